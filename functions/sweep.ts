@@ -1,6 +1,6 @@
-import type { Handler, Runtime } from '../lib/lambda/runtime.ts';
-import { workflowHandler } from '../lib/lambda/workflow-handler.ts';
-import { sweep } from '../lib/workflows/sweep.ts';
+import type { Handler, Runtime } from '../lib/adapters/lambda/runtime.ts';
+import { workflowHandler } from '../lib/adapters/lambda/workflow-handler.ts';
+import { sweep } from '../lib/controllers/sweep/sweep.ts';
 
 export function createHandler(runtime: Runtime): Handler<unknown, void> {
   return workflowHandler(runtime, sweep);

@@ -1,13 +1,19 @@
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import middy from '@middy/core';
-import { connect } from '../lib/aws/connection.ts';
-import { createPublisher } from '../lib/aws/event-bus.ts';
-import { admit, knowsSecret, PUBLISH_WITHIN_MS, type UrlRequest, type UrlResponse } from '../lib/lambda/admission.ts';
-import { HINT_SOURCE, readEnvironment, webhookEnvironment } from '../lib/lambda/environment.ts';
-import { once } from '../lib/lambda/once.ts';
-import { type Handler, MIDDY_OPTIONS, type Runtime } from '../lib/lambda/runtime.ts';
-import { JsonLog } from '../lib/telemetry/json-log.ts';
-import { systemClock } from '../lib/telemetry/system-clock.ts';
+import { connect } from '../lib/adapters/aws/connection.ts';
+import { createPublisher } from '../lib/adapters/aws/event-bus.ts';
+import {
+  admit,
+  knowsSecret,
+  PUBLISH_WITHIN_MS,
+  type UrlRequest,
+  type UrlResponse,
+} from '../lib/adapters/lambda/admission.ts';
+import { HINT_SOURCE, readEnvironment, webhookEnvironment } from '../lib/adapters/lambda/environment.ts';
+import { once } from '../lib/adapters/lambda/once.ts';
+import { type Handler, MIDDY_OPTIONS, type Runtime } from '../lib/adapters/lambda/runtime.ts';
+import { JsonLog } from '../lib/adapters/telemetry/json-log.ts';
+import { systemClock } from '../lib/adapters/telemetry/system-clock.ts';
 
 export function createHandler(runtime: Runtime): Handler<UrlRequest, UrlResponse> {
   const instance = once(() => {

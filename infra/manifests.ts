@@ -1,4 +1,4 @@
-import { NAMESPACE } from '../lib/model/names.ts';
+import { NAMESPACE } from '../lib/model/values/names.ts';
 import { customResourceDefinitions } from './kubernetes/crds.ts';
 import { type Manifest, metadata } from './kubernetes/manifest.ts';
 import { accessRules } from './kubernetes/rbac.ts';

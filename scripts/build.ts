@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
-import { messageOf } from '../lib/model/errors.ts';
+import { messageOf } from '../lib/model/values/errors.ts';
 
 const COMMON: BuildOptions = { bundle: true, platform: 'node', format: 'esm', target: 'node20.19', logLevel: 'error' };
 

@@ -1,6 +1,6 @@
 import { CUSTOM_KINDS, resourceSchema } from '../infra/kubernetes/crds.ts';
 import type { StructuralSchema } from '../infra/kubernetes/structural-schema.ts';
-import { API_VERSION } from '../lib/model/names.ts';
+import { API_VERSION } from '../lib/model/values/names.ts';
 
 const INTRODUCTION = `# Resources
 

@@ -1,6 +1,6 @@
 import { UNSUPPORTED_FIELDS } from '../../lib/model/api/node-template.ts';
 import { KINDS } from '../../lib/model/kinds.ts';
-import { GROUP } from '../../lib/model/names.ts';
+import { GROUP } from '../../lib/model/values/names.ts';
 import { type Manifest, metadata } from './manifest.ts';
 import { type StructuralSchema, structuralSchema } from './structural-schema.ts';
 

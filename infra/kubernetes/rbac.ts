@@ -1,6 +1,6 @@
-import { groupBy } from '../../lib/model/collections.ts';
 import { KINDS, type Kind } from '../../lib/model/kinds.ts';
-import { NAMESPACE, PRIORITY_CONFIG_MAP } from '../../lib/model/names.ts';
+import { groupBy } from '../../lib/model/values/collections.ts';
+import { NAMESPACE, PRIORITY_CONFIG_MAP } from '../../lib/model/values/names.ts';
 import { type Manifest, metadata } from './manifest.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';

@@ -1,5 +1,5 @@
-import { WEBHOOK_TIMEOUT_SECONDS } from '../../lib/lambda/webhook-timeout.ts';
-import { ANNOTATION, GATE_TAINT, GROUP, LABEL, PRIORITY_CONFIG_MAP } from '../../lib/model/names.ts';
+import { WEBHOOK_TIMEOUT_SECONDS } from '../../lib/adapters/lambda/webhook-timeout.ts';
+import { ANNOTATION, GATE_TAINT, GROUP, LABEL, PRIORITY_CONFIG_MAP } from '../../lib/model/values/names.ts';
 import { type Manifest, metadata } from './manifest.ts';
 
 /*

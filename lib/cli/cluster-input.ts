@@ -1,7 +1,7 @@
-import { type Additions, type ClusterInput, readCluster } from '../input/cluster/read.ts';
-import { ApiClient } from '../kubernetes/api-client.ts';
-import { type KubeconfigChoice, kubeconfigConnection } from '../kubernetes/kubeconfig.ts';
-import { plural } from '../model/text.ts';
+import { ApiClient } from '../adapters/kubernetes/api-client.ts';
+import { type KubeconfigChoice, kubeconfigConnection } from '../adapters/kubernetes/kubeconfig.ts';
+import { plural } from '../model/values/text.ts';
+import { type Additions, type ClusterInput, readCluster } from './input/cluster/read.ts';
 import { withProgress } from './progress.ts';
 
 /** The input of `--from-cluster`, with progress on standard error. */

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { UserError } from '../model/errors.ts';
-import { printable } from '../model/text.ts';
-import { CloudError } from '../workflows/ports/cloud.ts';
-import { ClusterError } from '../workflows/ports/cluster.ts';
+import { CloudError } from '../controllers/ports/cloud.ts';
+import { ClusterError } from '../controllers/ports/cluster.ts';
+import { UserError } from '../model/values/errors.ts';
+import { printable } from '../model/values/text.ts';
 
 /**
  * Runs the command that the arguments name. It sets `process.exitCode` rather than exiting, and so should commands:

@@ -1,5 +1,5 @@
-import { printable } from '../model/text.ts';
-import type { Log } from '../workflows/ports/telemetry.ts';
+import type { Log } from '../controllers/ports/telemetry.ts';
+import { printable } from '../model/values/text.ts';
 import type { Terminal } from './render/terminal.ts';
 
 const COLORS = { debug: 'dim', info: 'cyan', warn: 'yellow', error: 'red' } as const;

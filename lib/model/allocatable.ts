@@ -1,7 +1,7 @@
 import { amiFamilyOf, type KubeletSettings, type NodeTemplateSpec } from './api/node-template.ts';
-import type { InstanceType } from './catalog.ts';
-import { GIB, MIB, parseQuantity } from './quantity.ts';
-import { parseResources, type Resources, sumResources } from './resources.ts';
+import type { InstanceType } from './catalog/catalog.ts';
+import { GIB, MIB, parseQuantity } from './values/quantity.ts';
+import { parseResources, type Resources, sumResources } from './values/resources.ts';
 
 /** What a node will report: all that it has, and the part left for pods, DaemonSets included. */
 export interface NodeSize {

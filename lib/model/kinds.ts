@@ -4,7 +4,6 @@ import { nodeTemplateSchema } from './api/node-template.ts';
 import { provisionerSchema } from './api/provisioner.ts';
 import { settingsSchema } from './api/settings.ts';
 import { liveNodePoolSchema } from './karpenter/node-pool.ts';
-import { API_VERSION } from './names.ts';
 import { configMapSchema, eventSchema, leaseSchema, namespaceSchema } from './objects/core.ts';
 import { nodeSchema } from './objects/node.ts';
 import { podSchema } from './objects/pod.ts';
@@ -16,6 +15,7 @@ import {
   volumeAttachmentSchema,
 } from './objects/storage.ts';
 import { daemonSetSchema, podDisruptionBudgetSchema } from './objects/workloads.ts';
+import { API_VERSION } from './values/names.ts';
 
 export interface KindInfo<Schema> {
   apiVersion: string;

@@ -1,5 +1,5 @@
-import { ANNOTATION } from './names.ts';
 import type { KubernetesObject } from './objects/meta.ts';
+import { ANNOTATION } from './values/names.ts';
 
 export const ACTIVITIES = ['launch', 'disruption'] as const;
 export type Activity = (typeof ACTIVITIES)[number];

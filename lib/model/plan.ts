@@ -1,6 +1,6 @@
-import type { CapacityType } from './catalog.ts';
+import type { CapacityType } from './catalog/catalog.ts';
 import type { Labels } from './objects/meta.ts';
-import { formatResources, type Resources } from './resources.ts';
+import { formatResources, type Resources } from './values/resources.ts';
 
 /** One instance type that can hold all of a planned node's pods, and where it may be launched. */
 export interface LaunchOption {

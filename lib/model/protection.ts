@@ -1,6 +1,6 @@
-import { durationMs, durationSchema } from './duration.ts';
-import { ANNOTATION } from './names.ts';
 import type { Pod } from './objects/pod.ts';
+import { durationMs, durationSchema } from './values/duration.ts';
+import { ANNOTATION } from './values/names.ts';
 
 /** Whether a pod asks not to be evicted: for good with `true`, or for a duration counted from its start. */
 export function isProtected({ metadata, status }: Pod, now: number): boolean {

@@ -1,7 +1,7 @@
 import { conditionOf } from './objects/meta.ts';
 import type { Container, Pod } from './objects/pod.ts';
-import { MIB, parseQuantity } from './quantity.ts';
-import { maxResources, type ResourceList, type Resources, sumResources } from './resources.ts';
+import { MIB, parseQuantity } from './values/quantity.ts';
+import { maxResources, type ResourceList, type Resources, sumResources } from './values/resources.ts';
 
 /*
  * Kubernetes adds fractions up and rounds once, so two containers of 0.1Gi take a byte less than twice one of them.

@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { durationMs, durationSchema, SECOND } from './duration.ts';
+import { durationMs, durationSchema, SECOND } from './values/duration.ts';
 
 /** Hours that recur, as budgets and `sleep` write them. */
 export interface Window {

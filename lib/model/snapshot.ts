@@ -1,12 +1,12 @@
 import type { NodeClaim } from './api/node-claim.ts';
 import type { NodeTemplate } from './api/node-template.ts';
 import type { Provisioner } from './api/provisioner.ts';
+import type { Backoff, Observation, Shortage } from './launch-failures.ts';
 import type { Namespace } from './objects/core.ts';
 import type { Node } from './objects/node.ts';
 import type { Pod } from './objects/pod.ts';
 import type { CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass } from './objects/storage.ts';
 import type { DaemonSet, PodDisruptionBudget } from './objects/workloads.ts';
-import type { Backoff, Observation, Shortage } from './setbacks.ts';
 
 /** All that a decision knows about a cluster, whether it was read from an API server or from files. */
 export interface Snapshot {

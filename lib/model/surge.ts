@@ -1,9 +1,9 @@
-import { groupBy, indexBy } from './collections.ts';
-import { GROUP } from './names.ts';
 import { controllerOf, isDeleting, keyOf, namespaceOf } from './objects/meta.ts';
 import type { Pod } from './objects/pod.ts';
 import { isFinished, isPodReady, workloadOf } from './pods.ts';
 import type { Snapshot } from './snapshot.ts';
+import { groupBy, indexBy } from './values/collections.ts';
+import { GROUP } from './values/names.ts';
 
 /** A ReplicaSet of a Deployment selects by this label, so it lets go of a pod that loses it and starts another. */
 export const TEMPLATE_HASH = 'pod-template-hash';

@@ -1,6 +1,6 @@
-import { indexBy } from '../model/collections.ts';
 import { isFinished } from '../model/pods.ts';
 import type { Snapshot } from '../model/snapshot.ts';
+import { indexBy } from '../model/values/collections.ts';
 import { NodeState } from './node-state.ts';
 import { factsOf, type NodeFacts } from './place.ts';
 import type { Resident, Shapes } from './shapes.ts';

@@ -1,6 +1,6 @@
-import { getOrCreate } from '../model/collections.ts';
-import { LABEL } from '../model/names.ts';
 import type { Pod } from '../model/objects/pod.ts';
+import { getOrCreate } from '../model/values/collections.ts';
+import { LABEL } from '../model/values/names.ts';
 import type { NodeRules } from './node-rules.ts';
 import { NO_PODS, type PodSelector, SelectorIndex } from './pod-selectors.ts';
 import type { Counter, Scope } from './topology-rules.ts';

@@ -1,4 +1,4 @@
-import { LABEL } from '../model/names.ts';
+import { LABEL } from '../model/values/names.ts';
 import type { PodShape } from './shapes.ts';
 
 /** Rules within one node, as sums: where the shape is present, the node's tally of `counter` is at most `most`. */

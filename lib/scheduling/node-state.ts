@@ -1,7 +1,7 @@
-import { getOrCreate } from '../model/collections.ts';
 import type { PodSpec } from '../model/objects/pod.ts';
 import { scoringRequests } from '../model/requests.ts';
-import { type Resources, sumResources } from '../model/resources.ts';
+import { getOrCreate } from '../model/values/collections.ts';
+import { type Resources, sumResources } from '../model/values/resources.ts';
 import type { NodeFacts } from './place.ts';
 import type { Resident } from './shapes.ts';
 import { NO_VOLUMES, type VolumeNeeds } from './volumes.ts';

@@ -1,9 +1,9 @@
-import { LABEL } from '../model/names.ts';
 import type { Labels } from '../model/objects/meta.ts';
 import type { Node, Taint } from '../model/objects/node.ts';
 import type { CSINode } from '../model/objects/storage.ts';
 import { labelValue } from '../model/requirements.ts';
-import { parseResources, type Resources } from '../model/resources.ts';
+import { LABEL } from '../model/values/names.ts';
+import { parseResources, type Resources } from '../model/values/resources.ts';
 
 /** Somewhere that a pod might run: a node, a claim in flight or an offering. */
 export interface Place {

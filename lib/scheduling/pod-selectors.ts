@@ -1,8 +1,8 @@
-import { getOrCreate } from '../model/collections.ts';
 import { isDeleting, type Labels, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod } from '../model/objects/pod.ts';
 import type { LabelSelector } from '../model/objects/selectors.ts';
 import { labelValue, meetsAll, type Requirement, requirementsOfLabels } from '../model/requirements.ts';
+import { getOrCreate } from '../model/values/collections.ts';
 import { formatRequirement } from './node-rules.ts';
 
 /** A set of pods, by their labels and namespaces. */

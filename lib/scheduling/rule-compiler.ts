@@ -1,8 +1,8 @@
-import { getOrCreate } from '../model/collections.ts';
 import { type Labels, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod, PodAffinityTerm, SpreadConstraint } from '../model/objects/pod.ts';
 import type { LabelSelector } from '../model/objects/selectors.ts';
 import { selects } from '../model/requirements.ts';
+import { getOrCreate } from '../model/values/collections.ts';
 import type { Counters } from './counters.ts';
 import { type NodeRuleSets, requiredSelections } from './node-rules.ts';
 import { intersect, NO_PODS, type PodSelector, selectorRequirements, selectsPod } from './pod-selectors.ts';

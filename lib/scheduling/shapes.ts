@@ -1,9 +1,9 @@
-import { getOrCreate } from '../model/collections.ts';
 import { isDeleting, type Labels, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod, PodSpec } from '../model/objects/pod.ts';
 import { podRequests } from '../model/requests.ts';
-import type { Resources } from '../model/resources.ts';
 import type { Snapshot } from '../model/snapshot.ts';
+import { getOrCreate } from '../model/values/collections.ts';
+import type { Resources } from '../model/values/resources.ts';
 import { Counters } from './counters.ts';
 import { daemonPods } from './daemons.ts';
 import { EVERY_ADDRESS, formatHostPort, type HostPort, hostPortsOf } from './host-ports.ts';

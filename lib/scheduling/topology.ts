@@ -1,5 +1,5 @@
-import { LABEL } from '../model/names.ts';
 import type { Labels } from '../model/objects/meta.ts';
+import { LABEL } from '../model/values/names.ts';
 import { labelOf, type Place } from './place.ts';
 import type { PodShape } from './shapes.ts';
 import {

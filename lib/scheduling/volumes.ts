@@ -1,12 +1,12 @@
-import { getOrCreate, indexBy } from '../model/collections.ts';
-import { LABEL } from '../model/names.ts';
 import { isDeleting, keyOf, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod } from '../model/objects/pod.ts';
 import type { PersistentVolume, PersistentVolumeClaim, StorageClass } from '../model/objects/storage.ts';
 import { isBound, isFinished } from '../model/pods.ts';
 import type { Requirement } from '../model/requirements.ts';
-import type { Resources } from '../model/resources.ts';
 import type { Snapshot } from '../model/snapshot.ts';
+import { getOrCreate, indexBy } from '../model/values/collections.ts';
+import { LABEL } from '../model/values/names.ts';
+import type { Resources } from '../model/values/resources.ts';
 import { NODE_NAME, type Selection, selectionOf } from './node-rules.ts';
 import { BETA_REGION, BETA_ZONE, standardKey } from './place.ts';
 

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
-import { messageOf } from '../../lib/model/errors.ts';
+import { messageOf } from '../../lib/model/values/errors.ts';
 import { publish, render } from './publish.ts';
 import type { Suite } from './suite.ts';
 

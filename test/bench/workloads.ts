@@ -1,4 +1,4 @@
-import { type Random, seededRandom } from '../../lib/model/random.ts';
+import { type Random, seededRandom } from '../../lib/model/values/random.ts';
 
 /* Seeded workloads of the kinds that clusters run, as manifests that `dovetail plan` and `parseInput` read. */
 

@@ -1,4 +1,4 @@
-import { type Random, seededRandom } from '../../lib/model/random.ts';
+import { type Random, seededRandom } from '../../lib/model/values/random.ts';
 
 /** Seeded choices. */
 export class Dice {

@@ -1,5 +1,5 @@
-import { HOUR, MINUTE, SECOND } from '../../lib/model/duration.ts';
-import { startSimulation } from '../../lib/sandbox/simulation.ts';
+import { HOUR, MINUTE, SECOND } from '../../lib/model/values/duration.ts';
+import { startSimulation } from '../../sandbox/simulation.ts';
 import { Dice } from './dice.ts';
 import { FaultyLine } from './faults/calls.ts';
 import { disturbEvents, forgeEvents } from './faults/events.ts';

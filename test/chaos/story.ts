@@ -1,7 +1,7 @@
 import type { NodeClaim } from '../../lib/model/api/node-claim.ts';
 import type { Node } from '../../lib/model/objects/node.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
-import type { StoreChange } from '../../lib/sandbox/kubernetes/store.ts';
+import type { StoreChange } from '../../sandbox/kubernetes/store.ts';
 import { isReady, isShut } from './invariants/facts.ts';
 import { describeCall, type Trial } from './trial.ts';
 import { START } from './world/generate.ts';

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
+import type { Cluster, Ref } from '../../lib/controllers/ports/cluster.ts';
 import type { Kind } from '../../lib/model/kinds.ts';
-import type { ServiceName } from '../../lib/sandbox/aws/errors.ts';
-import type { Simulation } from '../../lib/sandbox/simulation.ts';
-import type { Cluster, Ref } from '../../lib/workflows/ports/cluster.ts';
+import type { ServiceName } from '../../sandbox/aws/errors.ts';
+import type { Simulation } from '../../sandbox/simulation.ts';
 import type { Fault } from './faults/weather.ts';
 import type { Invariant } from './invariants/names.ts';
 import { START, type World } from './world/generate.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { parseInput } from '../../lib/input/read.ts';
+import { parseInput } from '../../lib/cli/input/read.ts';
 import { dovetail, ROOT } from './support.ts';
 
 const example = readFileSync(`${ROOT}/docs/examples/karpenter.yaml`, 'utf8');

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { manifest, podManifest, workload, yamlOf } from '../input/support.ts';
 import { onlyTypes } from '../support/builders.ts';
+import { manifest, podManifest, workload, yamlOf } from './input/support.ts';
 import { BINARY, dovetail } from './support.ts';
 
 const provisioner = manifest('dovetail.sh/v1', 'Provisioner', 'default', {

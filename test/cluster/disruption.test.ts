@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { ObjectOf } from '../../lib/model/kinds.ts';
-import { ANNOTATION } from '../../lib/model/names.ts';
 import { isDeleting } from '../../lib/model/objects/meta.ts';
 import { isServing, isSurged } from '../../lib/model/surge.ts';
-import type { SandboxOptions } from '../../lib/sandbox/sandbox.ts';
+import { ANNOTATION } from '../../lib/model/values/names.ts';
+import type { SandboxOptions } from '../../sandbox/sandbox.ts';
 import { onlyTypes } from '../support/builders.ts';
 import { smallCatalog } from '../support/scenario.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from './support/control-plane.ts';

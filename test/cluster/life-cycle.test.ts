@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { LABEL, PRIORITY_CONFIG_MAP } from '../../lib/model/names.ts';
 import { isPodReady } from '../../lib/model/pods.ts';
-import type { SandboxOptions } from '../../lib/sandbox/sandbox.ts';
+import { LABEL, PRIORITY_CONFIG_MAP } from '../../lib/model/values/names.ts';
+import type { SandboxOptions } from '../../sandbox/sandbox.ts';
 import { onlyTypes } from '../support/builders.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from './support/control-plane.ts';
 import { eventually } from './support/eventually.ts';

@@ -9,11 +9,11 @@ import {
 import { CreateClusterCommand } from '@aws-sdk/client-eks';
 import { AddRoleToInstanceProfileCommand, CreateInstanceProfileCommand, CreateRoleCommand } from '@aws-sdk/client-iam';
 import { afterAll, beforeAll, describe } from 'vitest';
-import { type AwsClients, createAwsClients } from '../../lib/aws/clients.ts';
-import { createCloud } from '../../lib/aws/cloud.ts';
-import { seededRandom } from '../../lib/model/random.ts';
-import { systemClock } from '../../lib/telemetry/system-clock.ts';
-import { cloudContract, type Subject } from '../aws/cloud-contract.ts';
+import { type AwsClients, createAwsClients } from '../../lib/adapters/aws/clients.ts';
+import { createCloud } from '../../lib/adapters/aws/cloud.ts';
+import { systemClock } from '../../lib/adapters/telemetry/system-clock.ts';
+import { seededRandom } from '../../lib/model/values/random.ts';
+import { cloudContract, type Subject } from '../adapters/aws/cloud-contract.ts';
 import { eventually } from './support/eventually.ts';
 import { freePorts, lacks, type Program, startProgram } from './support/programs.ts';
 

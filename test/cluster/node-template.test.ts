@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { customResourceDefinitions } from '../../infra/kubernetes/crds.ts';
-import { apply } from '../../lib/kubernetes/apply.ts';
-import { API_VERSION } from '../../lib/model/names.ts';
+import { apply } from '../../lib/adapters/kubernetes/apply.ts';
+import { API_VERSION } from '../../lib/model/values/names.ts';
 import { ACCEPTED, REFUSED, specWith } from '../model/node-template-cases.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from './support/control-plane.ts';
 

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { loadStack } from '../../lib/sandbox/lambda/stack.ts';
+import { loadStack } from '../../sandbox/lambda/stack.ts';
 import { lacks, programPath } from './support/programs.ts';
 
 const readJson = (path: string) => JSON.parse(readFileSync(path, 'utf8'));

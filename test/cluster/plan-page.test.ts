@@ -5,8 +5,8 @@ import { type Browser, type BrowserContextOptions, chromium } from 'playwright-c
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { renderPlanPage } from '../../lib/cli/render/page/plan-page.ts';
 import type { Plan } from '../../lib/model/plan.ts';
+import { folderOf } from '../cli/input/support.ts';
 import { largePlan, planNamed, plannedNode, planOf, podsOf } from '../cli/render/plans.ts';
-import { folderOf } from '../input/support.ts';
 
 const executablePath = (process.env.PATH ?? '')
   .split(delimiter)

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { pageOf } from '../../lib/kubernetes/protobuf/meta.ts';
-import { pod } from '../../lib/kubernetes/protobuf/pod.ts';
+import { pageOf } from '../../lib/adapters/kubernetes/protobuf/meta.ts';
+import { pod } from '../../lib/adapters/kubernetes/protobuf/pod.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from './support/control-plane.ts';
 import { eventually } from './support/eventually.ts';
 

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { settingsSpecSchema } from '../../lib/model/api/settings.ts';
-import { getOrCreate } from '../../lib/model/collections.ts';
 import { keyOf } from '../../lib/model/objects/meta.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { isBound, isMarkedUnschedulable } from '../../lib/model/pods.ts';
+import { getOrCreate } from '../../lib/model/values/collections.ts';
 import { onlyTypes } from '../support/builders.ts';
 import { skewOf, spreadOverZones } from '../support/spread.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from './support/control-plane.ts';

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { HOUR, MINUTE } from '../../lib/model/duration.ts';
-import { PRIORITY_CONFIG_MAP } from '../../lib/model/names.ts';
-import { loadStack } from '../../lib/sandbox/lambda/stack.ts';
-import { METRICS } from '../../lib/workflows/ports/telemetry.ts';
+import { METRICS } from '../../lib/controllers/ports/telemetry.ts';
+import { HOUR, MINUTE } from '../../lib/model/values/duration.ts';
+import { PRIORITY_CONFIG_MAP } from '../../lib/model/values/names.ts';
+import { loadStack } from '../../sandbox/lambda/stack.ts';
+import { scaledDown, withProvisioner } from '../controllers/disruption/support.ts';
 import { rowsOf, sectionOf } from '../support/markdown.ts';
-import { scaledDown, withProvisioner } from '../workflows/disrupting/support.ts';
 
 const { deployment } = loadStack({ id: '111122223333', region: 'us-east-1' });
 const resources = (type: string) => [...deployment.resources(`AWS::${type}`, z.any()).values()];

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { sumBy } from '../../lib/model/collections.ts';
-import { HOUR, MINUTE } from '../../lib/model/duration.ts';
-import { loadStack } from '../../lib/sandbox/lambda/stack.ts';
+import { sumBy } from '../../lib/model/values/collections.ts';
+import { HOUR, MINUTE } from '../../lib/model/values/duration.ts';
+import { loadStack } from '../../sandbox/lambda/stack.ts';
 import { rowsOf, sectionOf } from '../support/markdown.ts';
 import { scenario } from '../support/scenario.ts';
 

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { manifests } from '../../infra/manifests.ts';
 import { QUEUE_OF } from '../../lib/model/hints.ts';
 import { KINDS } from '../../lib/model/kinds.ts';
-import { loadStack } from '../../lib/sandbox/lambda/stack.ts';
+import { loadStack } from '../../sandbox/lambda/stack.ts';
 import { anchorsOf, rowsOf, sectionOf } from '../support/markdown.ts';
 
 const WHERE = { id: '111122223333', region: 'us-east-1' };

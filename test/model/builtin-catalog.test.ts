@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { builtinCatalog } from '../../lib/model/builtin-catalog/index.ts';
-import { catalogSchema } from '../../lib/model/catalog.ts';
-import { indexBy } from '../../lib/model/collections.ts';
-import { instanceLabel, instanceTypeOf } from '../../lib/model/hardware.ts';
+import { builtinCatalog } from '../../lib/model/catalog/builtin/index.ts';
+import { catalogSchema } from '../../lib/model/catalog/catalog.ts';
+import { instanceLabel, instanceTypeOf } from '../../lib/model/catalog/hardware.ts';
+import { indexBy } from '../../lib/model/values/collections.ts';
 import { hasSharedData, sharedPath } from '../support/shared-data.ts';
 
 const { instanceTypes, notice } = catalogSchema.parse(builtinCatalog());

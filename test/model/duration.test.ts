@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { durationMs, durationOrNeverSchema, durationSchema, formatDuration } from '../../lib/model/duration.ts';
+import { durationMs, durationOrNeverSchema, durationSchema, formatDuration } from '../../lib/model/values/duration.ts';
 
 it.each([
   ['0s', 0],

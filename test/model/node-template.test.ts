@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { nodeTemplateSpecSchema } from '../../lib/model/api/node-template.ts';
-import { describeIssues } from '../../lib/model/errors.ts';
+import { describeIssues } from '../../lib/model/values/errors.ts';
 import { hasSharedData, sharedPath } from '../support/shared-data.ts';
 import { ACCEPTED, REFUSED, specWith } from './node-template-cases.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { formatBytes, GIB, parseQuantity, QuantityError, quantitySchema } from '../../lib/model/quantity.ts';
+import { formatBytes, GIB, parseQuantity, QuantityError, quantitySchema } from '../../lib/model/values/quantity.ts';
 
 describe('parseQuantity', () => {
   it.each([

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { GIB, MIB } from '../../lib/model/quantity.ts';
 import { podRequests, scoringRequests } from '../../lib/model/requests.ts';
+import { GIB, MIB } from '../../lib/model/values/quantity.ts';
 import { type PodOptions, pod } from '../support/builders.ts';
 
 const cpu = (amount: string) => ({ name: 'main', resources: { requests: { cpu: amount } } });

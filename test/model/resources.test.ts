@@ -7,7 +7,7 @@ import {
   parseResources,
   subtractResources,
   sumResources,
-} from '../../lib/model/resources.ts';
+} from '../../lib/model/values/resources.ts';
 
 const resources = fc.dictionary(fc.constantFrom('cpu', 'memory', 'pods', 'nvidia.com/gpu'), fc.nat(2 ** 30), {
   noNullPrototype: true,

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { parseInput } from '../../lib/input/read.ts';
-import { LABEL } from '../../lib/model/names.ts';
-import { plan } from '../../lib/planning/plan.ts';
+import { parseInput } from '../../lib/cli/input/read.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
+import { plan } from '../../lib/planning/provisioning/plan.ts';
 import { node, onlyTypes, pod, pods, provisioner } from '../support/builders.ts';
 import { CATALOG, codesOf, messageOf, ourNode, planFor, type World } from './support/world.ts';
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import type { NodeTemplate } from '../../lib/model/api/node-template.ts';
-import { ANNOTATION, LABEL } from '../../lib/model/names.ts';
+import type { Shortage } from '../../lib/model/launch-failures.ts';
 import { formatReason, type ReasonCode } from '../../lib/model/plan.ts';
-import type { Shortage } from '../../lib/model/setbacks.ts';
+import { ANNOTATION, LABEL } from '../../lib/model/values/names.ts';
 import { daemonSet, nodeTemplate, onlyTypes, type PodOptions, pod, pods, provisioner } from '../support/builders.ts';
 import {
   among,

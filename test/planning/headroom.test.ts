@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { DISRUPTED_TAINT } from '../../lib/model/names.ts';
+import { DISRUPTED_TAINT } from '../../lib/model/values/names.ts';
 import { daemonSet, onlyTypes, pod, pods, provisioner } from '../support/builders.ts';
 import { committedClaim, GPU, ourNode, planFor, typesOf } from './support/world.ts';
 

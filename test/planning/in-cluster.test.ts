@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { ApiError } from '../../lib/kubernetes/failures.ts';
+import { ApiError } from '../../lib/adapters/kubernetes/failures.ts';
+import { readNodePools } from '../../lib/controllers/shared/node-pools.ts';
 import { settingsSchema } from '../../lib/model/api/settings.ts';
-import { MINUTE } from '../../lib/model/duration.ts';
 import { liveNodePoolSchema } from '../../lib/model/karpenter/node-pool.ts';
-import { readNodePools } from '../../lib/workflows/state/node-pools.ts';
+import { MINUTE } from '../../lib/model/values/duration.ts';
 import { onlyTypes } from '../support/builders.ts';
 import { scenario } from '../support/scenario.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { DISRUPTED_TAINT, LABEL } from '../../lib/model/names.ts';
+import { DISRUPTED_TAINT, LABEL } from '../../lib/model/values/names.ts';
 import { node, onlyTypes, pod, pods, provisioner } from '../support/builders.ts';
 import {
   among,

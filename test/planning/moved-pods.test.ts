@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import type { MoveRecord, NodeClaim } from '../../lib/model/api/node-claim.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
-import type { FleetNode } from '../../lib/planning/fleet.ts';
-import { movedSeats, withRoomHeld } from '../../lib/planning/moved-pods.ts';
+import { movedSeats, withRoomHeld } from '../../lib/planning/cluster/moved-pods.ts';
+import type { FleetNode } from '../../lib/planning/cluster/nodes.ts';
 import { pod } from '../support/builders.ts';
 
 const BEFORE = '2027-01-04T08:00:00Z';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import type { PodSpec } from '../../lib/model/objects/pod.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 import { onlyTypes, pod, pods, provisioner } from '../support/builders.ts';
 import { among, FAMILY, ourNode, planFor, podsBy, preferred, spread, term, typesOf } from './support/world.ts';
 

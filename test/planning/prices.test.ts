@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 import { pod, pods, provisioner } from '../support/builders.ts';
 import { among, codesOf, FAMILY, GPU, ourNode, planFor, typesOf, type World } from './support/world.ts';
 

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import { keyOf } from '../../lib/model/objects/meta.ts';
 import type { Pod, PodAffinityTerm } from '../../lib/model/objects/pod.ts';
 import type { Plan } from '../../lib/model/plan.ts';
-import { seededRandom } from '../../lib/model/random.ts';
-import { plan } from '../../lib/planning/plan.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
+import { seededRandom } from '../../lib/model/values/random.ts';
+import { plan } from '../../lib/planning/provisioning/plan.ts';
 import { pods, provisioner } from '../support/builders.ts';
 import { faultsOf, hasOffering } from './support/faults.ts';
 import { CATALOG, inputOf, planFor, spread } from './support/world.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 import { barePod, deployment, object, outcomeOf, planManifests, pool } from './support/manifests.ts';
 import { messageOf, podsBy, spread } from './support/world.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 import type { PodOptions } from '../support/builders.ts';
 import {
   barePod,

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import type { SpreadConstraint } from '../../lib/model/objects/pod.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 import { daemonSet, type PodOptions, pod, pods, provisioner } from '../support/builders.ts';
 import {
   among,

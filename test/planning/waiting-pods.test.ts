@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { DISRUPTED_TAINT } from '../../lib/model/names.ts';
+import { DISRUPTED_TAINT } from '../../lib/model/values/names.ts';
 import { type PodOptions, pod } from '../support/builders.ts';
 import { codesOf, committedClaim, ourNode, ownedBy, planFor, typesOf } from './support/world.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import { snapshotOf } from '../../lib/model/snapshot.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 import { node, type PodOptions, pod } from '../support/builders.ts';
 import { Placements } from '../support/placements.ts';
 import { awayFrom, inZones, listening, near, onNodes, spread, term } from './rules.ts';

@@ -1,6 +1,6 @@
-import { LABEL } from '../../lib/model/names.ts';
 import type { PodAffinityTerm, SpreadConstraint } from '../../lib/model/objects/pod.ts';
 import type { NodeSelectorTerm } from '../../lib/model/objects/selectors.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 
 /* Short spellings of the scheduling fields of a pod's spec. */
 

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import type { Node } from '../../lib/model/objects/node.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
-import { seededRandom } from '../../lib/model/random.ts';
 import { snapshotOf } from '../../lib/model/snapshot.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
+import { seededRandom } from '../../lib/model/values/random.ts';
 import { clusterStateOf } from '../../lib/scheduling/cluster-state.ts';
 import {
   balancedAllocation,
@@ -11,14 +11,14 @@ import {
   mostRequested,
   SPREADING,
   selectorSpread,
-} from '../../lib/scheduling/priorities.ts';
+} from '../../lib/scheduling/scheduler/priorities.ts';
 import {
   describeFitError,
   type FitError,
   Scheduler,
   type SchedulerOptions,
   selectNode,
-} from '../../lib/scheduling/scheduler.ts';
+} from '../../lib/scheduling/scheduler/scheduler.ts';
 import { Shapes } from '../../lib/scheduling/shapes.ts';
 import { node, pod } from '../support/builders.ts';
 

@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
-import { seededRandom } from '../../lib/model/random.ts';
 import { snapshotOf } from '../../lib/model/snapshot.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
+import { seededRandom } from '../../lib/model/values/random.ts';
 import { clusterStateOf } from '../../lib/scheduling/cluster-state.ts';
 import { daemonsOn } from '../../lib/scheduling/daemons.ts';
-import { Scheduler } from '../../lib/scheduling/scheduler.ts';
+import { Scheduler } from '../../lib/scheduling/scheduler/scheduler.ts';
 import { Shapes } from '../../lib/scheduling/shapes.ts';
 import { daemonSet, node, type PodOptions, pod } from '../support/builders.ts';
 import { awayFrom, inZones, listening, onNodes, spread, term } from './rules.ts';

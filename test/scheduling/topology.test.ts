@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import type { Node } from '../../lib/model/objects/node.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
-import { seededRandom } from '../../lib/model/random.ts';
 import { snapshotOf } from '../../lib/model/snapshot.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
+import { seededRandom } from '../../lib/model/values/random.ts';
 import { clusterStateOf } from '../../lib/scheduling/cluster-state.ts';
 import { nodeCaps } from '../../lib/scheduling/node-caps.ts';
 import { SelectorIndex, selectsPod } from '../../lib/scheduling/pod-selectors.ts';
-import { Scheduler } from '../../lib/scheduling/scheduler.ts';
+import { Scheduler } from '../../lib/scheduling/scheduler/scheduler.ts';
 import { Shapes } from '../../lib/scheduling/shapes.ts';
 import type { TopologyOptions } from '../../lib/scheduling/topology.ts';
 import { node, type PodOptions, pod } from '../support/builders.ts';

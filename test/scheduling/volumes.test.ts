@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { LABEL } from '../../lib/model/names.ts';
 import type { PersistentVolume, PersistentVolumeClaim, StorageClass } from '../../lib/model/objects/storage.ts';
 import { type Snapshot, snapshotOf } from '../../lib/model/snapshot.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 import { admits } from '../../lib/scheduling/node-rules.ts';
 import { BETA_ZONE } from '../../lib/scheduling/place.ts';
 import { Shapes } from '../../lib/scheduling/shapes.ts';

@@ -1,12 +1,12 @@
 import type { z } from 'zod';
 import { nodeTemplateSchema, type nodeTemplateSpecSchema } from '../../lib/model/api/node-template.ts';
 import { provisionerSchema, type provisionerSpecSchema } from '../../lib/model/api/provisioner.ts';
-import { LABEL } from '../../lib/model/names.ts';
 import type { Labels, Metadata } from '../../lib/model/objects/meta.ts';
 import type { Node } from '../../lib/model/objects/node.ts';
 import type { Pod, PodSpec } from '../../lib/model/objects/pod.ts';
 import type { DaemonSet } from '../../lib/model/objects/workloads.ts';
-import type { ResourceList } from '../../lib/model/resources.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
+import type { ResourceList } from '../../lib/model/values/resources.ts';
 
 /* Valid objects with unique, sequential names, so that a test states only what matters. */
 

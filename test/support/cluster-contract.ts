@@ -1,7 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
+import type { Change, Cluster } from '../../lib/controllers/ports/cluster.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import type { PodDisruptionBudget } from '../../lib/model/objects/workloads.ts';
-import type { Change, Cluster } from '../../lib/workflows/ports/cluster.ts';
 import { nextName, node, type PodOptions, pod, provisioner } from './builders.ts';
 
 const OTHER_UID = '11111111-2222-4333-8444-555555555555';

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import type { InstanceType } from '../../lib/model/catalog.ts';
-import type { Machine } from '../../lib/sandbox/kubelet/node-profile.ts';
+import type { InstanceType } from '../../lib/model/catalog/catalog.ts';
+import type { Machine } from '../../sandbox/kubelet/node-profile.ts';
 import { nextName } from './builders.ts';
 
 export const ADDRESS = { name: 'demo', endpoint: 'https://127.0.0.1:1', certificateAuthority: 'Q0E=' };

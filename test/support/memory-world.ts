@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
-import { type KubeletOptions, Kubelets } from '../../lib/sandbox/kubelet/kubelets.ts';
-import { startControllers } from '../../lib/sandbox/kubernetes/controllers/index.ts';
-import { MemoryCluster, type MemoryClusterOptions } from '../../lib/sandbox/kubernetes/memory-cluster.ts';
-import { VirtualClock } from '../../lib/sandbox/virtual-clock.ts';
+import { type KubeletOptions, Kubelets } from '../../sandbox/kubelet/kubelets.ts';
+import { startControllers } from '../../sandbox/kubernetes/controllers/index.ts';
+import { MemoryCluster, type MemoryClusterOptions } from '../../sandbox/kubernetes/memory-cluster.ts';
+import { VirtualClock } from '../../sandbox/virtual-clock.ts';
 import { type NodeOptions, node } from './builders.ts';
 import { ADDRESS } from './machines.ts';
 

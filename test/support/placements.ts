@@ -1,9 +1,9 @@
 import type { Pod } from '../../lib/model/objects/pod.ts';
-import { type Random, seededRandom } from '../../lib/model/random.ts';
 import type { Snapshot } from '../../lib/model/snapshot.ts';
+import { type Random, seededRandom } from '../../lib/model/values/random.ts';
 import { type ClusterState, clusterStateOf } from '../../lib/scheduling/cluster-state.ts';
-import { SPREADING } from '../../lib/scheduling/priorities.ts';
-import { type Outcome, type Refusal, Scheduler } from '../../lib/scheduling/scheduler.ts';
+import { SPREADING } from '../../lib/scheduling/scheduler/priorities.ts';
+import { type Outcome, type Refusal, Scheduler } from '../../lib/scheduling/scheduler/scheduler.ts';
 import { Shapes } from '../../lib/scheduling/shapes.ts';
 
 /** Where a snapshot's unbound pods may go among its real Nodes, by kube-scheduler's exact rules. */

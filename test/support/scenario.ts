@@ -1,11 +1,11 @@
 import { onTestFinished } from 'vitest';
-import { builtinCatalog } from '../../lib/model/builtin-catalog/index.ts';
-import type { Catalog } from '../../lib/model/catalog.ts';
-import { MINUTE } from '../../lib/model/duration.ts';
+import { builtinCatalog } from '../../lib/model/catalog/builtin/index.ts';
+import type { Catalog } from '../../lib/model/catalog/catalog.ts';
 import type { Kind } from '../../lib/model/kinds.ts';
 import { isDeleting } from '../../lib/model/objects/meta.ts';
 import { isPodReady } from '../../lib/model/pods.ts';
-import { type SimulationOptions, startSimulation } from '../../lib/sandbox/simulation.ts';
+import { MINUTE } from '../../lib/model/values/duration.ts';
+import { type SimulationOptions, startSimulation } from '../../sandbox/simulation.ts';
 import { nodeTemplate, type PodOptions, pod, provisioner } from './builders.ts';
 
 /** A few types of each shape, so that a test can name the one that it expects. */

@@ -1,6 +1,6 @@
-import { LABEL } from '../../lib/model/names.ts';
 import type { Node } from '../../lib/model/objects/node.ts';
 import type { Pod, PodSpec } from '../../lib/model/objects/pod.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
 
 export function spreadOverZones(app: string): Pick<PodSpec, 'topologySpreadConstraints'> {
   const labelSelector = { matchLabels: { app } };

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { printable } from '../../model/text.ts';
+import { printable } from '../../model/values/text.ts';
 
 const EXAMPLES = `
 It needs ec2:DescribeAvailabilityZones, DescribeInstanceTypes, DescribeInstanceTypeOfferings
@@ -16,7 +16,7 @@ export function catalogCommand(): Command {
     .option('--profile <profile>', 'the AWS profile; by default AWS_PROFILE')
     .addHelpText('after', EXAMPLES)
     .action(async (config: { region?: string; profile?: string }) => {
-      const { regionCatalog } = await import('../../aws/catalog/region-catalog.ts');
+      const { regionCatalog } = await import('../../adapters/aws/catalog/region-catalog.ts');
       const catalog = await regionCatalog({ config });
       if (catalog.notice) process.stderr.write(`warning: ${printable(catalog.notice)}\n`);
       process.stdout.write(`${JSON.stringify(catalog)}\n`);

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
-import { describeAt, Findings } from '../../input/findings.ts';
-import { convertKarpenter } from '../../input/karpenter/convert.ts';
-import { readManifests } from '../../input/read.ts';
-import { UserError } from '../../model/errors.ts';
-import { plural, printable } from '../../model/text.ts';
+import { UserError } from '../../model/values/errors.ts';
+import { plural, printable } from '../../model/values/text.ts';
+import { describeAt, Findings } from '../input/findings.ts';
+import { convertKarpenter } from '../input/karpenter/convert.ts';
+import { readManifests } from '../input/read.ts';
 import { filesOption } from '../options.ts';
 
 const HELP = `
@@ -32,7 +32,7 @@ export function importCommand(): Command {
       if (strict && remarks.length > 0)
         throw new UserError('--strict: not everything is carried over, so nothing is printed');
 
-      const { yamlOf } = await import('../../input/karpenter/export.ts');
+      const { yamlOf } = await import('../input/karpenter/export.ts');
       process.stdout.write(yamlOf(conversion));
       if (refusals.length > 0) throw new UserError(`refused ${plural(refusals.length, 'object')}`);
       if (provisioners.length + nodeTemplates.length === 0) {

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { stringify } from 'yaml';
-import { UserError } from '../../model/errors.ts';
+import { UserError } from '../../model/values/errors.ts';
 
 const EXAMPLES = `
 Examples:

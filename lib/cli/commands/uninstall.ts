@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { durationSchema } from '../../model/duration.ts';
+import { durationSchema } from '../../model/values/duration.ts';
 import type { UninstallFlags } from '../operator/uninstall.ts';
 import { outputOption, withAccountOptions, withClusterOptions } from '../options.ts';
 

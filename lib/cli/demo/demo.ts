@@ -1,10 +1,10 @@
-import { readCatalog } from '../../input/catalog.ts';
-import type { Input } from '../../input/expand.ts';
-import { parseInput, readInput } from '../../input/read.ts';
-import type { ReplicaCounts } from '../../input/replicas.ts';
-import { UserError } from '../../model/errors.ts';
+import { startSimulation } from '../../../sandbox/simulation.ts';
 import { hasTaint } from '../../model/taints.ts';
-import { startSimulation } from '../../sandbox/simulation.ts';
+import { UserError } from '../../model/values/errors.ts';
+import { readCatalog } from '../input/catalog.ts';
+import type { Input } from '../input/expand.ts';
+import { parseInput, readInput } from '../input/read.ts';
+import type { ReplicaCounts } from '../input/replicas.ts';
 import { terminalOf } from '../render/terminal.ts';
 import { Narrator } from './narrator.ts';
 import { SAMPLE } from './sample.ts';

@@ -1,6 +1,6 @@
-import { SECOND } from '../../model/duration.ts';
-import { printable } from '../../model/text.ts';
-import type { Clock } from '../../workflows/ports/clock.ts';
+import type { Clock } from '../../controllers/ports/clock.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { printable } from '../../model/values/text.ts';
 import { type Terminal, wrap } from '../render/terminal.ts';
 
 const INDENT = ' '.repeat(7);

@@ -1,4 +1,4 @@
-import { LABEL } from '../../model/names.ts';
+import { LABEL } from '../../model/values/names.ts';
 
 function deployment(name: string, replicas: number, requests: Record<string, string>, rules: object = {}): object {
   const labels = { app: name };

@@ -1,11 +1,11 @@
-import { groupBy } from '../../model/collections.ts';
+import type { Simulation } from '../../../sandbox/simulation.ts';
 import { conditionOf, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PlannedNode } from '../../model/plan.ts';
 import { isDaemonPod, isPodReady } from '../../model/pods.ts';
 import { podRequests } from '../../model/requests.ts';
-import { parseResources, sumResources } from '../../model/resources.ts';
-import type { Simulation } from '../../sandbox/simulation.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { parseResources, sumResources } from '../../model/values/resources.ts';
 
 /* What the narrator says is read from the cluster and the account, never from the plan. */
 

@@ -1,14 +1,14 @@
-import { defaultTemplate } from '../../input/defaults.ts';
-import type { Input } from '../../input/expand.ts';
+import type { MemoryCluster } from '../../../sandbox/kubernetes/memory-cluster.ts';
 import type { NodeTemplate } from '../../model/api/node-template.ts';
 import { amiFamilyOf } from '../../model/api/node-template.ts';
-import { messageOf, UserError } from '../../model/errors.ts';
 import type { Kind, ObjectOf } from '../../model/kinds.ts';
-import { PRIORITY_CONFIG_MAP } from '../../model/names.ts';
 import { isDeleting, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { isDaemonPod, isStaticPod } from '../../model/pods.ts';
-import type { MemoryCluster } from '../../sandbox/kubernetes/memory-cluster.ts';
+import { messageOf, UserError } from '../../model/values/errors.ts';
+import { PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
+import { defaultTemplate } from '../input/defaults.ts';
+import type { Input } from '../input/expand.ts';
 
 /** The input's pods as they would be on a cluster with no nodes. */
 export function pendingPods({ snapshot }: Input): Pod[] {

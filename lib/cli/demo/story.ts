@@ -1,11 +1,11 @@
-import { sumBy } from '../../model/collections.ts';
-import { MINUTE } from '../../model/duration.ts';
+import type { Simulation } from '../../../sandbox/simulation.ts';
 import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { podRequests } from '../../model/requests.ts';
-import { sumResources } from '../../model/resources.ts';
-import { plural } from '../../model/text.ts';
-import type { Simulation } from '../../sandbox/simulation.ts';
+import { sumBy } from '../../model/values/collections.ts';
+import { MINUTE } from '../../model/values/duration.ts';
+import { sumResources } from '../../model/values/resources.ts';
+import { plural } from '../../model/values/text.ts';
 import { dollarsAMonth, dollarsAnHour, firstFew, roughAmount } from '../render/figures.ts';
 import { renderNodes } from '../render/node-table.ts';
 import { labelOf, sharesAmong } from '../render/plan-summary.ts';

@@ -1,11 +1,11 @@
-import { ApiClient } from '../../kubernetes/api-client.ts';
-import { KubernetesCluster } from '../../kubernetes/cluster.ts';
-import { isNotServed } from '../../kubernetes/failures.ts';
-import { type KubeconfigChoice, kubeconfigConnection } from '../../kubernetes/kubeconfig.ts';
-import { UserError } from '../../model/errors.ts';
-import { printable } from '../../model/text.ts';
-import type { Log } from '../../workflows/ports/telemetry.ts';
-import type { Store } from '../../workflows/state/documents.ts';
+import { ApiClient } from '../../adapters/kubernetes/api-client.ts';
+import { KubernetesCluster } from '../../adapters/kubernetes/cluster.ts';
+import { isNotServed } from '../../adapters/kubernetes/failures.ts';
+import { type KubeconfigChoice, kubeconfigConnection } from '../../adapters/kubernetes/kubeconfig.ts';
+import type { Log } from '../../controllers/ports/telemetry.ts';
+import type { Store } from '../../controllers/shared/documents.ts';
+import { UserError } from '../../model/values/errors.ts';
+import { printable } from '../../model/values/text.ts';
 
 const ignore = (): void => {};
 

@@ -1,7 +1,7 @@
-import { plural } from '../../model/text.ts';
-import { type Diagnosis, diagnose } from '../../operations/doctor/doctor.ts';
-import type { DoctorOptions } from '../../operations/doctor/facts.ts';
-import type { Finding } from '../../operations/doctor/finding.ts';
+import { plural } from '../../model/values/text.ts';
+import { type Diagnosis, diagnose } from '../operations/doctor/doctor.ts';
+import type { DoctorOptions } from '../operations/doctor/facts.ts';
+import type { Finding } from '../operations/doctor/finding.ts';
 import { type Terminal, wrap } from '../render/terminal.ts';
 import { type AccountFlags, connectOperator } from './operator.ts';
 import { type OutputFlags, print, prose } from './print.ts';

@@ -1,11 +1,11 @@
-import type { KubeconfigChoice } from '../../kubernetes/kubeconfig.ts';
-import { UserError } from '../../model/errors.ts';
+import type { KubeconfigChoice } from '../../adapters/kubernetes/kubeconfig.ts';
 import { formatReason } from '../../model/plan.ts';
-import { plural, printable } from '../../model/text.ts';
-import { explainNode, type NodeExplanation } from '../../operations/explain/node.ts';
-import { explainPod, type PodExplanation } from '../../operations/explain/pod.ts';
-import { readScene } from '../../operations/explain/scene.ts';
-import type { NodeSummary } from '../../operations/nodes.ts';
+import { UserError } from '../../model/values/errors.ts';
+import { plural, printable } from '../../model/values/text.ts';
+import { explainNode, type NodeExplanation } from '../operations/explain/node.ts';
+import { explainPod, type PodExplanation } from '../operations/explain/pod.ts';
+import { readScene } from '../operations/explain/scene.ts';
+import type { NodeSummary } from '../operations/nodes.ts';
 import { dollars, firstFew, percent } from '../render/figures.ts';
 import { type Terminal, wrap } from '../render/terminal.ts';
 import { withCluster } from './connect.ts';

@@ -1,17 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { manifests } from '../../../infra/manifests.ts';
-import { operatorAccount } from '../../aws/operator-account.ts';
-import { ApiClient } from '../../kubernetes/api-client.ts';
-import { KubernetesCluster } from '../../kubernetes/cluster.ts';
-import type { Connection } from '../../kubernetes/connection.ts';
-import { type KubeconfigChoice, kubeconfigConnection } from '../../kubernetes/kubeconfig.ts';
-import { kubernetesObjects } from '../../kubernetes/objects.ts';
-import { UserError } from '../../model/errors.ts';
-import type { Account, Address, Operator } from '../../operations/ports.ts';
-import { eksNamedBy } from '../../operations/target.ts';
-import { findSandbox } from '../../sandbox/marker.ts';
-import { systemClock as clock } from '../../telemetry/system-clock.ts';
-import type { Cluster } from '../../workflows/ports/cluster.ts';
+import { findSandbox } from '../../../sandbox/marker.ts';
+import { operatorAccount } from '../../adapters/aws/operator-account.ts';
+import { ApiClient } from '../../adapters/kubernetes/api-client.ts';
+import { KubernetesCluster } from '../../adapters/kubernetes/cluster.ts';
+import type { Connection } from '../../adapters/kubernetes/connection.ts';
+import { type KubeconfigChoice, kubeconfigConnection } from '../../adapters/kubernetes/kubeconfig.ts';
+import { kubernetesObjects } from '../../adapters/kubernetes/objects.ts';
+import { systemClock as clock } from '../../adapters/telemetry/system-clock.ts';
+import type { Cluster } from '../../controllers/ports/cluster.ts';
+import type { Account, Address, Operator } from '../../controllers/ports/operator.ts';
+import { UserError } from '../../model/values/errors.ts';
+import { eksNamedBy } from '../operations/target.ts';
 import { terminalLog as log } from './connect.ts';
 
 export interface AccountFlags extends KubeconfigChoice {
@@ -49,8 +49,8 @@ async function accountOf(cluster: Cluster, flags: AccountFlags, address?: Addres
   if (sandbox === 'Stopped') return undefined;
   if (sandbox) {
     const [{ httpConnection }, { ADMIN }] = await Promise.all([
-      import('../../sandbox/aws/connection.ts'),
-      import('../../sandbox/aws/iam/principals.ts'),
+      import('../../../sandbox/aws/connection.ts'),
+      import('../../../sandbox/aws/iam/principals.ts'),
     ]);
     return operatorAccount(httpConnection(sandbox, ADMIN, sandbox.endpoint));
   }

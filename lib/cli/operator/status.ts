@@ -1,10 +1,10 @@
-import type { KubeconfigChoice } from '../../kubernetes/kubeconfig.ts';
-import { groupBy } from '../../model/collections.ts';
-import { formatDuration } from '../../model/duration.ts';
-import { plural } from '../../model/text.ts';
-import type { NodeSummary } from '../../operations/nodes.ts';
-import { type LimitUse, type ProvisionerSummary, readStatus, type Status } from '../../operations/status.ts';
-import { describePause } from '../../operations/switch.ts';
+import type { KubeconfigChoice } from '../../adapters/kubernetes/kubeconfig.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { formatDuration } from '../../model/values/duration.ts';
+import { plural } from '../../model/values/text.ts';
+import type { NodeSummary } from '../operations/nodes.ts';
+import { type LimitUse, type ProvisionerSummary, readStatus, type Status } from '../operations/status.ts';
+import { describePause } from '../operations/switch.ts';
 import { bar, dollars, dollarsAMonth, dollarsAnHour } from '../render/figures.ts';
 import { more } from '../render/plan-table.ts';
 import { type Column, renderTable } from '../render/table.ts';

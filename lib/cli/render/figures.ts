@@ -1,4 +1,4 @@
-import { GIB, MIB } from '../../model/quantity.ts';
+import { GIB, MIB } from '../../model/values/quantity.ts';
 
 const HOURS_A_MONTH = 730;
 const BAR_CELLS = 8;

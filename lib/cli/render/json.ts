@@ -1,4 +1,4 @@
-import { printable } from '../../model/text.ts';
+import { printable } from '../../model/values/text.ts';
 
 /** Indented JSON. It parses to the same value, but escapes the control codes that `JSON.stringify` lets through. */
 export function renderJson(value: unknown): string {

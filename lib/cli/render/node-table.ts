@@ -1,6 +1,6 @@
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PlannedNode } from '../../model/plan.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/values/text.ts';
 import { bar, dollars, firstFew } from './figures.ts';
 import { costOf, fullness, type LikeNodes, labelOf, likeNodes, podCountOf, sharesAmong } from './plan-summary.ts';
 import { type Column, renderTable } from './table.ts';

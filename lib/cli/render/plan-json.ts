@@ -1,7 +1,7 @@
 import type { Plan, PlannedNode, UnschedulablePod } from '../../model/plan.ts';
-import { formatResources } from '../../model/resources.ts';
+import { formatResources } from '../../model/values/resources.ts';
 import type { DisruptionPlan } from '../../planning/disruption/move.ts';
-import type { Repack } from '../../planning/disruption/repack.ts';
+import type { Repack } from '../../planning/preview/repack.ts';
 
 type NodeJson = Omit<PlannedNode, 'options' | 'labels' | 'requests' | 'headroom'> & {
   alternatives: string[];

@@ -1,7 +1,7 @@
-import { groupBy, indexBy, sumBy } from '../../model/collections.ts';
 import { controllerOf, keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Plan, PlannedNode, Reason } from '../../model/plan.ts';
+import { groupBy, indexBy, sumBy } from '../../model/values/collections.ts';
 
 /* The groupings that keep a large plan readable, for the table and the page alike. */
 

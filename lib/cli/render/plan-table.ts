@@ -1,6 +1,6 @@
 import type { Pod } from '../../model/objects/pod.ts';
 import { type ExistingPlacement, formatReason, type Plan } from '../../model/plan.ts';
-import { plural, printable } from '../../model/text.ts';
+import { plural, printable } from '../../model/values/text.ts';
 import { dollarsAMonth, dollarsAnHour, firstFew, percent } from './figures.ts';
 import { renderNodes } from './node-table.ts';
 import { fullness, labelOf, likeRefusals, podCountOf, type Refused, sharesAmong } from './plan-summary.ts';

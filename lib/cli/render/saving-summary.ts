@@ -1,7 +1,7 @@
-import { groupBy, sumBy } from '../../model/collections.ts';
-import { plural } from '../../model/text.ts';
+import { groupBy, sumBy } from '../../model/values/collections.ts';
+import { plural } from '../../model/values/text.ts';
 import type { BlockedNode, Move } from '../../planning/disruption/move.ts';
-import type { PoolComparison, Repack } from '../../planning/disruption/repack.ts';
+import type { PoolComparison, Repack } from '../../planning/preview/repack.ts';
 import { dollars, dollarsAMonth, dollarsAnHour, firstFew, percent } from './figures.ts';
 
 /* What `--repack` and `--disruption` say, for the table and the page alike. */

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
-import { sumBy } from '../../model/collections.ts';
-import { printable } from '../../model/text.ts';
+import { sumBy } from '../../model/values/collections.ts';
+import { printable } from '../../model/values/text.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface Column<Row> {

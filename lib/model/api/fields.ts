@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { taintSchema } from '../objects/node.ts';
-import { quantitySchema } from '../quantity.ts';
+import { quantitySchema } from '../values/quantity.ts';
 
 /* Fields that several of Dovetail's resources share. */
 

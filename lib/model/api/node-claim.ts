@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { capacityTypeSchema } from '../catalog.ts';
-import { durationSchema, timestampSchema } from '../duration.ts';
+import { capacityTypeSchema } from '../catalog/catalog.ts';
 import { conditionSchema, labelsSchema, metadataSchema } from '../objects/meta.ts';
 import { taintSchema } from '../objects/node.ts';
-import { resourceListSchema } from '../resources.ts';
+import { durationSchema, timestampSchema } from '../values/duration.ts';
+import { resourceListSchema } from '../values/resources.ts';
 
 const time = timestampSchema.optional();
 const size = { capacity: resourceListSchema, allocatable: resourceListSchema };

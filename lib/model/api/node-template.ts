@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { conditionSchema, metadataSchema } from '../objects/meta.ts';
 import { nodeSelectorRequirementSchema } from '../objects/selectors.ts';
+import { blockDevicesSchema } from './block-devices.ts';
+import { kubeletSchema } from './kubelet.ts';
 import { withRules } from './rules.ts';
-import { blockDevicesSchema } from './template/block-devices.ts';
-import { kubeletSchema } from './template/kubelet.ts';
-import { imageTermsSchema, securityGroupTermsSchema, subnetTermsSchema } from './template/selector-terms.ts';
-import { appliedTagsSchema } from './template/tags.ts';
+import { imageTermsSchema, securityGroupTermsSchema, subnetTermsSchema } from './selector-terms.ts';
+import { appliedTagsSchema } from './tags.ts';
 
-export type { BlockDevice } from './template/block-devices.ts';
-export type { KubeletSettings } from './template/kubelet.ts';
+export type { BlockDevice } from './block-devices.ts';
+export type { KubeletSettings } from './kubelet.ts';
 
 const text = z.string().optional();
 const name = z.string().min(1).max(2048).optional();

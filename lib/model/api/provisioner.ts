@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { durationOrNeverSchema, durationSchema } from '../duration.ts';
-import { GROUP, LABEL } from '../names.ts';
 import { conditionSchema, labelsSchema, metadataSchema } from '../objects/meta.ts';
-import { resourceListSchema } from '../resources.ts';
+import { durationOrNeverSchema, durationSchema } from '../values/duration.ts';
+import { GROUP, LABEL } from '../values/names.ts';
+import { resourceListSchema } from '../values/resources.ts';
 import {
   LABEL_KEY,
   labelKeySchema,

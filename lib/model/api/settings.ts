@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { durationSchema } from '../duration.ts';
 import { conditionSchema, metadataSchema } from '../objects/meta.ts';
-import { quantitySchema } from '../quantity.ts';
+import { durationSchema } from '../values/duration.ts';
+import { quantitySchema } from '../values/quantity.ts';
 import { limitsSchema, requirementSchema } from './fields.ts';
 
 export const expanderNameSchema = z.enum(['priority', 'price', 'least-waste', 'most-pods', 'least-nodes', 'random']);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { limitsSchema, userTaintSchema } from '../api/fields.ts';
 import { type Budget, type Provisioner, provisionerSpecSchema } from '../api/provisioner.ts';
-import { durationOrNeverSchema, durationSchema } from '../duration.ts';
-import { LABEL } from '../names.ts';
 import { conditionOf, conditionSchema, isDeleting, type Metadata, metadataSchema } from '../objects/meta.ts';
+import { durationOrNeverSchema, durationSchema } from '../values/duration.ts';
+import { LABEL } from '../values/names.ts';
 import { withDefaults } from './requirements.ts';
 
 const own = provisionerSpecSchema.shape;

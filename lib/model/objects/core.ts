@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { timestampSchema } from '../duration.ts';
+import { timestampSchema } from '../values/duration.ts';
 import { labelsSchema, metadataSchema } from './meta.ts';
 
 export const namespaceSchema = z.object({ metadata: metadataSchema });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SECOND, timestampSchema } from '../duration.ts';
+import { SECOND, timestampSchema } from '../values/duration.ts';
 
 /*
  * The schemas in this folder keep Kubernetes' own shapes and only the fields that Dovetail reads. Parsing drops the

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { resourceListSchema } from '../resources.ts';
+import { resourceListSchema } from '../values/resources.ts';
 import { conditionOf, conditionSchema, metadataSchema } from './meta.ts';
 
 export const taintSchema = z.object({

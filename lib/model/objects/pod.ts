@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { timestampSchema } from '../duration.ts';
-import { resourceListSchema } from '../resources.ts';
+import { timestampSchema } from '../values/duration.ts';
+import { resourceListSchema } from '../values/resources.ts';
 import { conditionSchema, labelsSchema, metadataSchema } from './meta.ts';
 import { labelSelectorSchema, nodeSelectorSchema, nodeSelectorTermSchema } from './selectors.ts';
 

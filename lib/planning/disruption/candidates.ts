@@ -1,18 +1,18 @@
 import type { Provisioner } from '../../model/api/provisioner.ts';
-import { groupBy } from '../../model/collections.ts';
-import { durationMs } from '../../model/duration.ts';
 import { conditionOf, isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { formatLocalTime } from '../../model/schedule.ts';
 import { isAsleep } from '../../model/sleep.ts';
-import type { FleetNode } from '../fleet.ts';
-import type { Pool } from '../market/node-group.ts';
-import type { Setting } from './board.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { durationMs } from '../../model/values/duration.ts';
+import type { FleetNode } from '../cluster/nodes.ts';
+import type { Pool } from '../offerings/node-offering.ts';
 import { isMoving, isNotReady } from './budgets.ts';
 import { driftDetector } from './drift.ts';
 import type { Guards } from './guards.ts';
 import type { BlockedNode, Blocker } from './move.ts';
-import { stillSince } from './stillness.ts';
+import { stillSince } from './pod-events.ts';
+import type { Setting } from './simulation.ts';
 
 /** An open node of a provisioner that stands. */
 export interface Candidate {

@@ -1,9 +1,9 @@
-import { chunks, groupBy, indexBy } from '../../model/collections.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { sumResources } from '../../model/resources.ts';
+import { chunks, groupBy, indexBy } from '../../model/values/collections.ts';
+import { MINUTE } from '../../model/values/duration.ts';
+import { sumResources } from '../../model/values/resources.ts';
 import { listOf } from '../explain/wording.ts';
-import { type Agenda, NOT_EXAMINED } from './agenda.ts';
 import type { Candidate } from './candidates.ts';
+import { type Agenda, NOT_EXAMINED } from './plan-builder.ts';
 import { type Proposal, Proposer } from './proposer.ts';
 import { type Load, wasteGauge } from './waste.ts';
 

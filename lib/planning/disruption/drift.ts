@@ -1,13 +1,13 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { NodeTemplate } from '../../model/api/node-template.ts';
-import type { Catalog } from '../../model/catalog.ts';
-import { LABEL } from '../../model/names.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
 import { conditionOf, type Labels } from '../../model/objects/meta.ts';
 import { allows, labelValue, meetsAll } from '../../model/requirements.ts';
+import { LABEL } from '../../model/values/names.ts';
 import { standardKey } from '../../scheduling/place.ts';
-import type { FleetNode } from '../fleet.ts';
-import { type Pool, typeLabels } from '../market/node-group.ts';
-import { sourceOf } from '../market/pools.ts';
+import type { FleetNode } from '../cluster/nodes.ts';
+import { type Pool, typeLabels } from '../offerings/node-offering.ts';
+import { sourceOf } from '../offerings/resolve-provisioner.ts';
 import { fingerprintsOf, SECURITY_GROUPS } from './fingerprints.ts';
 
 /** Tells how a node differs from what its provisioner would launch now. What is not known is never a difference. */

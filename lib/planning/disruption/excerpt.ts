@@ -1,19 +1,19 @@
 import type { Limits } from '../../model/api/fields.ts';
 import type { SettingsSpec } from '../../model/api/settings.ts';
-import type { Catalog } from '../../model/catalog.ts';
-import { getOrCreate } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { formatResources, sumResources } from '../../model/resources.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
+import { formatResources, sumResources } from '../../model/values/resources.ts';
 import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import type { PodShape, Resident, Shapes } from '../../scheduling/shapes.ts';
 import type { Counter } from '../../scheduling/topology-rules.ts';
 import { NO_VOLUMES } from '../../scheduling/volumes.ts';
-import { type FleetNode, fleetOf } from '../fleet.ts';
-import { formatLimitSetting, type Limit, limitsOf } from '../limits.ts';
+import { type FleetNode, fleetOf } from '../cluster/nodes.ts';
+import { formatLimitSetting, type Limit, limitsOf } from '../offerings/limits.ts';
 
 export interface Whole {
   snapshot: Snapshot;

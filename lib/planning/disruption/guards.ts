@@ -1,6 +1,4 @@
 import type { Provisioner } from '../../model/api/provisioner.ts';
-import { groupBy } from '../../model/collections.ts';
-import { ANNOTATION } from '../../model/names.ts';
 import { controllerOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PodDisruptionBudget } from '../../model/objects/workloads.ts';
@@ -9,10 +7,12 @@ import { isFinished, isStaticPod } from '../../model/pods.ts';
 import { isProtected } from '../../model/protection.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { isSurged, surgeableReplicas } from '../../model/surge.ts';
-import type { FleetNode } from '../fleet.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { ANNOTATION } from '../../model/values/names.ts';
+import type { FleetNode } from '../cluster/nodes.ts';
 import type { Blocker } from './move.ts';
-import { isHealthy, PodBudgets } from './pod-budgets.ts';
-import { isTenant } from './stillness.ts';
+import { isHealthy, PodBudgets } from './pdbs.ts';
+import { isTenant } from './pod-events.ts';
 
 /** What users have put between a node and its removal: the stop switch, do-not-disrupt, PDBs and pods with no controller. */
 export class Guards {

@@ -1,18 +1,18 @@
 import type { SettingsSpec } from '../../model/api/settings.ts';
-import type { Catalog } from '../../model/catalog.ts';
-import { groupBy, indexBy } from '../../model/collections.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { groupBy, indexBy } from '../../model/values/collections.ts';
+import { type FleetNode, fleetOf } from '../cluster/nodes.ts';
 import { listOf } from '../explain/wording.ts';
-import { type FleetNode, fleetOf } from '../fleet.ts';
-import { poolOf } from '../market/pools.ts';
-import { Agenda } from './agenda.ts';
-import { Board } from './board.ts';
+import { poolOf } from '../offerings/resolve-provisioner.ts';
 import { budgetProblems, isMoving } from './budgets.ts';
 import { type Candidate, policyAgainst, repairHalt, restOf, survey } from './candidates.ts';
 import { consolidate, removeEmpty } from './consolidation.ts';
 import { Guards } from './guards.ts';
 import { type BlockedNode, type Blocker, type DisruptionPlan, isForced } from './move.ts';
+import { Agenda } from './plan-builder.ts';
 import { rollOut } from './rollout.ts';
+import { Board } from './simulation.ts';
 
 export interface DisruptionOptions {
   /** Also move nodes that carry a provisioner's label and have no NodeClaim, as those in a dump do. */

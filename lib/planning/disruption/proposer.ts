@@ -1,14 +1,14 @@
-import type { Catalog } from '../../model/catalog.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
 import { keyOf } from '../../model/objects/meta.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/values/text.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import { roundDollars } from '../prices.ts';
-import { type Agenda, strandedBy } from './agenda.ts';
-import { type Exchange, savingOf, secured, shortfallOf, typesOf } from './bargain.ts';
-import { isKeptRoom, type Trial } from './board.ts';
+import { roundDollars } from '../cluster/pricer.ts';
 import type { Candidate } from './candidates.ts';
 import type { Blocker } from './move.ts';
+import { type Agenda, strandedBy } from './plan-builder.ts';
+import { type Exchange, savingOf, secured, shortfallOf, typesOf } from './savings.ts';
 import { shortlister } from './shortlist.ts';
+import { isKeptRoom, type Trial } from './simulation.ts';
 
 /** Nodes that seem worth moving together. */
 export interface Proposal {

@@ -1,14 +1,14 @@
 import type { SettingsSpec } from '../../model/api/settings.ts';
-import { type CapacityType, type Catalog, listPrice } from '../../model/catalog.ts';
-import { indexBy } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
+import { type CapacityType, type Catalog, listPrice } from '../../model/catalog/catalog.ts';
 import type { Labels } from '../../model/objects/meta.ts';
 import type { PlannedNode } from '../../model/plan.ts';
 import { labelValue } from '../../model/requirements.ts';
+import { indexBy } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
 import { labelOf } from '../../scheduling/place.ts';
-import type { FleetNode } from '../fleet.ts';
-import { typeLabel } from '../market/node-group.ts';
-import { pricingOf } from '../prices.ts';
+import type { FleetNode } from '../cluster/nodes.ts';
+import { pricingOf } from '../cluster/pricer.ts';
+import { typeLabel } from '../offerings/node-offering.ts';
 
 /** What a running node costs today. A claim holds the price at launch, which a new node must not be compared with. */
 export interface Quote {

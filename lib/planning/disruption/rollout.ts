@@ -1,7 +1,7 @@
-import { type Agenda, NOT_EXAMINED, strandedBy } from './agenda.ts';
 import { isMoving } from './budgets.ts';
 import type { Candidate } from './candidates.ts';
 import type { Blocker } from './move.ts';
+import { type Agenda, NOT_EXAMINED, strandedBy } from './plan-builder.ts';
 
 /** The share of a pass's work that a rollout leaves for consolidation. */
 const EFFORT_TO_LEAVE = 0.25;

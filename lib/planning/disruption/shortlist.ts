@@ -1,12 +1,12 @@
-import { type Catalog, listPrice } from '../../model/catalog.ts';
-import { getOrCreate } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
+import { type Catalog, listPrice } from '../../model/catalog/catalog.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
 import { standardKey } from '../../scheduling/place.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import { spansOf } from '../market/min-values.ts';
-import type { Machine, Pool } from '../market/node-group.ts';
-import { sourceOf } from '../market/pools.ts';
-import type { Setting } from './board.ts';
+import { spansOf } from '../offerings/min-values.ts';
+import type { Machine, Pool } from '../offerings/node-offering.ts';
+import { sourceOf } from '../offerings/resolve-provisioner.ts';
+import type { Setting } from './simulation.ts';
 
 const COMPARED = ['cpu', 'memory', 'pods', 'ephemeral-storage'];
 

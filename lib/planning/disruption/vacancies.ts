@@ -1,9 +1,9 @@
-import { getOrCreate, groupBy } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
-import type { Resources } from '../../model/resources.ts';
+import { getOrCreate, groupBy } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
+import type { Resources } from '../../model/values/resources.ts';
 import { admits } from '../../scheduling/node-rules.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
-import type { Scheduler } from '../../scheduling/scheduler.ts';
+import type { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
 import type { PodShape, Resident } from '../../scheduling/shapes.ts';
 
 /** Up to this many nodes are all offered. */

@@ -1,9 +1,9 @@
-import { getOrCreate, sumBy } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
-import { GIB } from '../../model/quantity.ts';
-import { type Resources, sumResources } from '../../model/resources.ts';
-import type { Machine } from '../market/node-group.ts';
-import { isAccelerator } from '../market/pools.ts';
+import { getOrCreate, sumBy } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
+import { GIB } from '../../model/values/quantity.ts';
+import { type Resources, sumResources } from '../../model/values/resources.ts';
+import type { Machine } from '../offerings/node-offering.ts';
+import { isAccelerator } from '../offerings/resolve-provisioner.ts';
 
 export interface Load {
   labels: Readonly<Record<string, string>>;

@@ -1,9 +1,9 @@
-import { formatLimitAmount, formatLimitSetting, type Limit } from '../limits.ts';
-import { isAvailable, type NodeGroup, type Pool } from '../market/node-group.ts';
-import type { Cause } from '../market/obstacles.ts';
+import { formatLimitAmount, formatLimitSetting, type Limit } from '../offerings/limits.ts';
+import { isAvailable, type NodeGroup, type Pool } from '../offerings/node-offering.ts';
+import type { Cause } from '../offerings/obstacles.ts';
+import { fitsIn, plus } from '../offerings/vectors.ts';
 import type { Draft } from '../placement/draft.ts';
 import type { Needs } from '../placement/needs.ts';
-import { fitsIn, plus } from '../vectors.ts';
 
 interface Excess {
   limit: Limit;

@@ -1,24 +1,24 @@
-import type { Catalog } from '../../model/catalog.ts';
-import { getOrCreate } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
 import { REASON_CODES, type Reason } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
 import { untoleratedTaint } from '../../scheduling/node-rules.ts';
-import type { GroupSet } from '../market/group-set.ts';
-import { spansOf } from '../market/min-values.ts';
-import { canHold, type NodeGroup, type Pool, typeLabel } from '../market/node-group.ts';
-import type { Cause } from '../market/obstacles.ts';
-import type { Cohort } from '../placement/demand.ts';
+import { spansOf } from '../offerings/min-values.ts';
+import { canHold, type NodeGroup, type Pool, typeLabel } from '../offerings/node-offering.ts';
+import type { Cause } from '../offerings/obstacles.ts';
+import type { GroupSet } from '../offerings/offering-set.ts';
+import { fitsIn, type Vector } from '../offerings/vectors.ts';
 import type { Draft } from '../placement/draft.ts';
 import type { Needs } from '../placement/needs.ts';
-import { fitsIn, type Vector } from '../vectors.ts';
-import { emptyPoolCause } from './empty-pool.ts';
+import type { Cohort } from '../placement/pod-groups.ts';
 import { growthLimitCause, limitCause, overshootOf } from './limits.ts';
-import { daemonCause, openGroups, topologyCause } from './neighbours.ts';
+import { emptyPoolCause } from './no-offerings.ts';
 import { selectionCause } from './selections.ts';
 import { shortageCause } from './shortages.ts';
 import { sizeCause } from './size.ts';
 import { taintCause } from './taints.ts';
+import { daemonCause, openGroups, topologyCause } from './topology.ts';
 import { listOf } from './wording.ts';
 
 interface Explaining {

@@ -1,13 +1,13 @@
-import type { Catalog } from '../../model/catalog.ts';
-import { LABEL } from '../../model/names.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
 import { allows, type Requirement } from '../../model/requirements.ts';
+import { LABEL } from '../../model/values/names.ts';
 import { formatRequirement, NODE_NAME, type NodeRules } from '../../scheduling/node-rules.ts';
 import { standardKey } from '../../scheduling/place.ts';
-import { groupLabel, type NodeGroup, type Pool } from '../market/node-group.ts';
-import type { Cause } from '../market/obstacles.ts';
-import { sourceOf, typesMeeting } from '../market/pools.ts';
-import { meeting, selecting } from '../market/selection.ts';
-import { describeRequirement, foreignZones } from './empty-pool.ts';
+import { groupLabel, type NodeGroup, type Pool } from '../offerings/node-offering.ts';
+import type { Cause } from '../offerings/obstacles.ts';
+import { sourceOf, typesMeeting } from '../offerings/resolve-provisioner.ts';
+import { meeting, selecting } from '../offerings/selection.ts';
+import { describeRequirement, foreignZones } from './no-offerings.ts';
 import { listOf } from './wording.ts';
 
 type Selections = NodeRules['selections'];

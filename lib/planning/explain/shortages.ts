@@ -1,7 +1,7 @@
-import { formatDuration, timestamp } from '../../model/duration.ts';
-import type { Shortage } from '../../model/setbacks.ts';
-import type { NodeGroup } from '../market/node-group.ts';
-import type { Cause } from '../market/obstacles.ts';
+import type { Shortage } from '../../model/launch-failures.ts';
+import { formatDuration, timestamp } from '../../model/values/duration.ts';
+import type { NodeGroup } from '../offerings/node-offering.ts';
+import type { Cause } from '../offerings/obstacles.ts';
 import { listOf } from './wording.ts';
 
 const REMEDIES: Record<Shortage['cause'], string> = {

@@ -1,9 +1,9 @@
-import type { Catalog } from '../../model/catalog.ts';
-import { formatAmount } from '../../model/resources.ts';
-import type { Dimensions } from '../market/dimensions.ts';
-import type { NodeGroup } from '../market/node-group.ts';
-import type { Cause } from '../market/obstacles.ts';
-import type { Vector } from '../vectors.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
+import { formatAmount } from '../../model/values/resources.ts';
+import type { Dimensions } from '../offerings/dimensions.ts';
+import type { NodeGroup } from '../offerings/node-offering.ts';
+import type { Cause } from '../offerings/obstacles.ts';
+import type { Vector } from '../offerings/vectors.ts';
 import { formatRoom, listOf } from './wording.ts';
 
 /**

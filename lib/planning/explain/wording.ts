@@ -1,5 +1,5 @@
-import { MIB } from '../../model/quantity.ts';
-import { formatAmount } from '../../model/resources.ts';
+import { MIB } from '../../model/values/quantity.ts';
+import { formatAmount } from '../../model/values/resources.ts';
 
 const MOST_NAMED = 4;
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/collections.ts';
+import { groupBy } from '../../model/values/collections.ts';
 import { packCheaply } from './cheapest.ts';
 import { costOf, fitsWithin, type Load, type Offer, type Part, partsOf, podsIn, timesWithin } from './model.ts';
 import { holds } from './offers.ts';

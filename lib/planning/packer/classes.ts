@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../model/collections.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
 import type { Offer, Part, Shape } from './model.ts';
 
 const SIZE_CLASSES_PER_DOUBLING = 1.5;

@@ -1,4 +1,4 @@
-import { type Random, seededRandom } from '../../model/random.ts';
+import { type Random, seededRandom } from '../../model/values/random.ts';
 import { costOf, type Load, type Meter, type Offer, partsOf, TOLERANCE, valueOfParts } from './model.ts';
 import { searchPackings } from './search.ts';
 import type { Quote } from './valuation.ts';

@@ -1,4 +1,4 @@
-import type { Random } from '../../model/random.ts';
+import type { Random } from '../../model/values/random.ts';
 import { fill, type Taste } from './fill.ts';
 import {
   fitsWithin,

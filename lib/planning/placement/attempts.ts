@@ -1,8 +1,8 @@
-import { groupBy } from '../../model/collections.ts';
-import { isAccelerator } from '../market/pools.ts';
-import { type Cohort, Demand, hasAffinity } from './demand.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { isAccelerator } from '../offerings/resolve-provisioner.ts';
 import type { Draft } from './draft.ts';
 import { seatOnExisting } from './free-room.ts';
+import { type Cohort, Demand, hasAffinity } from './pod-groups.ts';
 import { placeAll } from './rounds.ts';
 import { seedDomains } from './singly.ts';
 

@@ -1,12 +1,12 @@
-import { getOrCreate } from '../../model/collections.ts';
-import { seededRandom } from '../../model/random.ts';
-import { capsOf } from '../host-counts.ts';
-import type { Demand } from './demand.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { seededRandom } from '../../model/values/random.ts';
+import { capsOf } from '../offerings/host-counts.ts';
 import { assignDomains, type Lot, type Step } from './domains.ts';
 import type { Draft } from './draft.ts';
 import { narrowOrders } from './expanders.ts';
 import type { NewNode } from './new-node.ts';
 import { cheapestNodes, type Order } from './packing.ts';
+import type { Demand } from './pod-groups.ts';
 import { shrink } from './resizing.ts';
 
 /** Room that the packer has set aside for a lot on one node. */

@@ -1,12 +1,12 @@
-import { getOrCreate, sumBy } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
-import { bulkOf } from '../../model/resources.ts';
-import type { Cell, GroupSet } from '../market/group-set.ts';
-import { fitsIn } from '../vectors.ts';
-import { type Demand, hasAffinity } from './demand.ts';
+import { getOrCreate, sumBy } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
+import { bulkOf } from '../../model/values/resources.ts';
+import type { Cell, GroupSet } from '../offerings/offering-set.ts';
+import { fitsIn } from '../offerings/vectors.ts';
 import type { Draft } from './draft.ts';
 import type { Vacancy } from './existing-nodes.ts';
 import type { Needs } from './needs.ts';
+import { type Demand, hasAffinity } from './pod-groups.ts';
 
 /** Pods of one demand that are to get new nodes in the same domains. */
 export interface Lot {

@@ -1,17 +1,17 @@
-import { getOrCreate } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import type { Topology } from '../../scheduling/topology.ts';
-import { budgetsOf } from '../limits.ts';
-import type { GroupSet } from '../market/group-set.ts';
-import type { Market } from '../market/market.ts';
-import { groupLabel, type NodeGroup } from '../market/node-group.ts';
-import { plus, type Vector } from '../vectors.ts';
-import type { Demand } from './demand.ts';
+import { budgetsOf } from '../offerings/limits.ts';
+import { groupLabel, type NodeGroup } from '../offerings/node-offering.ts';
+import type { Market } from '../offerings/offering-index.ts';
+import type { GroupSet } from '../offerings/offering-set.ts';
+import { plus, type Vector } from '../offerings/vectors.ts';
 import type { ExistingNodes, Vacancy } from './existing-nodes.ts';
 import { type Needs, needsOf, type Watched } from './needs.ts';
 import { type Load, NewNode } from './new-node.ts';
+import type { Demand } from './pod-groups.ts';
 
 /** A plan in the making. Every change goes through it, so that limits and topology counts always match the nodes. */
 export class Draft {

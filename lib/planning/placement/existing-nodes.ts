@@ -1,16 +1,16 @@
-import { getOrCreate } from '../../model/collections.ts';
 import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { ExistingPlacement } from '../../model/plan.ts';
-import { seededRandom } from '../../model/random.ts';
-import type { Resources } from '../../model/resources.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { seededRandom } from '../../model/values/random.ts';
+import type { Resources } from '../../model/values/resources.ts';
 import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import { admits } from '../../scheduling/node-rules.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
-import { Scheduler } from '../../scheduling/scheduler.ts';
+import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import type { FleetNode } from '../fleet.ts';
-import type { Demand } from './demand.ts';
+import type { FleetNode } from '../cluster/nodes.ts';
+import type { Demand } from './pod-groups.ts';
 
 /** A node that exists or is on its way, and the strongest variant of a pod that it takes. */
 export interface Vacancy {

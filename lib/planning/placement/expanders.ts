@@ -1,10 +1,10 @@
-import { type Estimate, expand } from '../../expanders/chain.ts';
 import type { ExpanderName } from '../../model/api/settings.ts';
-import { getOrCreate } from '../../model/collections.ts';
-import type { Random } from '../../model/random.ts';
-import { GroupSet } from '../market/group-set.ts';
-import { canHold, groupId, type NodeGroup } from '../market/node-group.ts';
-import { copiesIn, plus, type Vector } from '../vectors.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import type { Random } from '../../model/values/random.ts';
+import { type Estimate, expand } from '../expanders/chain.ts';
+import { canHold, groupId, type NodeGroup } from '../offerings/node-offering.ts';
+import { GroupSet } from '../offerings/offering-set.ts';
+import { copiesIn, plus, type Vector } from '../offerings/vectors.ts';
 import type { Lot } from './domains.ts';
 import type { Draft } from './draft.ts';
 import type { Order } from './packing.ts';

@@ -1,6 +1,6 @@
-import { copiesIn } from '../vectors.ts';
-import type { Demand } from './demand.ts';
+import { copiesIn } from '../offerings/vectors.ts';
 import type { Draft } from './draft.ts';
+import type { Demand } from './pod-groups.ts';
 
 /** Puts pods on nodes that exist or are on their way, and says whether any went. */
 export function seatOnExisting(draft: Draft, demand: Demand): boolean {

@@ -1,9 +1,9 @@
-import { LABEL } from '../../model/names.ts';
+import { LABEL } from '../../model/values/names.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import type { Counter, TopologyRule } from '../../scheduling/topology-rules.ts';
-import type { GroupSet } from '../market/group-set.ts';
-import type { Market } from '../market/market.ts';
-import type { Vector } from '../vectors.ts';
+import type { Market } from '../offerings/offering-index.ts';
+import type { GroupSet } from '../offerings/offering-set.ts';
+import type { Vector } from '../offerings/vectors.ts';
 
 /** What one variant of a pod needs from a new node, in the market's terms. */
 export interface Needs {

@@ -1,13 +1,13 @@
-import { getOrCreate } from '../../model/collections.ts';
-import { LABEL } from '../../model/names.ts';
 import type { Labels } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
 import type { Place } from '../../scheduling/place.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import { HostCounts } from '../host-counts.ts';
-import type { GroupSet } from '../market/group-set.ts';
-import { type NodeGroup, typeLabels } from '../market/node-group.ts';
-import type { Vector } from '../vectors.ts';
+import { HostCounts } from '../offerings/host-counts.ts';
+import { type NodeGroup, typeLabels } from '../offerings/node-offering.ts';
+import type { GroupSet } from '../offerings/offering-set.ts';
+import type { Vector } from '../offerings/vectors.ts';
 
 const groupLabels = new WeakMap<NodeGroup, Labels>();
 

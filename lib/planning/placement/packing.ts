@@ -1,10 +1,10 @@
-import { getOrCreate } from '../../model/collections.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
 import type { NodeCaps } from '../../scheduling/node-caps.ts';
-import type { GroupSet } from '../market/group-set.ts';
-import type { NodeGroup } from '../market/node-group.ts';
+import type { NodeGroup } from '../offerings/node-offering.ts';
+import type { GroupSet } from '../offerings/offering-set.ts';
+import type { Vector } from '../offerings/vectors.ts';
 import { pack } from '../packer/pack.ts';
 import type { Item } from '../packer/problem.ts';
-import type { Vector } from '../vectors.ts';
 
 /** Like items to be packed, and the groups from which their nodes are to be bought. `lot` is the caller's name for them. */
 export interface Order<Lot> {

@@ -1,7 +1,7 @@
-import { sumBy } from '../../model/collections.ts';
-import { HostCounts } from '../host-counts.ts';
-import type { NodeGroup } from '../market/node-group.ts';
-import { fitsIn, plus, type Vector } from '../vectors.ts';
+import { sumBy } from '../../model/values/collections.ts';
+import { HostCounts } from '../offerings/host-counts.ts';
+import type { NodeGroup } from '../offerings/node-offering.ts';
+import { fitsIn, plus, type Vector } from '../offerings/vectors.ts';
 import type { Draft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
 import { cheapestNodes, type Order } from './packing.ts';

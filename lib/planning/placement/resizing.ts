@@ -1,6 +1,6 @@
-import type { GroupSet } from '../market/group-set.ts';
-import { canHold, isAvailable, type NodeGroup } from '../market/node-group.ts';
-import { plus, type Vector } from '../vectors.ts';
+import { canHold, isAvailable, type NodeGroup } from '../offerings/node-offering.ts';
+import type { GroupSet } from '../offerings/offering-set.ts';
+import { plus, type Vector } from '../offerings/vectors.ts';
 import type { Draft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
 

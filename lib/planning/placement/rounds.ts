@@ -1,8 +1,8 @@
-import { sumBy } from '../../model/collections.ts';
+import { sumBy } from '../../model/values/collections.ts';
 import { buyInBulk } from './bulk.ts';
-import type { Demand } from './demand.ts';
 import type { Draft } from './draft.ts';
 import { fillPlanned, seatOnExisting } from './free-room.ts';
+import type { Demand } from './pod-groups.ts';
 import { repack } from './repacking.ts';
 import { mergeIntoOthers } from './resizing.ts';
 import { placeSingly } from './singly.ts';

@@ -1,12 +1,12 @@
-import type { GroupSet } from '../market/group-set.ts';
-import { canHold, isAvailable, type NodeGroup } from '../market/node-group.ts';
-import { plus, type Vector } from '../vectors.ts';
-import type { Demand } from './demand.ts';
+import { canHold, isAvailable, type NodeGroup } from '../offerings/node-offering.ts';
+import type { GroupSet } from '../offerings/offering-set.ts';
+import { plus, type Vector } from '../offerings/vectors.ts';
 import { openingsFor, roomIn } from './domains.ts';
 import type { Draft } from './draft.ts';
 import { fillPlanned, seatOnExisting } from './free-room.ts';
 import type { Needs } from './needs.ts';
 import type { NewNode } from './new-node.ts';
+import type { Demand } from './pod-groups.ts';
 
 interface Growth {
   node: NewNode;

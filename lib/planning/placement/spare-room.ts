@@ -1,9 +1,9 @@
-import { groupBy, sumBy } from '../../model/collections.ts';
-import { copiesIn, plus, type Vector } from '../vectors.ts';
+import { groupBy, sumBy } from '../../model/values/collections.ts';
+import { copiesIn, plus, type Vector } from '../offerings/vectors.ts';
 import { openNodesFor } from './bulk.ts';
-import { type Cohort, Demand } from './demand.ts';
 import type { Draft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
+import { type Cohort, Demand } from './pod-groups.ts';
 import { mergeIntoOthers } from './resizing.ts';
 
 /*

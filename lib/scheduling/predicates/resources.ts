@@ -1,4 +1,4 @@
-import { formatAmount } from '../../model/resources.ts';
+import { formatAmount } from '../../model/values/resources.ts';
 import type { Predicate } from './predicate.ts';
 
 export const resourcesFit: Predicate = {

@@ -1,4 +1,4 @@
-import { readCatalog } from '../../../lib/input/catalog.ts';
+import { readCatalog } from '../../../lib/cli/input/catalog.ts';
 import { hasSharedData, sharedPath } from '../../support/shared-data.ts';
 
 /** The recorded catalog of us-east-1, or without the shared data the built-in one. */

@@ -1,15 +1,15 @@
 import { setStage } from '../../../lib/cli/demo/stage.ts';
-import { expand } from '../../../lib/input/expand.ts';
-import type { Inventory } from '../../../lib/input/inventory.ts';
+import { expand } from '../../../lib/cli/input/expand.ts';
+import type { Inventory } from '../../../lib/cli/input/inventory.ts';
 import { provisionerSpecSchema } from '../../../lib/model/api/provisioner.ts';
-import type { Catalog } from '../../../lib/model/catalog.ts';
-import { sumBy } from '../../../lib/model/collections.ts';
-import { HOUR, MINUTE, SECOND } from '../../../lib/model/duration.ts';
+import type { Catalog } from '../../../lib/model/catalog/catalog.ts';
 import { isDeleting } from '../../../lib/model/objects/meta.ts';
 import { isDaemonPod, isPodReady } from '../../../lib/model/pods.ts';
-import { seededRandom } from '../../../lib/model/random.ts';
-import { plan } from '../../../lib/planning/plan.ts';
-import { startSimulation } from '../../../lib/sandbox/simulation.ts';
+import { sumBy } from '../../../lib/model/values/collections.ts';
+import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
+import { seededRandom } from '../../../lib/model/values/random.ts';
+import { plan } from '../../../lib/planning/provisioning/plan.ts';
+import { startSimulation } from '../../../sandbox/simulation.ts';
 
 const STEP_MS = 15 * MINUTE;
 const STEPS = (24 * HOUR) / STEP_MS;

@@ -1,11 +1,11 @@
-import { parseInput } from '../../../lib/input/read.ts';
+import { parseInput } from '../../../lib/cli/input/read.ts';
 import type { Provisioner } from '../../../lib/model/api/provisioner.ts';
-import type { Catalog } from '../../../lib/model/catalog.ts';
-import { HOUR } from '../../../lib/model/duration.ts';
+import type { Catalog } from '../../../lib/model/catalog/catalog.ts';
 import { isBound, isDaemonPod } from '../../../lib/model/pods.ts';
-import { seededRandom } from '../../../lib/model/random.ts';
 import type { Snapshot } from '../../../lib/model/snapshot.ts';
-import { plan } from '../../../lib/planning/plan.ts';
+import { HOUR } from '../../../lib/model/values/duration.ts';
+import { seededRandom } from '../../../lib/model/values/random.ts';
+import { plan } from '../../../lib/planning/provisioning/plan.ts';
 import { afterPlan, withoutNodes } from '../../planning/disruption/play.ts';
 import { generateWorkload } from '../workloads.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { DEFAULT_SETTINGS } from '../../../lib/model/api/settings.ts';
-import { sumBy } from '../../../lib/model/collections.ts';
+import { sumBy } from '../../../lib/model/values/collections.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 
 /* Plans once for the `{ snapshot, catalog }` in a file. A process of its own starts cold, and has a peak of its own. */

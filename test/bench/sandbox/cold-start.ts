@@ -4,9 +4,9 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { z } from 'zod';
-import { SECOND } from '../../../lib/model/duration.ts';
-import { credentialsOf } from '../../../lib/sandbox/aws/iam/principals.ts';
-import { findSandbox } from '../../../lib/sandbox/marker.ts';
+import { SECOND } from '../../../lib/model/values/duration.ts';
+import { credentialsOf } from '../../../sandbox/aws/iam/principals.ts';
+import { findSandbox } from '../../../sandbox/marker.ts';
 import { ROOT } from '../publish.ts';
 import type { Rig } from './rig.ts';
 

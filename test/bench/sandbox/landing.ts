@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import { readInput } from '../../../lib/input/read.ts';
+import { readInput } from '../../../lib/cli/input/read.ts';
 import type { NodeClaim } from '../../../lib/model/api/node-claim.ts';
 import type { SettingsSpec } from '../../../lib/model/api/settings.ts';
-import { getOrCreate, sumBy } from '../../../lib/model/collections.ts';
-import { MINUTE, SECOND } from '../../../lib/model/duration.ts';
 import { keyOf, namespaceOf } from '../../../lib/model/objects/meta.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import { isBound, isDaemonPod, isMarkedUnschedulable, isPodReady } from '../../../lib/model/pods.ts';
-import { seededRandom } from '../../../lib/model/random.ts';
+import { getOrCreate, sumBy } from '../../../lib/model/values/collections.ts';
+import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
+import { seededRandom } from '../../../lib/model/values/random.ts';
 import { type Rig, withSandbox } from './rig.ts';
 
 const BOOT_SECONDS = { least: 15, most: 25 };

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { builtinCatalog } from '../../../lib/model/builtin-catalog/index.ts';
-import { type Catalog, catalogSchema } from '../../../lib/model/catalog.ts';
-import { Recording } from '../../../lib/sandbox/recording.ts';
-import { prepareSandbox, type SandboxOptions } from '../../../lib/sandbox/sandbox.ts';
-import { systemClock } from '../../../lib/telemetry/system-clock.ts';
+import { systemClock } from '../../../lib/adapters/telemetry/system-clock.ts';
+import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
+import { type Catalog, catalogSchema } from '../../../lib/model/catalog/catalog.ts';
+import { Recording } from '../../../sandbox/recording.ts';
+import { prepareSandbox, type SandboxOptions } from '../../../sandbox/sandbox.ts';
 import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from '../../cluster/support/control-plane.ts';
 import { CATALOG } from '../planning/measure.ts';
 import type { Report } from '../suite.ts';

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readObjects } from '../../../lib/input/read.ts';
-import { MINUTE } from '../../../lib/model/duration.ts';
+import { readObjects } from '../../../lib/cli/input/read.ts';
+import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { benchCatalog, WITHOUT_SHARED_DATA } from '../disruption/catalog.ts';
 import { type Day, replayDay } from '../disruption/day.ts';
 import { atMost, figure, table } from '../figures.ts';

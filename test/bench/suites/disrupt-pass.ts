@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Catalog } from '../../../lib/model/catalog.ts';
+import type { Catalog } from '../../../lib/model/catalog/catalog.ts';
 import type { Snapshot } from '../../../lib/model/snapshot.ts';
 import { benchCatalog, WITHOUT_SHARED_DATA } from '../disruption/catalog.ts';
 import { largeCluster, NODES } from '../disruption/large-cluster.ts';

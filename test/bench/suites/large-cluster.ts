@@ -1,6 +1,6 @@
-import { parseInput } from '../../../lib/input/read.ts';
-import { LABEL } from '../../../lib/model/names.ts';
-import { doEach } from '../../../lib/workflows/concurrency.ts';
+import { parseInput } from '../../../lib/cli/input/read.ts';
+import { doEach } from '../../../lib/controllers/shared/concurrency.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
 import { lacksControlPlane } from '../../cluster/support/control-plane.ts';
 import { fillCluster } from '../../cluster/support/large-cluster.ts';
 import { nodeTemplate, provisioner } from '../../support/builders.ts';

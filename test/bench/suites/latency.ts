@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { MINUTE, SECOND } from '../../../lib/model/duration.ts';
+import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { lacksControlPlane } from '../../cluster/support/control-plane.ts';
 import { nodeTemplate, provisioner } from '../../support/builders.ts';
 import { figure, median, table } from '../figures.ts';

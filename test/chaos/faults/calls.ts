@@ -1,8 +1,8 @@
-import { SECOND } from '../../../lib/model/duration.ts';
+import { ClusterError } from '../../../lib/controllers/ports/cluster.ts';
 import type { Lease } from '../../../lib/model/objects/core.ts';
-import { AwsError, ConnectionLost, internalError, throttled } from '../../../lib/sandbox/aws/errors.ts';
-import type { FunctionInstance } from '../../../lib/sandbox/simulation.ts';
-import { ClusterError } from '../../../lib/workflows/ports/cluster.ts';
+import { SECOND } from '../../../lib/model/values/duration.ts';
+import { AwsError, ConnectionLost, internalError, throttled } from '../../../sandbox/aws/errors.ts';
+import type { FunctionInstance } from '../../../sandbox/simulation.ts';
 import { type Call, describeCall, type Trial } from '../trial.ts';
 import type { Line } from './links.ts';
 import type { Spells } from './spells.ts';

@@ -1,5 +1,5 @@
-import { MINUTE, SECOND, timestamp } from '../../../lib/model/duration.ts';
 import type { Hint } from '../../../lib/model/hints.ts';
+import { MINUTE, SECOND, timestamp } from '../../../lib/model/values/duration.ts';
 import type { Dice } from '../dice.ts';
 import type { Trial } from '../trial.ts';
 import type { Weather } from './weather.ts';

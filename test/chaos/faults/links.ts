@@ -1,6 +1,6 @@
+import type { Cluster, Ref } from '../../../lib/controllers/ports/cluster.ts';
 import type { Kind } from '../../../lib/model/kinds.ts';
-import type { FunctionInstance, Links } from '../../../lib/sandbox/simulation.ts';
-import type { Cluster, Ref } from '../../../lib/workflows/ports/cluster.ts';
+import type { FunctionInstance, Links } from '../../../sandbox/simulation.ts';
 import type { Call } from '../trial.ts';
 
 /** Carries one call to its service. `proceed` makes the service act. */

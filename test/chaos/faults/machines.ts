@@ -1,6 +1,6 @@
-import { MINUTE, SECOND } from '../../../lib/model/duration.ts';
-import type { Behaviour } from '../../../lib/sandbox/kubelet/kubelets.ts';
-import type { Machine } from '../../../lib/sandbox/kubelet/node-profile.ts';
+import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
+import type { Behaviour } from '../../../sandbox/kubelet/kubelets.ts';
+import type { Machine } from '../../../sandbox/kubelet/node-profile.ts';
 import type { Trial } from '../trial.ts';
 import type { Weather } from './weather.ts';
 

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../../../lib/model/duration.ts';
+import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import type { Trial } from '../trial.ts';
 import type { Weather } from './weather.ts';
 

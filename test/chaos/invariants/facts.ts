@@ -1,6 +1,6 @@
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
-import type { Instance } from '../../../lib/sandbox/aws/ec2/instances.ts';
+import type { Instance } from '../../../sandbox/aws/ec2/instances.ts';
 import type { Trial } from '../trial.ts';
 import type { App, Ceilings, Pool } from '../world/generate.ts';
 

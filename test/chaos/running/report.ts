@@ -1,4 +1,4 @@
-import { sumBy } from '../../../lib/model/collections.ts';
+import { sumBy } from '../../../lib/model/values/collections.ts';
 import { FAULTS } from '../faults/weather.ts';
 import type { Outcome } from '../run-seed.ts';
 

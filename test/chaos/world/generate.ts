@@ -1,6 +1,6 @@
-import { builtinCatalog } from '../../../lib/model/builtin-catalog/index.ts';
-import type { CapacityType, Catalog } from '../../../lib/model/catalog.ts';
-import { MINUTE } from '../../../lib/model/duration.ts';
+import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
+import type { CapacityType, Catalog } from '../../../lib/model/catalog/catalog.ts';
+import { MINUTE } from '../../../lib/model/values/duration.ts';
 import type { Dice } from '../dice.ts';
 
 const TYPES = ['c5.large', 'm5.large', 'm5.xlarge', 'c5.2xlarge'];

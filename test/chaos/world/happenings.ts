@@ -1,8 +1,8 @@
-import { SECOND } from '../../../lib/model/duration.ts';
-import { ANNOTATION, LABEL } from '../../../lib/model/names.ts';
+import { unlessRaced } from '../../../lib/controllers/shared/writes.ts';
 import { isDeleting } from '../../../lib/model/objects/meta.ts';
-import type { Instance } from '../../../lib/sandbox/aws/ec2/instances.ts';
-import { unlessRaced } from '../../../lib/workflows/writes.ts';
+import { SECOND } from '../../../lib/model/values/duration.ts';
+import { ANNOTATION, LABEL } from '../../../lib/model/values/names.ts';
+import type { Instance } from '../../../sandbox/aws/ec2/instances.ts';
 import type { Dice } from '../dice.ts';
 import { instanceIdOf, ownInstances, ownNodes } from '../invariants/facts.ts';
 import type { Trial } from '../trial.ts';

@@ -1,5 +1,5 @@
 import type { Plan, PlannedNode } from '../../../lib/model/plan.ts';
-import { GIB } from '../../../lib/model/quantity.ts';
+import { GIB } from '../../../lib/model/values/quantity.ts';
 import { nextName, pod } from '../../support/builders.ts';
 
 /** A node of 4 CPUs and 16Gi, with 200m of DaemonSets and `pods`. */

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { groupBy, indexBy } from '../../../lib/model/collections.ts';
 import { KINDS, type Kind } from '../../../lib/model/kinds.ts';
 import { conditionOf, type KubernetesObject } from '../../../lib/model/objects/meta.ts';
 import type { Container, Pod } from '../../../lib/model/objects/pod.ts';
 import { isMarkedUnschedulable } from '../../../lib/model/pods.ts';
 import { snapshotOf } from '../../../lib/model/snapshot.ts';
+import { groupBy, indexBy } from '../../../lib/model/values/collections.ts';
 import { PREDICATES } from '../../../lib/scheduling/predicates/index.ts';
 import { Placements } from '../../support/placements.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from '../support/control-plane.ts';

@@ -1,7 +1,7 @@
 import type { Container, Pod } from '../../../lib/model/objects/pod.ts';
 import type { NodeSelectorTerm } from '../../../lib/model/objects/selectors.ts';
 import { podRequests } from '../../../lib/model/requests.ts';
-import { formatAmount, sumResources } from '../../../lib/model/resources.ts';
+import { formatAmount, sumResources } from '../../../lib/model/values/resources.ts';
 import { type Setup, ZONES } from './setup.ts';
 
 /* Each theme adds one family of rules to a setup. These concern one node at a time. */

@@ -1,6 +1,6 @@
-import { LABEL } from '../../../lib/model/names.ts';
 import type { PodAffinityTerm } from '../../../lib/model/objects/pod.ts';
 import type { LabelSelector } from '../../../lib/model/objects/selectors.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
 import { nodeAffinity } from './node-themes.ts';
 import { NAMESPACES, type Setup, ZONES } from './setup.ts';
 

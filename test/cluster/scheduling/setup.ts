@@ -1,4 +1,3 @@
-import { LABEL } from '../../../lib/model/names.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import type {
@@ -7,7 +6,8 @@ import type {
   PersistentVolumeClaim,
   StorageClass,
 } from '../../../lib/model/objects/storage.ts';
-import { type Random, seededRandom } from '../../../lib/model/random.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
+import { type Random, seededRandom } from '../../../lib/model/values/random.ts';
 import { node, type PodOptions, pod } from '../../support/builders.ts';
 
 export const NAMESPACES = { red: { tier: 'front' }, green: { tier: 'front' }, blue: { tier: 'back' } };

@@ -3,10 +3,10 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { ApiClient } from '../../../lib/kubernetes/api-client.ts';
-import { KubernetesCluster } from '../../../lib/kubernetes/cluster.ts';
-import { kubeconfigConnection } from '../../../lib/kubernetes/kubeconfig.ts';
-import { loopbackCertificate } from '../../../lib/sandbox/kubernetes/loopback-certificate.ts';
+import { ApiClient } from '../../../lib/adapters/kubernetes/api-client.ts';
+import { KubernetesCluster } from '../../../lib/adapters/kubernetes/cluster.ts';
+import { kubeconfigConnection } from '../../../lib/adapters/kubernetes/kubeconfig.ts';
+import { loopbackCertificate } from '../../../sandbox/kubernetes/loopback-certificate.ts';
 import { freePorts, lacks, type Program, startProgram } from './programs.ts';
 
 const READY_WITHIN_MS = 110_000;

@@ -1,11 +1,11 @@
 import { expect } from 'vitest';
-import { builtinCatalog } from '../../../lib/model/builtin-catalog/index.ts';
+import { systemClock } from '../../../lib/adapters/telemetry/system-clock.ts';
+import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
 import type { Kind } from '../../../lib/model/kinds.ts';
 import { isDeleting } from '../../../lib/model/objects/meta.ts';
 import { isPodReady } from '../../../lib/model/pods.ts';
-import { Recording } from '../../../lib/sandbox/recording.ts';
-import { prepareSandbox, type SandboxOptions } from '../../../lib/sandbox/sandbox.ts';
-import { systemClock } from '../../../lib/telemetry/system-clock.ts';
+import { Recording } from '../../../sandbox/recording.ts';
+import { prepareSandbox, type SandboxOptions } from '../../../sandbox/sandbox.ts';
 import { nodeTemplate, type PodOptions, pod, provisioner } from '../../support/builders.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { eventually } from './eventually.ts';

@@ -1,6 +1,6 @@
-import { chunks } from '../../../lib/model/collections.ts';
-import { LABEL } from '../../../lib/model/names.ts';
 import { providerIdOf } from '../../../lib/model/objects/node.ts';
+import { chunks } from '../../../lib/model/values/collections.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { eventually } from './eventually.ts';
 

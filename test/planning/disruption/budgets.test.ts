@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { Budget } from '../../../lib/model/api/provisioner.ts';
+import { fleetOf } from '../../../lib/planning/cluster/nodes.ts';
 import { allowanceOf, budgetProblems } from '../../../lib/planning/disruption/budgets.ts';
-import { fleetOf } from '../../../lib/planning/fleet.ts';
 import { clusterOf, disrupt, moveRecord, pool, type RunningOptions, running } from './support.ts';
 
 const nodes = (count: number, options?: RunningOptions, prefix = 'n') =>

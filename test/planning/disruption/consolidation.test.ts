@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { MINUTE, SECOND } from '../../../lib/model/duration.ts';
-import { LABEL } from '../../../lib/model/names.ts';
+import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
-import { podsDigestOf } from '../../../lib/planning/disruption/stillness.ts';
+import { podsDigestOf } from '../../../lib/planning/disruption/pod-events.ts';
 import { daemonSet, node, onlyTypes, pod } from '../../support/builders.ts';
 import {
   among,

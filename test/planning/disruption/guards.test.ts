@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { HOUR, MINUTE } from '../../../lib/model/duration.ts';
-import { ANNOTATION, DISRUPTED_TAINT, LABEL } from '../../../lib/model/names.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import { SURGE_MARK } from '../../../lib/model/surge.ts';
-import { MoveChecks } from '../../../lib/planning/disruption/check-move.ts';
-import { withImpliedObjects } from '../../../lib/planning/disruption/foreign.ts';
+import { HOUR, MINUTE } from '../../../lib/model/values/duration.ts';
+import { ANNOTATION, DISRUPTED_TAINT, LABEL } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
+import { MoveChecks } from '../../../lib/planning/disruption/validation.ts';
+import { withImpliedObjects } from '../../../lib/planning/preview/implied-objects.ts';
 import { pod } from '../../support/builders.ts';
 import { required, term, type World } from '../support/world.ts';
 import {

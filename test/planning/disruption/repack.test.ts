@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { ANNOTATION, LABEL } from '../../../lib/model/names.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
-import { repack } from '../../../lib/planning/disruption/repack.ts';
+import { ANNOTATION, LABEL } from '../../../lib/model/values/names.ts';
+import { repack } from '../../../lib/planning/preview/repack.ts';
 import { type NodeOptions, node, pod, provisioner } from '../../support/builders.ts';
 import { inputOf, ownedBy, typesOf, type World } from '../support/world.ts';
 import { replicas } from './support.ts';

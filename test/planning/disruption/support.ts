@@ -1,9 +1,9 @@
 import type { NodeClaim, NodeClaimStatus } from '../../../lib/model/api/node-claim.ts';
-import { HOUR, timestamp } from '../../../lib/model/duration.ts';
-import { LABEL } from '../../../lib/model/names.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import type { PodDisruptionBudget } from '../../../lib/model/objects/workloads.ts';
+import { HOUR, timestamp } from '../../../lib/model/values/duration.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
 import { fingerprintsOf } from '../../../lib/planning/disruption/fingerprints.ts';
 import type { DisruptionPlan } from '../../../lib/planning/disruption/move.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';

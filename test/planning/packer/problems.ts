@@ -1,4 +1,4 @@
-import { type Random, seededRandom } from '../../../lib/model/random.ts';
+import { type Random, seededRandom } from '../../../lib/model/values/random.ts';
 import type { Bin, Item, Packing, Problem } from '../../../lib/planning/packer/problem.ts';
 
 /* Problems for the packer, and a judge of its answers that shares no code with it. */

@@ -1,17 +1,23 @@
 import { nodeSize } from '../../../lib/model/allocatable.ts';
 import type { Provisioner } from '../../../lib/model/api/provisioner.ts';
 import type { SettingsSpec } from '../../../lib/model/api/settings.ts';
-import type { Catalog, InstanceType } from '../../../lib/model/catalog.ts';
-import { sumBy } from '../../../lib/model/collections.ts';
-import { LABEL } from '../../../lib/model/names.ts';
+import type { Catalog, InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import { keyOf, type Labels } from '../../../lib/model/objects/meta.ts';
 import type { Taint } from '../../../lib/model/objects/node.ts';
 import type { Pod, PodSpec } from '../../../lib/model/objects/pod.ts';
 import type { Plan, PlannedNode } from '../../../lib/model/plan.ts';
 import { meetsAll, requirementsOfLabels, selects } from '../../../lib/model/requirements.ts';
-import { lacking, parseAmount, parseResources, type Resources, sumResources } from '../../../lib/model/resources.ts';
 import type { Snapshot } from '../../../lib/model/snapshot.ts';
 import { tolerates } from '../../../lib/model/taints.ts';
+import { sumBy } from '../../../lib/model/values/collections.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
+import {
+  lacking,
+  parseAmount,
+  parseResources,
+  type Resources,
+  sumResources,
+} from '../../../lib/model/values/resources.ts';
 
 /* Judges a plan by brute force, with nothing from lib/planning or lib/scheduling. It knows the rules that worlds.ts draws. */
 

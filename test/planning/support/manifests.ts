@@ -1,8 +1,8 @@
-import { parseInput } from '../../../lib/input/read.ts';
-import { builtinCatalog } from '../../../lib/model/builtin-catalog/index.ts';
-import { LABEL } from '../../../lib/model/names.ts';
+import { parseInput } from '../../../lib/cli/input/read.ts';
+import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
 import type { Plan } from '../../../lib/model/plan.ts';
-import { plan } from '../../../lib/planning/plan.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
+import { plan } from '../../../lib/planning/provisioning/plan.ts';
 import { onlyTypes, type PodOptions, pod } from '../../support/builders.ts';
 
 /* Manifests as users write them, planned as `dovetail plan` plans them, on real instance types. */

@@ -2,14 +2,14 @@ import type { z } from 'zod';
 import { nodeSize } from '../../../lib/model/allocatable.ts';
 import { type NodeClaim, type NodeClaimStatus, nodeClaimSchema } from '../../../lib/model/api/node-claim.ts';
 import { settingsSpecSchema } from '../../../lib/model/api/settings.ts';
-import type { Catalog, InstanceType } from '../../../lib/model/catalog.ts';
-import { LABEL } from '../../../lib/model/names.ts';
+import type { Catalog, InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import type { Labels, Metadata } from '../../../lib/model/objects/meta.ts';
 import type { PodSpec, SpreadConstraint } from '../../../lib/model/objects/pod.ts';
 import type { Plan } from '../../../lib/model/plan.ts';
-import { formatResources } from '../../../lib/model/resources.ts';
 import { type Snapshot, snapshotOf } from '../../../lib/model/snapshot.ts';
-import { plan } from '../../../lib/planning/plan.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
+import { formatResources } from '../../../lib/model/values/resources.ts';
+import { plan } from '../../../lib/planning/provisioning/plan.ts';
 import { type NodeOptions, nextName, node, nodeTemplate, provisioner } from '../../support/builders.ts';
 
 export const ZONES = ['zone-a', 'zone-b', 'zone-c'];

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { LABEL } from '../../../lib/model/names.ts';
 import type { PodSpec } from '../../../lib/model/objects/pod.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
 import { daemonSet, pod, provisioner } from '../../support/builders.ts';
 import { among, FAMILY, GPU, ourNode, preferred, required, spread, term, type World, ZONES } from './world.ts';
 

@@ -12,9 +12,9 @@ import { GetProductsCommand, PricingClient } from '@aws-sdk/client-pricing';
 import { QueueDoesNotExist, SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { GetParameterCommand, GetParametersCommand, ParameterNotFound, SSMClient } from '@aws-sdk/client-ssm';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { httpConnection } from '../../../lib/sandbox/aws/connection.ts';
-import { internalError, throttled } from '../../../lib/sandbox/aws/errors.ts';
-import { ADMIN } from '../../../lib/sandbox/aws/iam/principals.ts';
+import { httpConnection } from '../../../sandbox/aws/connection.ts';
+import { internalError, throttled } from '../../../sandbox/aws/errors.ts';
+import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
 import { rig, TRANSPORTS } from './rig.ts';
 import { newAccount } from './small-account.ts';
 

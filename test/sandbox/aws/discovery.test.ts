@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { ADMIN } from '../../../lib/sandbox/aws/iam/principals.ts';
+import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
 import { newAccount } from './small-account.ts';
 
 const AL2023 = '/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/arm64/nvidia';

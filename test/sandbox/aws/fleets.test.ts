@@ -1,8 +1,8 @@
 import { DescribeSubnetsCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
-import { builtinCatalog } from '../../../lib/model/builtin-catalog/index.ts';
-import { isShallow } from '../../../lib/sandbox/aws/ec2/market.ts';
-import { ConnectionLost } from '../../../lib/sandbox/aws/errors.ts';
+import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
+import { isShallow } from '../../../sandbox/aws/ec2/market.ts';
+import { ConnectionLost } from '../../../sandbox/aws/errors.ts';
 import { rig, TRANSPORTS, tagged } from './rig.ts';
 import { newAccount } from './small-account.ts';
 

@@ -6,7 +6,7 @@ import {
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
-import { HOUR, SECOND } from '../../../lib/model/duration.ts';
+import { HOUR, SECOND } from '../../../lib/model/values/duration.ts';
 import { rig, TRANSPORTS, tagged } from './rig.ts';
 
 const list = async (ec2, input = {}) =>

@@ -1,8 +1,8 @@
 import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { GetQueueAttributesCommand, SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { describe, expect, it } from 'vitest';
-import { HOUR, MINUTE, SECOND } from '../../../lib/model/duration.ts';
-import { compilePattern } from '../../../lib/sandbox/aws/events/pattern.ts';
+import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
+import { compilePattern } from '../../../sandbox/aws/events/pattern.ts';
 import { rig, TRANSPORTS } from './rig.ts';
 import { newAccount } from './small-account.ts';
 

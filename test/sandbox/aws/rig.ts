@@ -6,11 +6,11 @@ import {
   type RequestLaunchTemplateData,
 } from '@aws-sdk/client-ec2';
 import { onTestFinished } from 'vitest';
-import type { CapacityType, Catalog } from '../../../lib/model/catalog.ts';
-import type { Conditions } from '../../../lib/sandbox/aws/conditions.ts';
-import { type Connection, directConnection, httpConnection } from '../../../lib/sandbox/aws/connection.ts';
-import { ADMIN } from '../../../lib/sandbox/aws/iam/principals.ts';
-import { serveAccount } from '../../../lib/sandbox/aws/wire/server.ts';
+import type { CapacityType, Catalog } from '../../../lib/model/catalog/catalog.ts';
+import type { Conditions } from '../../../sandbox/aws/conditions.ts';
+import { type Connection, directConnection, httpConnection } from '../../../sandbox/aws/connection.ts';
+import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
+import { serveAccount } from '../../../sandbox/aws/wire/server.ts';
 import { newAccount } from './small-account.ts';
 
 export const TRANSPORTS = ['http', 'direct'] as const;

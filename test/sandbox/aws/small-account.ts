@@ -1,9 +1,9 @@
 import { onTestFinished } from 'vitest';
-import type { Catalog } from '../../../lib/model/catalog.ts';
-import { seededRandom } from '../../../lib/model/random.ts';
-import { Account } from '../../../lib/sandbox/aws/account.ts';
-import type { Conditions } from '../../../lib/sandbox/aws/conditions.ts';
-import { VirtualClock } from '../../../lib/sandbox/virtual-clock.ts';
+import type { Catalog } from '../../../lib/model/catalog/catalog.ts';
+import { seededRandom } from '../../../lib/model/values/random.ts';
+import { Account } from '../../../sandbox/aws/account.ts';
+import type { Conditions } from '../../../sandbox/aws/conditions.ts';
+import { VirtualClock } from '../../../sandbox/virtual-clock.ts';
 
 const zones = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
 const common = { memoryMiB: 8192, networkInterfaces: 3, ipv4PerInterface: 10, accelerators: {}, labels: {}, zones };

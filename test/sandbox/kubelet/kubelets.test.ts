@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { ClusterError } from '../../../lib/controllers/ports/cluster.ts';
 import { isNodeReady } from '../../../lib/model/objects/node.ts';
 import { isPodReady } from '../../../lib/model/pods.ts';
-import { ClusterError } from '../../../lib/workflows/ports/cluster.ts';
 import { pod } from '../../support/builders.ts';
 import { M5_LARGE, machine, nodeConfig } from '../../support/machines.ts';
 import { memoryWorld } from '../../support/memory-world.ts';

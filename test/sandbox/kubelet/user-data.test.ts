@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { renderUserData } from '../../../lib/aws/bootstrap/user-data.ts';
-import { readUserData } from '../../../lib/sandbox/kubelet/user-data.ts';
+import { renderUserData } from '../../../lib/adapters/aws/bootstrap/user-data.ts';
+import { readUserData } from '../../../sandbox/kubelet/user-data.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { ADDRESS, nodeConfig } from '../../support/machines.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { AdmissionRequest } from '../../../lib/sandbox/kubernetes/admission.ts';
+import type { AdmissionRequest } from '../../../sandbox/kubernetes/admission.ts';
 import { pod, provisioner } from '../../support/builders.ts';
 import { memoryWorld } from '../../support/memory-world.ts';
 

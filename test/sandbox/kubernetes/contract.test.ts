@@ -1,7 +1,7 @@
 import { afterAll, describe } from 'vitest';
-import { startControllers } from '../../../lib/sandbox/kubernetes/controllers/index.ts';
-import { MemoryCluster } from '../../../lib/sandbox/kubernetes/memory-cluster.ts';
-import { systemClock } from '../../../lib/telemetry/system-clock.ts';
+import { systemClock } from '../../../lib/adapters/telemetry/system-clock.ts';
+import { startControllers } from '../../../sandbox/kubernetes/controllers/index.ts';
+import { MemoryCluster } from '../../../sandbox/kubernetes/memory-cluster.ts';
 import { clusterContract } from '../../support/cluster-contract.ts';
 
 describe('the in-memory cluster', () => {

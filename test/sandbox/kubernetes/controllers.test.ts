@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { groupBy } from '../../../lib/model/collections.ts';
 import { controllerOf } from '../../../lib/model/objects/meta.ts';
 import { isMarkedUnschedulable, isPodReady } from '../../../lib/model/pods.ts';
+import { groupBy } from '../../../lib/model/values/collections.ts';
 import { daemonSet, type PodOptions, pod } from '../../support/builders.ts';
 import { machine } from '../../support/machines.ts';
 import { memoryWorld } from '../../support/memory-world.ts';

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
-import { mortalClock, mortalContext } from '../../../lib/sandbox/lambda/mortality.ts';
-import { VirtualClock } from '../../../lib/sandbox/virtual-clock.ts';
-import type { Context } from '../../../lib/workflows/ports/index.ts';
+import type { Context } from '../../../lib/controllers/ports/index.ts';
+import { mortalClock, mortalContext } from '../../../sandbox/lambda/mortality.ts';
+import { VirtualClock } from '../../../sandbox/virtual-clock.ts';
 
 it('halts a killed instance in its sleep or at its next call, and closes its watches', async () => {
   const clock = new VirtualClock(0);

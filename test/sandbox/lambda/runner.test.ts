@@ -1,7 +1,7 @@
 import type { Context, SQSEvent } from 'aws-lambda';
 import { describe, expect, it, vi } from 'vitest';
-import { HOUR, MINUTE, SECOND } from '../../../lib/model/duration.ts';
-import { deployment } from '../../lambda/deployment.ts';
+import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
+import { deployment } from '../../adapters/lambda/deployment.ts';
 
 const never = () => new Promise<never>(() => undefined);
 

@@ -1,4 +1,4 @@
-import { printable } from '../../../model/text.ts';
+import { printable } from '../../../model/values/text.ts';
 
 /** HTML that is safe to put in a page as it is. */
 export class Markup {

@@ -1,8 +1,8 @@
-import { sumBy } from '../../../model/collections.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import type { PlannedNode } from '../../../model/plan.ts';
-import type { Resources } from '../../../model/resources.ts';
-import { plural } from '../../../model/text.ts';
+import { sumBy } from '../../../model/values/collections.ts';
+import type { Resources } from '../../../model/values/resources.ts';
+import { plural } from '../../../model/values/text.ts';
 import { dollars, firstFew, percent, roughAmount } from '../figures.ts';
 import { allocatableOf, fullness, labelOf, type Share } from '../plan-summary.ts';
 import { html, type Markup } from './markup.ts';

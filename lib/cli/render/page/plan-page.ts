@@ -1,9 +1,9 @@
-import { getOrCreate } from '../../../model/collections.ts';
 import type { Pod, PodSpec } from '../../../model/objects/pod.ts';
 import { formatReason, type Plan } from '../../../model/plan.ts';
 import { podRequests } from '../../../model/requests.ts';
-import type { Resources } from '../../../model/resources.ts';
-import { plural } from '../../../model/text.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
+import type { Resources } from '../../../model/values/resources.ts';
+import { plural } from '../../../model/values/text.ts';
 import { dollars, dollarsAMonth, dollarsAnHour, firstFew, percent } from '../figures.ts';
 import {
   costOf,

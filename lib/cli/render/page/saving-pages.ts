@@ -1,9 +1,9 @@
-import { groupBy, sumBy } from '../../../model/collections.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import type { Plan } from '../../../model/plan.ts';
-import { plural } from '../../../model/text.ts';
+import { groupBy, sumBy } from '../../../model/values/collections.ts';
+import { plural } from '../../../model/values/text.ts';
 import type { DisruptionPlan, Move } from '../../../planning/disruption/move.ts';
-import type { Repack } from '../../../planning/disruption/repack.ts';
+import type { Repack } from '../../../planning/preview/repack.ts';
 import { dollarsAMonth, dollarsAnHour, firstFew } from '../figures.ts';
 import {
   knownSavingOf,

@@ -1,4 +1,4 @@
-import { getOrCreate, sumBy } from '../../../model/collections.ts';
+import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
 import { type Part, podsIn, type Shape, valueOfParts } from '../model.ts';
 import { type Crowd, isInCrowd, mostTogether } from '../tallies.ts';
 import type { Valuation } from '../valuation.ts';

@@ -1,4 +1,4 @@
-import { type Random, seededRandom } from '../../../model/random.ts';
+import { type Random, seededRandom } from '../../../model/values/random.ts';
 import { timesWithin } from '../model.ts';
 import { holds } from '../offers.ts';
 import { CoveringProgram } from '../simplex.ts';

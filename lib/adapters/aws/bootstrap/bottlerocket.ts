@@ -1,0 +1,98 @@
+import { parse, stringify, TomlError } from 'smol-toml';
+import { groupBy } from '../../../model/values/collections.ts';
+import { misconfigured } from '../template-error.ts';
+import { asStrings, type Bootstrap } from './bootstrap.ts';
+
+type Table = Record<string, unknown>;
+
+/** Given one hard threshold, the kubelet drops its defaults for the rest. Plans count on them, and so does a full disk. */
+const DEFAULT_EVICTION_HARD = {
+  'memory.available': '100Mi',
+  'nodefs.available': '10%',
+  'nodefs.inodesFree': '5%',
+  'imagefs.available': '15%',
+};
+
+const RAID0_COMMAND = {
+  mode: 'always',
+  essential: true,
+  commands: [
+    ['apiclient', 'ephemeral-storage', 'init'],
+    ['apiclient', 'ephemeral-storage', 'bind', '--dirs', '/var/lib/containerd', '/var/lib/kubelet', '/var/log/pods'],
+  ],
+};
+
+/** The user's TOML with ours laid over it, table by table. */
+export function bottlerocketUserData(bootstrap: Bootstrap): string {
+  const { cluster, spec } = bootstrap;
+  const defaults = {
+    'cluster-dns-ip': dnsAddressIn(cluster.serviceCidr),
+    'eviction-hard': spec.kubelet?.evictionHard && DEFAULT_EVICTION_HARD,
+  };
+  const ours = {
+    kubernetes: kubernetesSettings(bootstrap),
+    'bootstrap-commands': spec.instanceStorePolicy && { '000-mount-instance-storage': RAID0_COMMAND },
+  };
+  const layers = [{ settings: { kubernetes: defaults } }, parseToml(spec.userData ?? ''), { settings: ours }];
+  return `${stringify(layers.reduce(overlay, {}), { numbersAsFloat: true })}\n`;
+}
+
+function kubernetesSettings({ cluster, spec: { kubelet = {} }, labels, taints }: Bootstrap): Table {
+  const taintsByKey = [...groupBy(taints, ({ key }) => key)];
+  return {
+    'cluster-name': cluster.name,
+    'api-server': cluster.endpoint,
+    'cluster-certificate': cluster.certificateAuthority,
+    'cluster-dns-ip': kubelet.clusterDNS,
+    'node-labels': labels,
+    'node-taints': Object.fromEntries(
+      taintsByKey.map(([key, group]) => [key, group.map(({ value = '', effect }) => `${value}:${effect}`)]),
+    ),
+    'max-pods': integer(kubelet.maxPods),
+    'kube-reserved': asStrings(kubelet.kubeReserved),
+    'system-reserved': asStrings(kubelet.systemReserved),
+    'eviction-hard': kubelet.evictionHard,
+    'eviction-soft': kubelet.evictionSoft,
+    'eviction-soft-grace-period': kubelet.evictionSoftGracePeriod,
+    'eviction-max-pod-grace-period': integer(kubelet.evictionMaxPodGracePeriod),
+    'image-gc-high-threshold-percent': integer(kubelet.imageGCHighThresholdPercent),
+    'image-gc-low-threshold-percent': integer(kubelet.imageGCLowThresholdPercent),
+    'cpu-cfs-quota-enforced': kubelet.cpuCFSQuota,
+  };
+}
+
+/** TOML tells 1 from 1.0. Integers travel as bigints, so that the user's values keep their types. */
+function integer(value: number | undefined): bigint | undefined {
+  return value === undefined ? undefined : BigInt(value);
+}
+
+/** EKS gives the DNS service the tenth address of the service range. */
+function dnsAddressIn(cidr: string): string {
+  const [network = ''] = cidr.split('/');
+  return network.includes(':') ? `${network}a` : network.replace(/\d+$/, (last) => String(Number(last) + 10));
+}
+
+function parseToml(text: string): Table {
+  try {
+    return parse(text, { integersAsBigInt: true });
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The rest of the message quotes the user data, which may hold secrets.
+    const [cause] = error.message.split('\n');
+    throw misconfigured('userData', `Bottlerocket takes TOML; line ${error.line}, column ${error.column}: ${cause}`);
+  }
+}
+
+function isTable(value: unknown): value is Table {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+function overlay(under: Table, over: Table): Table {
+  const merged = new Map(Object.entries(under));
+  for (const [key, value] of Object.entries(over)) {
+    const below = merged.get(key);
+    if (isTable(value)) merged.set(key, overlay(isTable(below) ? below : {}, value));
+    else if (value !== undefined) merged.set(key, value);
+  }
+  return Object.fromEntries(merged);
+}

@@ -1,0 +1,25 @@
+import { instanceLabel } from '../../../model/catalog/hardware.ts';
+import type { Labels } from '../../../model/objects/meta.ts';
+import { LABEL } from '../../../model/values/names.ts';
+
+const KUBERNETES_DOMAIN = /^([^/]*\.)?(kubernetes|k8s)\.io\//;
+const OPEN_TO_KUBELETS = /^([^/]*\.)?(node|kubelet)\.kubernetes\.io\//;
+
+/**
+ * The labels that a node registers with; the rest are put on when it is linked to its claim.
+ * Most under Kubernetes' domains would stop the kubelet from starting, and those that follow from type and zone
+ * would need a launch template for each.
+ */
+export function kubeletLabels(labels: Labels): Labels {
+  const keys = Object.keys(labels).filter((key) => !isReserved(key) && !followsFromOffering(key));
+  return Object.fromEntries(keys.sort().map((key) => [key, labels[key] ?? '']));
+}
+
+function isReserved(key: string): boolean {
+  return KUBERNETES_DOMAIN.test(key) && !OPEN_TO_KUBELETS.test(key);
+}
+
+function followsFromOffering(key: string): boolean {
+  const isZonal = key === LABEL.zoneId || /^topology\.[^/]+\/zone$/.test(key);
+  return isZonal || key === LABEL.instanceType || key.startsWith(instanceLabel(''));
+}

@@ -1,0 +1,38 @@
+import { CloudError } from '../../../controllers/ports/cloud.ts';
+import { labelKeySchema, labelValueSchema } from '../../../model/api/fields.ts';
+import { type AmiFamily, amiFamilyOf } from '../../../model/api/node-template.ts';
+import { misconfigured } from '../template-error.ts';
+import { al2023UserData } from './al2023.ts';
+import type { Bootstrap } from './bootstrap.ts';
+import { bottlerocketUserData } from './bottlerocket.ts';
+import { kubeletLabels } from './kubelet-labels.ts';
+
+/** EC2's limit, before base64. */
+const LARGEST_BYTES = 16 * 1024;
+
+const RENDERERS: Record<AmiFamily, (bootstrap: Bootstrap) => string> = {
+  AL2023: al2023UserData,
+  Bottlerocket: bottlerocketUserData,
+  Custom: ({ spec }) => spec.userData ?? '',
+};
+
+/** The text that makes a machine join. Throws `Misconfigured` if the user's part is unreadable or too large. */
+export function renderUserData(bootstrap: Bootstrap): string {
+  const labels = kubeletLabels(bootstrap.labels);
+  for (const [key, value] of Object.entries(labels)) checkLabel(key, value);
+
+  const userData = RENDERERS[amiFamilyOf(bootstrap.spec)]({ ...bootstrap, labels });
+  const bytes = Buffer.byteLength(userData);
+  if (bytes <= LARGEST_BYTES) return userData;
+  const own = Buffer.byteLength(bootstrap.spec.userData ?? '');
+  throw misconfigured(
+    'userData',
+    `its ${own} bytes come to ${bytes} with the bootstrap settings, and EC2 takes ${LARGEST_BYTES}`,
+  );
+}
+
+/** Labels end up on the kubelet's command line, where a comma or a space would start another label or flag. */
+function checkLabel(key: string, value: string): void {
+  if (labelKeySchema.safeParse(key).success && labelValueSchema.safeParse(value).success) return;
+  throw new CloudError('Misconfigured', `${JSON.stringify(`${key}=${value}`)} is not a valid node label`);
+}

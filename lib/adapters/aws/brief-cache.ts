@@ -1,0 +1,29 @@
+import type { Clock } from '../../controllers/ports/clock.ts';
+
+/** Shares one load among all who ask for a key, for a while. A failure is not kept. */
+export class BriefCache<Value> {
+  readonly #clock: Clock;
+  readonly #lifetimeMs: number;
+  readonly #entries = new Map<string, { value: Promise<Value>; expiresAt: number }>();
+
+  constructor(clock: Clock, lifetimeMs: number) {
+    this.#clock = clock;
+    this.#lifetimeMs = lifetimeMs;
+  }
+
+  get(key: string, load: () => Promise<Value>): Promise<Value> {
+    const now = this.#clock.now();
+    const held = this.#entries.get(key);
+    if (held && held.expiresAt > now) return held.value;
+    for (const [other, { expiresAt }] of this.#entries) if (expiresAt <= now) this.#entries.delete(other);
+
+    const entry = { value: load(), expiresAt: now + this.#lifetimeMs };
+    this.#entries.set(key, entry);
+    entry.value.catch(() => this.#entries.get(key) === entry && this.#entries.delete(key));
+    return entry.value;
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+}

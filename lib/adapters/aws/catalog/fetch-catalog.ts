@@ -1,0 +1,104 @@
+import {
+  DescribeAvailabilityZonesCommand,
+  DescribeInstanceTypeOfferingsCommand,
+  DescribeInstanceTypesCommand,
+} from '@aws-sdk/client-ec2';
+import { CloudError } from '../../../controllers/ports/cloud.ts';
+import { builtinCatalog } from '../../../model/catalog/builtin/index.ts';
+import type { Catalog, InstanceType } from '../../../model/catalog/catalog.ts';
+import { type Hardware, instanceTypeOf } from '../../../model/catalog/hardware.ts';
+import type { Labels } from '../../../model/objects/meta.ts';
+import { groupBy } from '../../../model/values/collections.ts';
+import { messageOf } from '../../../model/values/errors.ts';
+import type { Gateway } from '../gateway.ts';
+import { hardwareOf } from './instance-types.ts';
+import { fetchOnDemandPrices, fetchSpotPrices, type OnDemandPrices, type SpotPrices } from './prices.ts';
+
+interface Priced<Prices> {
+  prices: Prices;
+  notice?: string;
+}
+
+/** The region's catalog. Prices can fall back on older ones; types and zones cannot, so their failure is thrown. */
+export async function fetchCatalog(gateway: Gateway, stored?: Catalog): Promise<Catalog> {
+  const region = await gateway.region();
+  const known = stored?.region === region ? stored.instanceTypes : [];
+  const [zoneIds, hardware, zonesByType, onDemand, spot] = await Promise.all([
+    fetchZoneIds(gateway),
+    fetchHardware(gateway),
+    fetchOfferings(gateway),
+    onDemandOrFallback(gateway, region, known),
+    spotOrFallback(gateway, known),
+  ]);
+
+  const instanceTypes = hardware.flatMap((each) => {
+    const zones = zonesByType.get(each.name)?.filter((zone) => zone in zoneIds);
+    const onDemandPrice = onDemand.prices.get(each.name);
+    if (!zones?.length || !onDemandPrice) return [];
+    return instanceTypeOf(each, { zones, onDemandPrice, spotPrices: spot.prices.get(each.name) });
+  });
+  if (instanceTypes.length === 0) throw new CloudError('Unavailable', `No instance type in ${region} has a price`);
+
+  const zones = Object.keys(zoneIds).sort();
+  const notice = [onDemand.notice, spot.notice].filter(Boolean).join(' ') || undefined;
+  const leftOut = hardware.length - instanceTypes.length;
+  gateway.log.debug('Discovered instance types', { count: instanceTypes.length, leftOut, zones });
+  return { region, zones, zoneIds, instanceTypes, notice };
+}
+
+async function fetchZoneIds(gateway: Gateway): Promise<Labels> {
+  const { AvailabilityZones: zones = [] } = await gateway.call('ec2:DescribeAvailabilityZones', ({ ec2 }) =>
+    ec2.send(new DescribeAvailabilityZonesCommand({})),
+  );
+  return Object.fromEntries(zones.flatMap(({ ZoneName, ZoneId }) => (ZoneName && ZoneId ? [[ZoneName, ZoneId]] : [])));
+}
+
+/** Sorted, because EC2's order varies and plans must not. */
+async function fetchHardware(gateway: Gateway): Promise<Hardware[]> {
+  const hardware = await gateway.list(
+    'ec2:DescribeInstanceTypes',
+    ({ ec2 }, NextToken) => ec2.send(new DescribeInstanceTypesCommand({ MaxResults: 100, NextToken })),
+    (page) => page.InstanceTypes?.flatMap((info) => hardwareOf(info) ?? []),
+  );
+  return hardware.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+async function fetchOfferings(gateway: Gateway): Promise<Map<string, string[]>> {
+  const query = { LocationType: 'availability-zone', MaxResults: 1000 } as const;
+  const offerings = await gateway.list(
+    'ec2:DescribeInstanceTypeOfferings',
+    ({ ec2 }, NextToken) => ec2.send(new DescribeInstanceTypeOfferingsCommand({ ...query, NextToken })),
+    (page) => page.InstanceTypeOfferings,
+  );
+  const byType = [...groupBy(offerings, ({ InstanceType }) => String(InstanceType))];
+  return new Map(byType.map(([type, group]) => [type, group.flatMap(({ Location }) => Location ?? []).sort()]));
+}
+
+async function onDemandOrFallback(
+  gateway: Gateway,
+  region: string,
+  known: readonly InstanceType[],
+): Promise<Priced<OnDemandPrices>> {
+  try {
+    return { prices: await fetchOnDemandPrices(gateway, region) };
+  } catch (error) {
+    const types = known.length > 0 ? known : builtinCatalog().instanceTypes;
+    const source = known.length > 0 ? 'those stored earlier' : 'a built-in snapshot of common families in us-east-1';
+    return {
+      prices: new Map(types.map(({ name, onDemandPrice }) => [name, onDemandPrice])),
+      notice: `Pricing is out of reach, so on-demand prices are ${source} (${messageOf(error)}).`,
+    };
+  }
+}
+
+async function spotOrFallback(gateway: Gateway, known: readonly InstanceType[]): Promise<Priced<SpotPrices>> {
+  try {
+    return { prices: await fetchSpotPrices(gateway) };
+  } catch (error) {
+    const prices = new Map(known.flatMap(({ name, spotPrices }) => (spotPrices ? [[name, spotPrices] as const] : [])));
+    return {
+      prices,
+      notice: `Spot prices are ${prices.size > 0 ? 'those stored earlier' : 'unknown'} (${messageOf(error)}).`,
+    };
+  }
+}

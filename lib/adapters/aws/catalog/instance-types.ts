@@ -1,0 +1,56 @@
+import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import type { Hardware } from '../../../model/catalog/hardware.ts';
+import { sumBy } from '../../../model/values/collections.ts';
+
+/** Undefined for a type that cannot be a Linux node, such as a Mac, or that EC2 describes too thinly to plan with. */
+export function hardwareOf(info: InstanceTypeInfo): Hardware | undefined {
+  const { InstanceType: name, ProcessorInfo: processor, NetworkInfo: network, InstanceStorageInfo: storage } = info;
+  const cpu = info.VCpuInfo?.DefaultVCpus;
+  const memoryMiB = info.MemoryInfo?.SizeInMiB;
+  const arch = processor?.SupportedArchitectures?.find((name) => name === 'x86_64' || name === 'arm64');
+  // The VPC CNI attaches interfaces to the default network card alone.
+  const card = network?.NetworkCards?.find((c) => c.NetworkCardIndex === (network.DefaultNetworkCardIndex ?? 0));
+  const networkInterfaces = card?.MaximumNetworkInterfaces ?? network?.MaximumNetworkInterfaces;
+  const ipv4PerInterface = network?.Ipv4AddressesPerInterface;
+  if (!name || !cpu || !memoryMiB || !arch || !networkInterfaces || !ipv4PerInterface) return undefined;
+
+  const networkGbps = sumBy(network.NetworkCards ?? [], (each) => each.BaselineBandwidthInGbps ?? 0);
+  return {
+    name,
+    cpu,
+    memoryMiB,
+    arch: arch === 'x86_64' ? 'amd64' : 'arm64',
+    networkInterfaces,
+    ipv4PerInterface,
+    cpuManufacturer: processor?.Manufacturer,
+    clockMHz: thousandfold(processor?.SustainedClockSpeedInGhz),
+    hypervisor: info.Hypervisor,
+    encryptsInTransit: network.EncryptionInTransitSupported ?? false,
+    networkMbps: thousandfold(networkGbps),
+    ebsMbps: info.EbsInfo?.EbsOptimizedInfo?.MaximumBandwidthInMbps,
+    localNvmeGB: storage?.NvmeSupport === 'unsupported' ? undefined : storage?.TotalSizeInGB,
+    gpus: gpusOf(info),
+    accelerators: acceleratorsOf(info),
+  };
+}
+
+function thousandfold(amount: number | undefined): number | undefined {
+  return amount ? Math.round(amount * 1000) : undefined;
+}
+
+function gpusOf({ GpuInfo }: InstanceTypeInfo): Hardware['gpus'] {
+  const [gpu] = GpuInfo?.Gpus ?? [];
+  if (!gpu) return undefined;
+  const { Name: name = '', Manufacturer: manufacturer = '', Count: count = 0 } = gpu;
+  return { name, manufacturer, count, memoryMiB: gpu.MemoryInfo?.SizeInMiB };
+}
+
+function acceleratorsOf({ NeuronInfo, InferenceAcceleratorInfo }: InstanceTypeInfo): Hardware['accelerators'] {
+  const [neuron] = NeuronInfo?.NeuronDevices ?? [];
+  if (neuron) {
+    const { Name: name = '', Count: count = 0 } = neuron;
+    return { name, manufacturer: 'aws', count, neuronCores: count * (neuron.CoreInfo?.Count ?? 0) };
+  }
+  const [other] = InferenceAcceleratorInfo?.Accelerators ?? [];
+  return other && { name: other.Name ?? '', manufacturer: other.Manufacturer ?? '', count: other.Count ?? 0 };
+}

@@ -1,0 +1,78 @@
+import { DescribeSpotPriceHistoryCommand } from '@aws-sdk/client-ec2';
+import { GetProductsCommand } from '@aws-sdk/client-pricing';
+import { z } from 'zod';
+import { CloudError } from '../../../controllers/ports/cloud.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
+import type { Gateway } from '../gateway.ts';
+
+/** By instance type. */
+export type OnDemandPrices = ReadonlyMap<string, number>;
+
+/** By instance type, then zone. */
+export type SpotPrices = ReadonlyMap<string, Record<string, number>>;
+
+const LINUX = { operatingSystem: 'Linux', preInstalledSw: 'NA', capacitystatus: 'Used', marketoption: 'OnDemand' };
+const VIRTUAL = { tenancy: 'Shared', productFamily: 'Compute Instance' };
+const METAL = { tenancy: 'Dedicated', productFamily: 'Compute Instance (bare metal)' };
+
+/** The SDK hands each product over as a boxed string of JSON. */
+const productsSchema = z.array(z.coerce.string()).default([]);
+const dimensionSchema = z.object({ pricePerUnit: z.object({ USD: z.string() }) });
+const productSchema = z.object({
+  product: z.object({ attributes: z.object({ instanceType: z.string() }) }),
+  terms: z.object({
+    OnDemand: z.record(z.string(), z.object({ priceDimensions: z.record(z.string(), dimensionSchema) })),
+  }),
+});
+
+export async function fetchOnDemandPrices(gateway: Gateway, region: string): Promise<OnDemandPrices> {
+  const lists = [VIRTUAL, METAL].map((kind) => {
+    const Filters = Object.entries({ regionCode: region, ...LINUX, ...kind }).map(([Field, Value]) => ({
+      Type: 'TERM_MATCH' as const,
+      Field,
+      Value,
+    }));
+    return gateway.list(
+      'pricing:GetProducts',
+      ({ pricing }, NextToken) =>
+        pricing.send(new GetProductsCommand({ ServiceCode: 'AmazonEC2', Filters, MaxResults: 100, NextToken })),
+      (page) => productsSchema.parse(page.PriceList).flatMap(pricesIn),
+    );
+  });
+  const prices = new Map((await Promise.all(lists)).flat());
+  if (prices.size === 0)
+    throw new CloudError('Unavailable', `pricing:GetProducts lists no US dollar price in ${region}`);
+  return prices;
+}
+
+/** A product that is unreadable or free has no price to plan with. */
+function pricesIn(json: string): [instanceType: string, price: number][] {
+  try {
+    const { product, terms } = productSchema.parse(JSON.parse(json));
+    const dimensions = Object.values(terms.OnDemand).flatMap((term) => Object.values(term.priceDimensions));
+    const price = dimensions.map(({ pricePerUnit }) => Number(pricePerUnit.USD)).find((amount) => amount > 0);
+    return price ? [[product.attributes.instanceType, price]] : [];
+  } catch {
+    return [];
+  }
+}
+
+export async function fetchSpotPrices(gateway: Gateway): Promise<SpotPrices> {
+  // A history that starts now holds the prices in force.
+  const query = {
+    StartTime: new Date(gateway.clock.now()),
+    ProductDescriptions: ['Linux/UNIX', 'Linux/UNIX (Amazon VPC)'],
+  };
+  const history = await gateway.list(
+    'ec2:DescribeSpotPriceHistory',
+    ({ ec2 }, NextToken) => ec2.send(new DescribeSpotPriceHistoryCommand({ ...query, MaxResults: 1000, NextToken })),
+    (page) => page.SpotPriceHistory,
+  );
+  const prices = new Map<string, Record<string, number>>();
+  const oldestFirst = history.sort((a, b) => Number(a.Timestamp ?? 0) - Number(b.Timestamp ?? 0));
+  for (const { InstanceType: type, AvailabilityZone: zone, SpotPrice: price } of oldestFirst) {
+    if (type && zone && Number(price) > 0)
+      getOrCreate(prices, type, (): Record<string, number> => ({}))[zone] = Number(price);
+  }
+  return prices;
+}

@@ -1,0 +1,12 @@
+import type { Catalog } from '../../../model/catalog/catalog.ts';
+import type { AwsConnection } from '../connection.ts';
+import { Gateway } from '../gateway.ts';
+import { regionOf, terminalGateway } from '../terminal-gateway.ts';
+import { fetchCatalog } from './fetch-catalog.ts';
+
+/** A catalog for someone at a terminal, who has no cluster. */
+export async function regionCatalog(connection: AwsConnection): Promise<Catalog> {
+  const gateway = new Gateway(terminalGateway(connection));
+  await regionOf(gateway);
+  return fetchCatalog(gateway);
+}

@@ -1,0 +1,23 @@
+import type { Cloud } from '../../controllers/ports/cloud.ts';
+import { fetchCatalog } from './catalog/fetch-catalog.ts';
+import { resolveTemplate } from './discovery/resolve-template.ts';
+import { describeCluster } from './eks-cluster.ts';
+import { Gateway, type GatewayOptions } from './gateway.ts';
+import { clusterInstances } from './instances.ts';
+import { LaunchTemplates } from './launch/launch-templates.ts';
+import { createLauncher } from './launch/launcher.ts';
+
+/** Keep the result for the life of the process: it holds the pacing and a few brief caches. */
+export function createCloud({ clusterName, ...options }: GatewayOptions & { clusterName: string }): Cloud {
+  const gateway = new Gateway(options);
+  const launchTemplates = new LaunchTemplates(gateway, clusterName);
+  return {
+    describeCluster: () => describeCluster(gateway, clusterName),
+    fetchCatalog: (stored) => fetchCatalog(gateway, stored),
+    resolveTemplate: (template, cluster) => resolveTemplate(gateway, template, cluster),
+    ...createLauncher(gateway, launchTemplates),
+    ...clusterInstances(gateway, clusterName),
+    listLaunchTemplates: () => launchTemplates.list(),
+    deleteLaunchTemplate: (name) => launchTemplates.delete(name),
+  };
+}

@@ -1,0 +1,26 @@
+import { ListInstanceProfilesForRoleCommand } from '@aws-sdk/client-iam';
+import type { NodeTemplateSpec } from '../../../model/api/node-template.ts';
+import type { Gateway } from '../gateway.ts';
+import { misconfigured } from '../template-error.ts';
+
+/** A named profile is taken on trust, so that a VPC with no route to IAM can still launch. */
+export async function resolveInstanceProfile(
+  gateway: Gateway,
+  { role = '', instanceProfile }: NodeTemplateSpec,
+): Promise<string> {
+  if (instanceProfile) return instanceProfile;
+  const RoleName = role.slice(role.lastIndexOf('/') + 1);
+  const answer = await gateway.callUnless('NoSuchEntityException', 'iam:ListInstanceProfilesForRole', ({ iam }) =>
+    iam.send(new ListInstanceProfilesForRoleCommand({ RoleName, MaxItems: 1000 })),
+  );
+  if (!answer) throw misconfigured('role', `there is no IAM role ${RoleName}`);
+
+  const names = (answer.InstanceProfiles ?? []).flatMap(({ InstanceProfileName }) => InstanceProfileName ?? []).sort();
+  // Karpenter and managed node groups make profiles for a role and delete them again. Its namesake is likeliest to stay.
+  const name = names.includes(RoleName) ? RoleName : names[0];
+  if (name) return name;
+  throw misconfigured(
+    'role',
+    `role ${RoleName} is in no instance profile; create one for it, as Dovetail creates none`,
+  );
+}

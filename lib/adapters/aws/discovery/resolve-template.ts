@@ -1,0 +1,37 @@
+import type { ClusterInfo } from '../../../controllers/ports/cloud.ts';
+import { amiFamilyOf, type NodeTemplate, type ResolvedTemplate } from '../../../model/api/node-template.ts';
+import { GATE_TAINT } from '../../../model/values/names.ts';
+import { renderUserData } from '../bootstrap/user-data.ts';
+import type { Gateway } from '../gateway.ts';
+import { workableTypes } from './image-traits.ts';
+import { resolveImages } from './images.ts';
+import { resolveInstanceProfile } from './instance-profile.ts';
+import { resolveNetwork } from './network.ts';
+
+export async function resolveTemplate(
+  gateway: Gateway,
+  { metadata, spec }: NodeTemplate,
+  cluster: ClusterInfo,
+): Promise<ResolvedTemplate> {
+  // A trial, so that faulty user data shows in the status before a pod waits on it.
+  renderUserData({ cluster, spec, labels: {}, taints: [GATE_TAINT] });
+
+  const discoveries = [
+    resolveNetwork(gateway, spec),
+    resolveImages(gateway, spec, cluster.version),
+    resolveInstanceProfile(gateway, spec),
+  ] as const;
+  // With several faults, the one reported must not depend on which call came back first.
+  await Promise.allSettled(discoveries);
+  const [{ subnets, securityGroups }, images, instanceProfile] = await Promise.all(discoveries);
+  const workable = workableTypes(amiFamilyOf(spec), cluster);
+  const amis = images.map((image) => ({ ...image, requirements: [...image.requirements, ...workable] }));
+
+  const { log } = gateway;
+  const nodeTemplate = metadata.name;
+  log.debug('Discovered subnets', { nodeTemplate, subnets: subnets.map(({ id, zone }) => `${id} (${zone})`) });
+  log.debug('Discovered security groups', { nodeTemplate, securityGroups: securityGroups.map(({ id }) => id) });
+  log.debug('Discovered images', { nodeTemplate, images: amis.map(({ id, name }) => `${id} (${name})`) });
+  log.debug('Discovered instance profile', { nodeTemplate, instanceProfile });
+  return { subnets, securityGroups, amis, instanceProfile };
+}

@@ -1,0 +1,29 @@
+import { SendMessageCommand } from '@aws-sdk/client-sqs';
+import type { Hints } from '../../controllers/ports/hints.ts';
+import { type HintQueue, QUEUE_OF } from '../../model/hints.ts';
+import type { AwsClients } from './clients.ts';
+import { createPublisher, type PublisherOptions } from './event-bus.ts';
+import { retrying } from './retry.ts';
+
+const LONGEST_DELAY_SECONDS = 900;
+
+interface HintsOptions extends Omit<PublisherOptions, 'events'> {
+  clients: Pick<AwsClients, 'events' | 'sqs'>;
+  queueUrls: Readonly<Record<HintQueue, string>>;
+}
+
+export function createHints({ clients, queueUrls, ...options }: HintsOptions): Hints {
+  return {
+    publish: (hints) => createPublisher({ ...options, events: clients.events })(hints),
+
+    async requeue(hint, delayMs) {
+      const message = {
+        QueueUrl: queueUrls[QUEUE_OF[hint.kind]],
+        // In the bus's envelope, so that a queue holds one format.
+        MessageBody: JSON.stringify({ source: options.source, 'detail-type': hint.kind, detail: hint }),
+        DelaySeconds: Math.min(Math.max(0, Math.ceil(delayMs / 1000)), LONGEST_DELAY_SECONDS),
+      };
+      await retrying('sqs:SendMessage', () => clients.sqs.send(new SendMessageCommand(message)), options);
+    },
+  };
+}

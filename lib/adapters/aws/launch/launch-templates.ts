@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import {
+  CreateLaunchTemplateCommand,
+  DeleteLaunchTemplateCommand,
+  DescribeLaunchTemplatesCommand,
+} from '@aws-sdk/client-ec2';
+import { z } from 'zod';
+import type { LaunchIntent, LaunchTemplate } from '../../../controllers/ports/cloud.ts';
+import { MINUTE } from '../../../model/values/duration.ts';
+import { TAG } from '../../../model/values/names.ts';
+import { kubeletLabels } from '../bootstrap/kubelet-labels.ts';
+import { BriefCache } from '../brief-cache.ts';
+import { type Gateway, understood } from '../gateway.ts';
+import { filtersOf, sharedTags, tagList, tagRecord } from '../tags.ts';
+import { templateData } from './template-data.ts';
+
+const describedSchema = z.object({ LaunchTemplateName: z.string(), CreateTime: z.date() });
+
+/** A cluster's launch templates. Each is named by its content, so whoever finds the name may use it. */
+export class LaunchTemplates {
+  readonly #gateway: Gateway;
+  readonly #clusterName: string;
+  readonly #names: BriefCache<string>;
+
+  constructor(gateway: Gateway, clusterName: string) {
+    this.#gateway = gateway;
+    this.#clusterName = clusterName;
+    this.#names = new BriefCache(gateway.clock, MINUTE);
+  }
+
+  /** The name of a template that boots the image as intended, created if need be. */
+  ensure(intent: LaunchIntent, imageID: string): Promise<string> {
+    const { cluster, node, taints, template, resolved } = intent;
+    const inputs = [
+      [imageID, cluster, template.spec, resolved.securityGroups, resolved.instanceProfile],
+      [node.provisioner, node.capacityType, kubeletLabels(node.labels), taints],
+    ];
+    return this.#names.get(JSON.stringify(inputs), () => this.#findOrCreate(intent, imageID));
+  }
+
+  /** For when a template turns out to be missing. Those who delete one usually delete several. */
+  forget(): void {
+    this.#names.clear();
+  }
+
+  async list(name?: string): Promise<LaunchTemplate[]> {
+    const Filters = filtersOf({ 'launch-template-name': name }, { [TAG.cluster]: this.#clusterName });
+    const templates = await this.#gateway.list(
+      'ec2:DescribeLaunchTemplates',
+      ({ ec2 }, NextToken) => ec2.send(new DescribeLaunchTemplatesCommand({ Filters, MaxResults: 200, NextToken })),
+      (page) => page.LaunchTemplates,
+    );
+    return templates.map((template) => {
+      const { LaunchTemplateName, CreateTime } = understood(describedSchema, template, 'a launch template');
+      return { name: LaunchTemplateName, createdAt: CreateTime.toISOString(), tags: tagRecord(template.Tags) };
+    });
+  }
+
+  async delete(LaunchTemplateName: string): Promise<void> {
+    this.forget();
+    await this.#gateway.callUnless(
+      'InvalidLaunchTemplateName.NotFoundException',
+      'ec2:DeleteLaunchTemplate',
+      ({ ec2 }) => ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateName })),
+    );
+  }
+
+  async #findOrCreate(intent: LaunchIntent, imageID: string): Promise<string> {
+    const content = {
+      LaunchTemplateData: templateData(intent, imageID),
+      TagSpecifications: [{ ResourceType: 'launch-template' as const, Tags: tagList(sharedTags(intent)) }],
+    };
+    const digest = createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 16);
+    const name = `dovetail-${this.#clusterName}-${digest}`;
+
+    const exists = (await this.list(name)).length > 0;
+    // Another invocation may be creating it too, with the same content.
+    const created =
+      !exists &&
+      (await this.#gateway.callUnless(
+        'InvalidLaunchTemplateName.AlreadyExistsException',
+        'ec2:CreateLaunchTemplate',
+        ({ ec2 }) => ec2.send(new CreateLaunchTemplateCommand({ LaunchTemplateName: name, ...content })),
+      ));
+    const fields = { launchTemplate: name, nodeTemplate: intent.template.metadata.name, image: imageID };
+    this.#gateway.log.debug(created ? 'Created launch template' : 'Discovered launch template', fields);
+    return name;
+  }
+}

@@ -1,0 +1,76 @@
+import { CreateFleetCommand, type CreateFleetRequest } from '@aws-sdk/client-ec2';
+import { z } from 'zod';
+import type { Cloud, LaunchOutcome } from '../../../controllers/ports/cloud.ts';
+import { groupBy } from '../../../model/values/collections.ts';
+import { failureOf, isThrottle } from '../failure.ts';
+import type { Gateway } from '../gateway.ts';
+import { isTemplateMissing, outcomeOfAnswer, outcomeOfFailure } from './fleet-outcome.ts';
+import { fleetRequest } from './fleet-request.ts';
+import type { LaunchTemplates } from './launch-templates.ts';
+import { rankOfferings } from './offerings.ts';
+import { SubnetPicker } from './subnet-picker.ts';
+
+/** A request comes back from a claim, where it could have been edited. These are the terms that bound its cost. */
+const storedRequestSchema = z.looseObject({
+  Type: z.literal('instant'),
+  ClientToken: z.string().min(1),
+  TargetCapacitySpecification: z.strictObject({
+    TotalTargetCapacity: z.literal(1),
+    DefaultTargetCapacityType: z.string(),
+  }),
+  LaunchTemplateConfigs: z.array(z.looseObject({ Overrides: z.array(z.looseObject({})) })),
+});
+
+const DAMAGED: LaunchOutcome = {
+  outcome: 'Rejected',
+  refusals: [],
+  fault: { kind: 'Transient', code: 'DamagedRequest', message: 'The stored request is not one for a single instance' },
+};
+
+export function createLauncher(gateway: Gateway, templates: LaunchTemplates): Pick<Cloud, 'prepareLaunch' | 'launch'> {
+  const subnets = new SubnetPicker(gateway);
+
+  async function send(request: CreateFleetRequest): Promise<LaunchOutcome> {
+    try {
+      // Only throttles are retried here. After any other failure, a refusal of the retry would hide a first success.
+      const answer = await gateway.call('ec2:CreateFleet', ({ ec2 }) => ec2.send(new CreateFleetCommand(request)), {
+        retries: ({ kind }) => kind === 'Throttled',
+      });
+      if (answer.Errors?.some(({ ErrorCode = '' }) => isThrottle(ErrorCode))) gateway.slowDown('ec2:CreateFleet');
+      const outcome = outcomeOfAnswer(request, answer);
+      if (outcome.outcome === 'Empty') {
+        gateway.metrics.record('Ec2Errors', 1, outcome.fault?.kind ?? outcome.refusals[0]?.cause);
+      }
+      return outcome;
+    } catch (error) {
+      return outcomeOfFailure(request, failureOf('ec2:CreateFleet', error));
+    }
+  }
+
+  return {
+    async prepareLaunch(intent) {
+      const offerings = rankOfferings(intent, await subnets.pick(intent));
+      const byImage = [...groupBy(offerings, ({ imageID }) => imageID)];
+      const byTemplate = byImage.map(async ([image, group]) => [await templates.ensure(intent, image), group] as const);
+      return JSON.stringify(fleetRequest(intent, await Promise.all(byTemplate)));
+    },
+
+    async launch(stored) {
+      const request = readRequest(stored);
+      const outcome = request ? await send(request) : DAMAGED;
+      if (outcome.outcome === 'Unknown') return outcome;
+      if (outcome.refusals.some(({ cause }) => cause === 'SubnetFull')) subnets.forget();
+      if (outcome.outcome !== 'Launched' && outcome.fault && isTemplateMissing(outcome.fault.code)) templates.forget();
+      return outcome;
+    },
+  };
+}
+
+function readRequest(stored: string): CreateFleetRequest | undefined {
+  try {
+    const request: CreateFleetRequest = JSON.parse(stored);
+    return storedRequestSchema.safeParse(request).success ? request : undefined;
+  } catch {
+    return undefined;
+  }
+}

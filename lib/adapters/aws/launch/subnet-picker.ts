@@ -1,0 +1,48 @@
+import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
+import { groupBy } from '../../../model/values/collections.ts';
+import { MINUTE } from '../../../model/values/duration.ts';
+import { BriefCache } from '../brief-cache.ts';
+import { describeSubnets } from '../discovery/network.ts';
+import type { Gateway } from '../gateway.ts';
+import { filtersOf } from '../tags.ts';
+
+/** Picks one subnet in each zone, because a fleet fails if it names a type twice in a zone. */
+export class SubnetPicker {
+  readonly #gateway: Gateway;
+  /** Free addresses by subnet: EC2's count, less what was sent there since. */
+  readonly #free: BriefCache<Map<string, number>>;
+
+  constructor(gateway: Gateway) {
+    this.#gateway = gateway;
+    this.#free = new BriefCache(gateway.clock, MINUTE);
+  }
+
+  /** By zone, the subnet with most free addresses. The node is counted in each, as EC2 has yet to pick the zone. */
+  async pick({ resolved: { subnets }, node }: LaunchIntent): Promise<Map<string, string>> {
+    const byZone = groupBy(subnets, ({ zone }) => zone);
+    const hasChoice = byZone.size < subnets.length;
+    const free = hasChoice ? await this.#freeAddresses(subnets.map(({ id }) => id)) : new Map<string, number>();
+    const freeIn = ({ id }: { id: string }): number => free.get(id) ?? -Infinity;
+
+    const picked = new Map<string, string>();
+    for (const [zone, candidates] of byZone) {
+      if (!node.options.some(({ pricePerHourByZone }) => zone in pricePerHourByZone)) continue;
+      const roomiest = candidates.reduce((best, subnet) => (freeIn(subnet) > freeIn(best) ? subnet : best));
+      free.set(roomiest.id, freeIn(roomiest) - node.pods.length - 1);
+      picked.set(zone, roomiest.id);
+    }
+    return picked;
+  }
+
+  /** For when the counts turn out to be wrong. */
+  forget(): void {
+    this.#free.clear();
+  }
+
+  #freeAddresses(ids: string[]): Promise<Map<string, number>> {
+    return this.#free.get(ids.join(), async () => {
+      const subnets = await describeSubnets(this.#gateway, filtersOf({ 'subnet-id': ids }));
+      return new Map(subnets.map((subnet) => [subnet.SubnetId, subnet.AvailableIpAddressCount]));
+    });
+  }
+}

@@ -1,0 +1,122 @@
+import { CloudFormationClient, DescribeStacksCommand, ListStackResourcesCommand } from '@aws-sdk/client-cloudformation';
+import { DescribeAccessEntryCommand, DescribeClusterCommand, ListAccessEntriesCommand } from '@aws-sdk/client-eks';
+import { GetInstanceProfileCommand, GetRoleCommand } from '@aws-sdk/client-iam';
+import { GetQueueAttributesCommand } from '@aws-sdk/client-sqs';
+import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import pLimit from 'p-limit';
+import { z } from 'zod';
+import type { Clock } from '../../controllers/ports/clock.ts';
+import type { AccessEntry, Account, DeadLetters, EksCluster, Stack } from '../../controllers/ports/operator.ts';
+import { createCloud } from './cloud.ts';
+import { type AwsConnection, connect } from './connection.ts';
+import { AwsFailure } from './failure.ts';
+import { Gateway, understood } from './gateway.ts';
+import { regionOf, terminalGateway } from './terminal-gateway.ts';
+
+const DESCRIBED_AT_ONCE = 4;
+
+const identitySchema = z.object({ Account: z.string(), Arn: z.string() });
+const depthSchema = z.object({ QueueArn: z.string(), ApproximateNumberOfMessages: z.coerce.number() });
+
+/** STS and CloudFormation are connected here and not in `AwsClients`, which keeps them out of the functions' bundles. */
+export function operatorAccount(connection: AwsConnection, clock?: Clock): Account {
+  const options = terminalGateway(connection, clock);
+  const gateway = new Gateway(options);
+  const sts = connect(STSClient, connection, { timeoutMs: 5000 });
+  const cloudFormation = connect(CloudFormationClient, connection);
+  return {
+    async identity() {
+      const region = await regionOf(gateway);
+      const answer = await gateway.call('sts:GetCallerIdentity', () => sts.send(new GetCallerIdentityCommand({})));
+      const { Account: account, Arn: arn } = understood(identitySchema, answer, 'the caller');
+      return { account, arn, region };
+    },
+    stack: (name) => describeStack(gateway, cloudFormation, name),
+    async deadLetters(StackName) {
+      const resources = await gateway.list(
+        'cloudformation:ListStackResources',
+        (_, NextToken) => cloudFormation.send(new ListStackResourcesCommand({ StackName, NextToken })),
+        (page) => page.StackResourceSummaries,
+      );
+      const queues = resources.filter(
+        (each) => each.ResourceType === 'AWS::SQS::Queue' && each.LogicalResourceId?.endsWith('DeadLetters'),
+      );
+      return Promise.all(queues.map(({ PhysicalResourceId }) => depthOf(gateway, PhysicalResourceId)));
+    },
+    async hasRole(RoleName) {
+      const answer = await gateway.callUnless('NoSuchEntityException', 'iam:GetRole', ({ iam }) =>
+        iam.send(new GetRoleCommand({ RoleName })),
+      );
+      return answer !== undefined;
+    },
+    async roleIn(InstanceProfileName) {
+      const answer = await gateway.callUnless('NoSuchEntityException', 'iam:GetInstanceProfile', ({ iam }) =>
+        iam.send(new GetInstanceProfileCommand({ InstanceProfileName })),
+      );
+      return answer?.InstanceProfile?.Roles?.[0]?.Arn;
+    },
+    cluster: (clusterName) => ({ ...createCloud({ ...options, clusterName }), ...accessTo(gateway, clusterName) }),
+  };
+}
+
+async function describeStack(gateway: Gateway, client: CloudFormationClient, name: string): Promise<Stack | undefined> {
+  try {
+    const { Stacks: [stack] = [] } = await gateway.call('cloudformation:DescribeStacks', () =>
+      client.send(new DescribeStacksCommand({ StackName: name })),
+    );
+    const parameters = (stack?.Parameters ?? []).map((each) => [each.ParameterKey, each.ParameterValue ?? '']);
+    return stack && { name, status: stack.StackStatus ?? 'UNKNOWN', parameters: Object.fromEntries(parameters) };
+  } catch (error) {
+    // CloudFormation has no code of its own for this.
+    if (error instanceof AwsFailure && error.code === 'ValidationError' && /does not exist/.test(error.message)) return;
+    throw error;
+  }
+}
+
+async function depthOf(gateway: Gateway, QueueUrl: string | undefined): Promise<DeadLetters> {
+  const { Attributes } = await gateway.call('sqs:GetQueueAttributes', ({ sqs }) =>
+    sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['QueueArn', 'ApproximateNumberOfMessages'] })),
+  );
+  const { QueueArn, ApproximateNumberOfMessages } = understood(depthSchema, Attributes, `queue ${QueueUrl}`);
+  return { queueArn: QueueArn, messages: ApproximateNumberOfMessages };
+}
+
+function accessTo(
+  gateway: Gateway,
+  clusterName: string,
+): Pick<EksCluster, 'endpointAccess' | 'accessEntries' | 'accessEntry'> {
+  async function accessEntry(principal: string): Promise<AccessEntry | undefined> {
+    const answer = await gateway.callUnless('ResourceNotFoundException', 'eks:DescribeAccessEntry', ({ eks }) =>
+      eks.send(new DescribeAccessEntryCommand({ clusterName, principalArn: principal })),
+    );
+    const { type = 'STANDARD', kubernetesGroups: groups = [] } = answer?.accessEntry ?? {};
+    return answer && { principal, type, groups };
+  }
+  return {
+    accessEntry,
+    async accessEntries() {
+      const limit = pLimit(DESCRIBED_AT_ONCE);
+      const principals = await gateway.list(
+        'eks:ListAccessEntries',
+        async ({ eks }, nextToken) => {
+          const page = await eks.send(new ListAccessEntriesCommand({ clusterName, nextToken }));
+          return { ...page, NextToken: page.nextToken };
+        },
+        (page) => page.accessEntries,
+      );
+      return (await Promise.all(principals.map((principal) => limit(accessEntry, principal)))).flatMap(
+        (entry) => entry ?? [],
+      );
+    },
+    async endpointAccess() {
+      const { cluster } = await gateway.call('eks:DescribeCluster', ({ eks }) =>
+        eks.send(new DescribeClusterCommand({ name: clusterName })),
+      );
+      const { endpointPublicAccess, publicAccessCidrs = [] } = cluster?.resourcesVpcConfig ?? {};
+      return {
+        publicCidrs: endpointPublicAccess ? publicAccessCidrs : [],
+        authenticationMode: cluster?.accessConfig?.authenticationMode ?? 'CONFIG_MAP',
+      };
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import type { Clock } from '../../controllers/ports/clock.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { AwsFailure } from './failure.ts';
+
+interface Rate {
+  burst: number;
+  perSecond: number;
+}
+
+const READING: Rate = { burst: 100, perSecond: 20 };
+const WRITING: Rate = { burst: 50, perSecond: 5 };
+
+/** EC2's default request buckets, where they differ from the two above. */
+const RATES: Record<string, readonly Rate[]> = {
+  // Each of our fleets also draws one token from the bucket of launched instances.
+  'ec2:CreateFleet': [WRITING, { burst: 1000, perSecond: 2 }],
+  'ec2:TerminateInstances': [{ burst: 100, perSecond: 5 }],
+  'ec2:CreateTags': [{ burst: 100, perSecond: 10 }],
+};
+
+/** Beyond this, the work is better done by a later invocation. */
+const LONGEST_WAIT_MS = 20_000;
+
+/** The code of a call that the pacer never let out. */
+export const PUT_OFF = 'PutOff';
+
+interface Bucket extends Rate {
+  /** When it will be full again, if nothing more is drawn. */
+  fullAt: number;
+}
+
+/** Mirrors EC2's token buckets, so that one process alone is never throttled. */
+export class Pacer {
+  readonly #clock: Clock;
+  readonly #buckets = new Map<string, Bucket[]>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** Waits for the turn of one call. Callers are served in order. */
+  async admit(action: string): Promise<void> {
+    const now = this.#clock.now();
+    const buckets = this.#bucketsOf(action);
+    const waitMs = Math.max(0, ...buckets.map((bucket) => bucket.fullAt - refillMs(bucket, bucket.burst - 1) - now));
+    if (waitMs > LONGEST_WAIT_MS) {
+      throw new AwsFailure('Throttled', PUT_OFF, `${action} was put off to keep within EC2's request rate`);
+    }
+    for (const bucket of buckets) bucket.fullAt = Math.max(bucket.fullAt, now) + refillMs(bucket, 1);
+    if (waitMs > 0) await this.#clock.sleep(waitMs);
+  }
+
+  /** EC2 throttled us, so others share the bucket and it is empty: fall back to its refill rate. */
+  drain(action: string): void {
+    const [requests] = this.#bucketsOf(action);
+    if (requests) requests.fullAt = Math.max(requests.fullAt, this.#clock.now() + refillMs(requests, requests.burst));
+  }
+
+  #bucketsOf(action: string): Bucket[] {
+    if (!action.startsWith('ec2:')) return [];
+    const rates = RATES[action] ?? [action.startsWith('ec2:Describe') ? READING : WRITING];
+    return getOrCreate(this.#buckets, action, () => rates.map((rate) => ({ ...rate, fullAt: -Infinity })));
+  }
+}
+
+function refillMs({ perSecond }: Rate, tokens: number): number {
+  return (tokens * 1000) / perSecond;
+}

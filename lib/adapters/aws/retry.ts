@@ -1,0 +1,31 @@
+import type { Clock } from '../../controllers/ports/clock.ts';
+import type { Random } from '../../model/values/random.ts';
+import { type AwsFailure, failureOf } from './failure.ts';
+
+export interface RetryPolicy {
+  clock: Clock;
+  random: Random;
+  attempts?: number;
+  /** By default `mayPass`. */
+  retries?(failure: AwsFailure): boolean;
+}
+
+const FIRST_DELAY_MS = { Throttled: 500, Unavailable: 100, Misconfigured: 100 };
+
+export function mayPass({ kind }: AwsFailure): boolean {
+  return kind !== 'Misconfigured';
+}
+
+/** Tries `send` with exponential back-off and jitter. What it throws is an `AwsFailure`. */
+export async function retrying<T>(action: string, send: () => Promise<T>, policy: RetryPolicy): Promise<T> {
+  const { clock, random, attempts = 4, retries = mayPass } = policy;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await send();
+    } catch (error) {
+      const failure = failureOf(action, error);
+      if (attempt >= attempts || !retries(failure)) throw failure;
+      await clock.sleep(Math.round(FIRST_DELAY_MS[failure.kind] * 2 ** (attempt - 1) * (0.5 + random())));
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { ClusterError } from '../../controllers/ports/cluster.ts';
+import type { ApiClient } from './api-client.ts';
+import { isNotServed } from './failures.ts';
+import { objectPath, type Resource, versionPath } from './paths.ts';
+
+const SERVED_WITHIN_MS = 15_000;
+const POLL_MS = 100;
+
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string };
+}
+
+const discoverySchema = z.object({
+  resources: z.array(z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean() })),
+});
+
+const definitionSchema = z.object({
+  spec: z.object({
+    group: z.string(),
+    names: z.object({ kind: z.string() }),
+    versions: z.array(z.object({ name: z.string(), served: z.boolean() })),
+  }),
+});
+
+/** Applies objects in order on the server's side, taking over their fields. A CRD is served before the next is sent. */
+export async function apply(api: ApiClient, manifests: readonly Manifest[]): Promise<void> {
+  for (const manifest of manifests) {
+    const { apiVersion, kind, metadata } = manifest;
+    const resource = await discover(api, apiVersion, kind);
+    if (!resource) throw new ClusterError('Invalid', `Cannot apply ${metadata.name}: no ${kind} in ${apiVersion}`);
+    const stored = await api.request({
+      method: 'PATCH',
+      path: objectPath(resource, metadata),
+      query: { fieldManager: 'dovetail', force: true },
+      body: manifest,
+      contentType: 'application/apply-patch+yaml',
+    });
+    if (kind === 'CustomResourceDefinition') await untilServed(api, definitionSchema.parse(stored));
+  }
+}
+
+async function discover(api: ApiClient, apiVersion: string, kind: string): Promise<Resource | undefined> {
+  try {
+    const { resources } = discoverySchema.parse(await api.request({ path: versionPath(apiVersion) }));
+    const found = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
+    return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
+  } catch (error) {
+    if (isNotServed(error)) return undefined;
+    throw error;
+  }
+}
+
+async function untilServed(api: ApiClient, { spec }: z.infer<typeof definitionSchema>): Promise<void> {
+  const deadline = api.clock.now() + SERVED_WITHIN_MS;
+  for (const { name } of spec.versions.filter(({ served }) => served)) {
+    while (!(await discover(api, `${spec.group}/${name}`, spec.names.kind))) {
+      if (api.clock.now() > deadline) {
+        throw new ClusterError('Unavailable', `The CRD of ${spec.names.kind} was accepted, but is not being served`);
+      }
+      await api.clock.sleep(POLL_MS);
+    }
+  }
+}

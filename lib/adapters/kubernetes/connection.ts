@@ -1,0 +1,63 @@
+import http, { type ClientRequest, type OutgoingHttpHeaders } from 'node:http';
+import https, { type RequestOptions } from 'node:https';
+import type { Clock } from '../../controllers/ports/clock.ts';
+
+/** Where a request goes, with the TLS options and credentials that it needs. */
+export interface Target {
+  server: URL;
+  options: Omit<RequestOptions, 'headers'>;
+  headers: OutgoingHttpHeaders;
+}
+
+export interface Connection {
+  target(): Promise<Target>;
+  /** Says that the last target did not work, so that what is cached about it is looked up again. */
+  distrust(): void;
+}
+
+/**
+ * Idle sockets are closed before a load balancer or a NAT gateway would silently forget them. In a burst, waiting for a
+ * socket is quicker than a TLS handshake for each request.
+ */
+const KEEP_ALIVE = { keepAlive: true, timeout: 30_000, maxSockets: 24 };
+
+export function keepAliveAgent(server: URL): http.Agent {
+  return server.protocol === 'http:' ? new http.Agent(KEEP_ALIVE) : new https.Agent(KEEP_ALIVE);
+}
+
+export function isLoopback({ hostname }: URL): boolean {
+  return hostname === 'localhost' || hostname === '[::1]' || /^127(\.\d+){3}$/.test(hostname);
+}
+
+/** Starts a request. `path` is relative to the server's own path, which proxies such as Rancher's have. */
+export function requestTo(
+  { server, options, headers }: Target,
+  request: { method: string; path: string; headers: OutgoingHttpHeaders; signal?: AbortSignal },
+): ClientRequest {
+  return (server.protocol === 'http:' ? http : https).request(server, {
+    ...options,
+    ...request,
+    path: server.pathname.replace(/\/$/, '') + request.path,
+    headers: { ...headers, ...request.headers },
+  });
+}
+
+/** Shares one result of `load` for `lifetimeMs`. A failure is not remembered. */
+export function expiring<T>(
+  clock: Clock,
+  lifetimeMs: number,
+  load: () => Promise<T>,
+): { get(): Promise<T>; forget(): void } {
+  let cached: { value: Promise<T>; expiresAt: number } | undefined;
+  const forget = (): void => {
+    cached = undefined;
+  };
+  const get = (): Promise<T> => {
+    if (!cached || clock.now() >= cached.expiresAt) {
+      cached = { value: load(), expiresAt: clock.now() + lifetimeMs };
+      cached.value.catch(forget);
+    }
+    return cached.value;
+  };
+  return { get, forget };
+}

@@ -1,0 +1,31 @@
+import type { Agent } from 'node:http';
+import type { Clock } from '../../controllers/ports/clock.ts';
+import { type Connection, expiring, keepAliveAgent } from './connection.ts';
+
+/** The certificate authority can rotate under a warm function. */
+const DESCRIPTION_LIFETIME_MS = 10 * 60_000;
+
+export interface EksAccess {
+  /** As DescribeCluster gives them: the certificate authority is PEM in base64. */
+  describe(): Promise<{ endpoint: string; certificateAuthority: string }>;
+  /** Called for every request. */
+  token(): Promise<string>;
+  clock: Clock;
+}
+
+/** Reaches an EKS cluster. Nothing is looked up before the first request. */
+export function eksConnection({ describe, token, clock }: EksAccess): Connection {
+  let agent: Agent | undefined;
+  const description = expiring(clock, DESCRIPTION_LIFETIME_MS, async () => {
+    const { endpoint, certificateAuthority } = await describe();
+    const server = new URL(endpoint);
+    agent ??= keepAliveAgent(server);
+    return { server, options: { agent, ca: Buffer.from(certificateAuthority, 'base64').toString() } };
+  });
+  return {
+    async target() {
+      return { ...(await description.get()), headers: { authorization: `Bearer ${await token()}` } };
+    },
+    distrust: description.forget,
+  };
+}

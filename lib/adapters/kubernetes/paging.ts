@@ -1,0 +1,75 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { z } from 'zod';
+import { ClusterError, type Query } from '../../controllers/ports/cluster.ts';
+import { KINDS, type Kind, type ObjectOf } from '../../model/kinds.ts';
+import type { ApiClient } from './api-client.ts';
+import { hasCode } from './failures.ts';
+import { collectionPath } from './paths.ts';
+import { pageOf } from './protobuf/meta.ts';
+import { pod } from './protobuf/pod.ts';
+import { type Reading, slim } from './slimming.ts';
+
+const PAGE_SIZE = 1000;
+const RESTARTS = 2;
+/** Pods are nearly all of a cluster's bytes, and as JSON they cost both sides several times the CPU. */
+const PAGE_OF_PODS = pageOf(pod);
+
+const pageSchema = z.object({
+  metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
+  items: z.array(z.unknown()).nullable(),
+});
+
+export interface Collection<K extends Kind> {
+  api: ApiClient;
+  kind: K;
+  query: Query;
+  onProgress?: (kind: Kind, objectsRead: number) => void;
+}
+
+export interface Pages<T> {
+  readings: Reading<T>[];
+  resourceVersion: string;
+}
+
+/** Reads a collection as it was at one instant. */
+export async function readPages<K extends Kind>(collection: Collection<K>): Promise<Pages<ObjectOf<K>>> {
+  for (let restarts = 0; ; restarts++) {
+    try {
+      return await readFromStart(collection);
+    } catch (error) {
+      // An expired token comes with an offer to go on from a later instant. Such a listing could miss objects.
+      if (!hasCode(error, 410) || restarts === RESTARTS) throw error;
+    }
+  }
+}
+
+async function readFromStart<K extends Kind>(collection: Collection<K>): Promise<Pages<ObjectOf<K>>> {
+  const { kind, onProgress } = collection;
+  const readings: Reading<ObjectOf<K>>[] = [];
+  let page = await readPage(collection);
+  for (;;) {
+    const { metadata, items } = page;
+    const [next] = await Promise.all([
+      metadata.continue ? readPage(collection, metadata.continue) : undefined,
+      // A turn later that request has left, so the server prepares the next page while this one is slimmed.
+      nextTurn().then(() => {
+        for (const item of items ?? []) readings.push(slim(kind, item));
+        onProgress?.(kind, readings.length);
+      }),
+    ]);
+    if (!next) return { readings, resourceVersion: metadata.resourceVersion };
+    page = next;
+  }
+}
+
+async function readPage({ api, kind, query }: Collection<Kind>, token?: string): Promise<z.infer<typeof pageSchema>> {
+  const { namespace, cached, ...selectors } = query;
+  const position = token ? { continue: token } : { resourceVersion: cached ? '0' : undefined };
+  const path = collectionPath(KINDS[kind], namespace);
+  const protobuf = kind === 'Pod' ? PAGE_OF_PODS : undefined;
+  const page = pageSchema.safeParse(
+    await api.request({ path, query: { ...selectors, limit: PAGE_SIZE, ...position }, protobuf }),
+  );
+  if (!page.success) throw new ClusterError('Unavailable', `The reply to GET ${path} is not a Kubernetes list`);
+  return page.data;
+}

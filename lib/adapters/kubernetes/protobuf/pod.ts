@@ -1,0 +1,152 @@
+import type { Condition } from '../../../model/objects/meta.ts';
+import type {
+  Container,
+  Pod,
+  PodAffinityTerm,
+  PodSpec,
+  SpreadConstraint,
+  Toleration,
+} from '../../../model/objects/pod.ts';
+import type { NodeSelectorTerm } from '../../../model/objects/selectors.ts';
+import { labelSelector, labels, metadata, optionalText, requirements, texts, time } from './meta.ts';
+import { flag, integer, list, message, omitEmpty, record, text, transformed } from './wire.ts';
+
+/* The numbers are those of k8s.io/api/core/v1/generated.proto, and never change. */
+
+/** The type of a field, or of the items of a list. */
+type Part<T, Name extends keyof T> = NonNullable<T[Name]> extends (infer Item)[] ? Item : NonNullable<T[Name]>;
+type Affinity = Part<PodSpec, 'affinity'>;
+type Volume = Part<PodSpec, 'volumes'>;
+type Status = Part<Pod, 'status'>;
+
+const resourceList = record(transformed(message<{ string: string }>({ string: [1, text] }), ({ string }) => string));
+const resources = message<Part<Container, 'resources'>>({ limits: [1, resourceList], requests: [2, resourceList] });
+const named = message<{ name: string }>({ name: [1, text] });
+
+const port = message<Part<Container, 'ports'>>({
+  hostPort: [2, omitEmpty(integer)],
+  containerPort: [3, integer],
+  protocol: [4, optionalText],
+  hostIP: [5, optionalText],
+});
+
+const container = message<Container>({
+  name: [1, text],
+  ports: [6, list(port)],
+  resources: [8, resources],
+  restartPolicy: [24, text],
+});
+
+const nodeTerm = message<NodeSelectorTerm>({ matchExpressions: [1, requirements()], matchFields: [2, requirements()] });
+
+const nodeAffinity = message<Part<Affinity, 'nodeAffinity'>>({
+  requiredDuringSchedulingIgnoredDuringExecution: [1, message({ nodeSelectorTerms: [1, list(nodeTerm)] })],
+  preferredDuringSchedulingIgnoredDuringExecution: [
+    2,
+    list(message({ weight: [1, integer], preference: [2, nodeTerm] })),
+  ],
+});
+
+const podTerm = message<PodAffinityTerm>({
+  labelSelector: [1, labelSelector],
+  namespaces: [2, texts],
+  topologyKey: [3, text],
+  namespaceSelector: [4, labelSelector],
+  matchLabelKeys: [5, texts],
+  mismatchLabelKeys: [6, texts],
+});
+
+const podAffinity = message<Part<Affinity, 'podAffinity'>>({
+  requiredDuringSchedulingIgnoredDuringExecution: [1, list(podTerm)],
+  preferredDuringSchedulingIgnoredDuringExecution: [
+    2,
+    list(message({ weight: [1, integer], podAffinityTerm: [2, podTerm] })),
+  ],
+});
+
+const affinity = message<Affinity>({
+  nodeAffinity: [1, nodeAffinity],
+  podAffinity: [2, podAffinity],
+  podAntiAffinity: [3, podAffinity],
+});
+
+const toleration = message<Toleration>({
+  key: [1, optionalText],
+  operator: [2, optionalText],
+  value: [3, optionalText],
+  effect: [4, optionalText],
+});
+
+const spread = message<SpreadConstraint>({
+  maxSkew: [1, integer],
+  topologyKey: [2, text],
+  whenUnsatisfiable: [3, text],
+  labelSelector: [4, labelSelector],
+  minDomains: [5, integer],
+  nodeAffinityPolicy: [6, text],
+  nodeTaintsPolicy: [7, text],
+  matchLabelKeys: [8, texts],
+});
+
+const claimSpec = message<Part<Volume, 'ephemeral'>['volumeClaimTemplate']['spec']>({
+  accessModes: [1, texts],
+  volumeName: [3, optionalText],
+  storageClassName: [5, text],
+});
+
+const volumeSource = message<Omit<Volume, 'name'>>({
+  persistentVolumeClaim: [10, message({ claimName: [1, text] })],
+  ephemeral: [29, message({ volumeClaimTemplate: [1, message({ spec: [2, claimSpec] })] })],
+});
+
+const volume = transformed(
+  message<{ name: string; source: Omit<Volume, 'name'> }>({ name: [1, text], source: [2, volumeSource] }),
+  ({ name, source }): Volume => ({ name, ...source }),
+);
+
+const spec = message<PodSpec>({
+  volumes: [1, list(volume)],
+  containers: [2, list(container)],
+  terminationGracePeriodSeconds: [4, integer],
+  nodeSelector: [7, labels],
+  nodeName: [10, optionalText],
+  hostNetwork: [11, omitEmpty(flag)],
+  affinity: [18, affinity],
+  schedulerName: [19, optionalText],
+  initContainers: [20, list(container)],
+  tolerations: [22, list(toleration)],
+  priorityClassName: [24, optionalText],
+  priority: [25, integer],
+  runtimeClassName: [29, text],
+  overhead: [32, resourceList],
+  topologySpreadConstraints: [33, list(spread)],
+  schedulingGates: [38, list(named)],
+  resourceClaims: [39, list(named)],
+  resources: [40, resources],
+});
+
+const condition = message<Condition>({
+  type: [1, text],
+  status: [2, text],
+  lastTransitionTime: [4, time],
+  reason: [5, optionalText],
+  message: [6, optionalText],
+  observedGeneration: [7, omitEmpty(integer)],
+});
+
+const containerStatus = message<Part<Status, 'containerStatuses'>>({
+  name: [1, text],
+  allocatedResources: [10, resourceList],
+  resources: [11, resources],
+});
+
+const status = message<Status>({
+  phase: [1, optionalText],
+  conditions: [2, list(condition)],
+  startTime: [7, time],
+  containerStatuses: [8, list(containerStatus)],
+  initContainerStatuses: [10, list(containerStatus)],
+  nominatedNodeName: [11, optionalText],
+});
+
+export const pod = message<Pod>({ metadata: [1, metadata], spec: [2, spec], status: [3, status] });

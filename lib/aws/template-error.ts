@@ -1,7 +1,0 @@
-import type { NodeTemplateSpec } from '../model/api/node-template.ts';
-import { CloudError } from '../workflows/ports/cloud.ts';
-
-/** A fault in one field of a NodeTemplate. */
-export function misconfigured(field: keyof NodeTemplateSpec, problem: string): CloudError {
-  return new CloudError('Misconfigured', `spec.${field}: ${problem}`);
-}

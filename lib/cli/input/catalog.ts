@@ -1,0 +1,42 @@
+import { builtinCatalog } from '../../model/catalog/builtin/index.ts';
+import { type Catalog, catalogSchema } from '../../model/catalog/catalog.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { LABEL } from '../../model/values/names.ts';
+import { conform } from './conform.ts';
+import { readDocuments } from './documents.ts';
+import { Findings, InputError } from './findings.ts';
+import { placeOf } from './manifests.ts';
+import { readSources } from './sources.ts';
+import { isFields, type Path } from './values.ts';
+
+/** The catalog in a file, or the built-in one if no file is named. Throws an `InputError` on bad input. */
+export async function readCatalog(path: string | undefined): Promise<Catalog> {
+  if (path === undefined) return builtinCatalog();
+  const findings = new Findings();
+  const [source] = await readSources([path], findings);
+  findings.throwIfProblems();
+  if (!source || source.discovered) throw new InputError([`${path}: is a folder, and a catalog is one file`]);
+
+  const reading = readDocuments(source.text);
+  if (reading.kind === 'unreadable') throw new InputError([`${placeOf(source.name, reading.line)}: ${reading.cause}`]);
+  const [document] = reading.kind === 'read' ? reading.documents : [];
+  if (!isFields(document?.value) || !('instanceTypes' in document.value)) {
+    throw new InputError([`${source.name}: is not a catalog: it has no instanceTypes. dovetail catalog writes one`]);
+  }
+  const locate = (at: Path): string => placeOf(source.name, document.lineOf(at));
+  const manifest = { apiVersion: '', kind: '', name: undefined, value: document.value, locate };
+  const catalog = conform(manifest, catalogSchema, findings);
+  if (!catalog) throw findings.error();
+  return catalog;
+}
+
+/** Says so if the nodes are in another region than the catalog. */
+export function regionWarnings({ nodes }: Snapshot, catalog: Catalog): string[] {
+  const regions = new Set(nodes.flatMap(({ metadata }) => metadata.labels?.[LABEL.region] ?? []));
+  const [region] = regions;
+  if (region === undefined || regions.has(catalog.region)) return [];
+  return [
+    `The cluster is in ${region}, but prices and zones are those of ${catalog.region}. ` +
+      `Run dovetail catalog --region ${region} > catalog.json, and add --catalog catalog.json`,
+  ];
+}

@@ -1,0 +1,56 @@
+import { isServing, liveNodePoolSchema } from '../../../model/karpenter/node-pool.ts';
+import { API_VERSION } from '../../../model/values/names.ts';
+import { Findings } from '../findings.ts';
+import { convertKarpenter } from '../karpenter/convert.ts';
+import type { Manifest } from '../manifests.ts';
+import { valueAt } from '../values.ts';
+import type { ClusterReader } from './reader.ts';
+
+/** Newest first. A cluster that serves several shows the same objects under each. */
+const RELEASES = [
+  { pool: ['karpenter.sh/v1', 'NodePool'], nodeClass: ['karpenter.k8s.aws/v1', 'EC2NodeClass'] },
+  { pool: ['karpenter.sh/v1beta1', 'NodePool'], nodeClass: ['karpenter.k8s.aws/v1beta1', 'EC2NodeClass'] },
+  { pool: ['karpenter.sh/v1alpha5', 'Provisioner'], nodeClass: ['karpenter.k8s.aws/v1alpha1', 'AWSNodeTemplate'] },
+] as const;
+
+/**
+ * Karpenter's resources, where they bear on the plan: in place of provisioners while `others` hold none, and as the
+ * pools that pods are left to under `coexistence`.
+ */
+export async function karpenterManifests(
+  reader: ClusterReader,
+  others: readonly Manifest[],
+  findings: Findings,
+): Promise<Manifest[]> {
+  const own = others.filter(({ apiVersion }) => apiVersion === API_VERSION);
+  const coexists = valueAt(own.findLast(({ kind }) => kind === 'Settings')?.value, ['spec', 'coexistence']);
+  if (!coexists && own.some(({ kind }) => kind === 'Provisioner')) return [];
+
+  const all = (await readNewestRelease(reader)).filter((manifest) => isReadable(manifest, findings));
+  return coexists ? all.filter(canLaunch) : all;
+}
+
+async function readNewestRelease(reader: ClusterReader): Promise<Manifest[]> {
+  for (const { pool, nodeClass } of RELEASES) {
+    if (!(await reader.pluralOf(pool[0], pool[1]))) continue;
+    const lists = [pool, nodeClass].map(([apiVersion, kind]) =>
+      reader.ifAllowed(reader.listWhole(apiVersion, kind), `Karpenter's ${kind} objects`, 'they are left out'),
+    );
+    return (await Promise.all(lists)).flatMap((list) => list ?? []);
+  }
+  return [];
+}
+
+/** A fault in a file stops the command, since the user can mend it. One in the cluster must not. */
+function isReadable(manifest: Manifest, findings: Findings): boolean {
+  const own = new Findings();
+  convertKarpenter([manifest], own);
+  const { problems } = own.error();
+  for (const problem of problems) findings.warn(() => `${problem}; skipped`);
+  return problems.length === 0;
+}
+
+function canLaunch({ kind, value }: Manifest): boolean {
+  const pool = kind === 'NodePool' ? liveNodePoolSchema.safeParse(value).data : undefined;
+  return !pool || isServing(pool);
+}

@@ -1,0 +1,72 @@
+import { hasCode } from '../../../adapters/kubernetes/failures.ts';
+import { UNFINISHED_PODS } from '../../../controllers/shared/snapshot.ts';
+import { KINDS, type Kind } from '../../../model/kinds.ts';
+import { UserError } from '../../../model/values/errors.ts';
+import { PRIORITY_CONFIG_MAP } from '../../../model/values/names.ts';
+import type { Manifest } from '../manifests.ts';
+import { isFields } from '../values.ts';
+import { type ClusterReader, manifestOf } from './reader.ts';
+
+/** The kinds that a plan can be made without, and what then becomes of it. */
+const DISPENSABLE: readonly [Kind, string][] = [
+  ['Provisioner', 'they are left out'],
+  ['NodeTemplate', 'AL2023 defaults are used'],
+  ['Settings', 'the default settings are used'],
+  ['DaemonSet', 'new nodes keep no room for their pods, and may come out too small'],
+  ['Namespace', 'namespace selectors match by name alone'],
+  ['PodDisruptionBudget', 'none is taken to protect a pod'],
+  ['PersistentVolumeClaim', 'pods with volumes cannot be placed'],
+  ['PersistentVolume', 'pods with bound volumes cannot be placed'],
+  ['StorageClass', 'each new volume is taken to be an EBS volume'],
+  ['CSINode', "existing nodes' limits on volumes are not known"],
+];
+
+/** What a plan for the cluster as it stands is made from. */
+export async function currentManifests(reader: ClusterReader): Promise<Manifest[]> {
+  const dispensable = (kind: Kind, consequence: string): Promise<Manifest[] | undefined> =>
+    reader.ifAllowed(reader.list(kind), KINDS[kind].plural, consequence);
+  // Read later, a claim could name a Node that the list of nodes does not hold yet.
+  const claims = await dispensable('NodeClaim', 'nodes that are on their way are not counted');
+  const lists = await Promise.all([
+    reader.list('Node').catch(explainRefusal),
+    reader.list('Pod', UNFINISHED_PODS).catch(explainRefusal),
+    reader.ifAllowed(priorityConfigMap(reader), 'the priority ConfigMap', 'no priorities apply'),
+    ...DISPENSABLE.map(([kind, consequence]) => dispensable(kind, consequence)),
+  ]);
+  return [claims, ...lists].flatMap((list) => list ?? []);
+}
+
+/** What admission would apply to pods that do not exist yet. */
+export async function podClassManifests(reader: ClusterReader): Promise<Manifest[]> {
+  const lists = await Promise.all([
+    reader.ifAllowed(reader.listWhole('node.k8s.io/v1', 'RuntimeClass'), 'runtimeclasses', 'new pods get no overhead'),
+    reader.ifAllowed(
+      reader.listWhole('scheduling.k8s.io/v1', 'PriorityClass'),
+      'priorityclasses',
+      'new pods have priority 0',
+    ),
+  ]);
+  return lists.flatMap((list) => list ?? []);
+}
+
+/** Workloads for `--replicas` to name. By themselves they add no pod: a quota may be why one is missing. */
+export async function scalableManifests(reader: ClusterReader): Promise<Manifest[]> {
+  const lists = ['Deployment', 'StatefulSet'].map((kind) =>
+    reader.ifAllowed(reader.listWhole('apps/v1', kind), `${kind.toLowerCase()}s`, '--replicas cannot name one'),
+  );
+  return (await Promise.all(lists))
+    .flatMap((list) => list ?? [])
+    .map(({ apiVersion, kind, value }) =>
+      manifestOf(apiVersion, kind, { ...value, spec: { ...(isFields(value.spec) && value.spec), replicas: 0 } }),
+    );
+}
+
+async function priorityConfigMap({ cluster }: ClusterReader): Promise<Manifest[]> {
+  const configMap = await cluster.get('ConfigMap', PRIORITY_CONFIG_MAP);
+  return configMap ? [manifestOf('v1', 'ConfigMap', configMap)] : [];
+}
+
+function explainRefusal(error: unknown): never {
+  if (!hasCode(error, 403)) throw error;
+  throw new UserError(`a plan needs to list nodes, and the pods of all namespaces: ${error.status.message}`);
+}

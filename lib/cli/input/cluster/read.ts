@@ -1,0 +1,96 @@
+import type { ApiClient } from '../../../adapters/kubernetes/api-client.ts';
+import { storedBackoffs } from '../../../controllers/shared/breaker.ts';
+import { storedCatalog } from '../../../controllers/shared/catalog.ts';
+import { storedObservations } from '../../../controllers/shared/observations.ts';
+import { storedPriorities } from '../../../controllers/shared/priorities.ts';
+import { storedShortages } from '../../../controllers/shared/shortages.ts';
+import type { Catalog } from '../../../model/catalog/catalog.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { API_VERSION, NAMESPACE } from '../../../model/values/names.ts';
+import { parsePriorities } from '../../../planning/expanders/priorities.ts';
+import { readCatalog, regionWarnings } from '../catalog.ts';
+import { expand, type Input } from '../expand.ts';
+import { Findings } from '../findings.ts';
+import { inventoryOf } from '../inventory.ts';
+import { readManifests } from '../read.ts';
+import type { ReplicaCounts } from '../replicas.ts';
+import { karpenterManifests } from './karpenter.ts';
+import { currentManifests, podClassManifests, scalableManifests } from './objects.ts';
+import { ClusterReader, type OnProgress } from './reader.ts';
+
+export interface Additions {
+  /** Laid over the cluster: an object in a file takes the place of its namesake. */
+  filename?: readonly string[];
+  replicas?: ReplicaCounts;
+  /** A file. By default the catalog that Dovetail keeps in the cluster, or else the built-in one. */
+  catalog?: string;
+}
+
+export interface ClusterInput extends Input {
+  catalog: Catalog;
+}
+
+/** What the functions have learned and stored. */
+interface Memory extends Pick<Snapshot, 'shortages' | 'backoffs' | 'observations'> {
+  catalog?: Catalog;
+  lastGoodPriorities?: string;
+}
+
+const NO_MEMORY: Memory = { shortages: [], backoffs: [], observations: [] };
+
+/** Reads all that a plan needs from an API server, by GET alone. Neither Dovetail nor Karpenter need be installed. */
+export async function readCluster(
+  api: ApiClient,
+  additions: Additions,
+  onProgress?: OnProgress,
+): Promise<ClusterInput> {
+  const { filename, replicas } = additions;
+  const findings = new Findings();
+  // Files come first, so that a slip in one is reported before the long wait.
+  const written = filename ? await readManifests(filename, findings) : [];
+  findings.throwIfProblems();
+  const givenCatalog = additions.catalog === undefined ? undefined : await readCatalog(additions.catalog);
+
+  const reader = new ClusterReader(api, findings, onProgress);
+  const [current, podClasses, scalable, memory] = await Promise.all([
+    currentManifests(reader),
+    filename || replicas ? podClassManifests(reader) : [],
+    replicas ? scalableManifests(reader) : [],
+    readMemory(reader, findings),
+  ]);
+  const karpenter = await karpenterManifests(reader, [...current, ...written], findings);
+  const inventory = inventoryOf([current, podClasses, scalable, karpenter, written].flat(), findings);
+  const { snapshot, settings, warnings } = expand(inventory, { replicas });
+
+  const { catalog: keptCatalog, lastGoodPriorities, ...setbacks } = memory;
+  const catalog = givenCatalog ?? keptCatalog ?? (await readCatalog(undefined));
+  const isBad = snapshot.priorities !== undefined && parsePriorities(snapshot.priorities).kind !== 'good';
+  const fallsBack = isBad && lastGoodPriorities !== undefined;
+  if (fallsBack) warnings.push('The priority ConfigMap is invalid, so the last good one is in force');
+  return {
+    snapshot: { ...snapshot, ...setbacks, ...(fallsBack && { priorities: lastGoodPriorities }) },
+    settings,
+    catalog,
+    warnings: [...regionWarnings(snapshot, catalog), ...warnings],
+  };
+}
+
+async function readMemory(reader: ClusterReader, findings: Findings): Promise<Memory> {
+  if (!(await reader.pluralOf(API_VERSION, 'Provisioner'))) return NO_MEMORY;
+  const warn = (message: string, fields?: object): void =>
+    findings.warn(() => `cluster: ${message}: ${Object.values(fields ?? {}).join(': ')}`);
+  const store = { cluster: reader.cluster, log: { warn, error: warn, info: () => {}, debug: () => {} } };
+  const documents = await reader.ifAllowed(
+    Promise.all([
+      storedShortages.read(store),
+      storedBackoffs.read(store),
+      storedObservations.read(store),
+      storedCatalog.read(store),
+      storedPriorities.read(store),
+    ]),
+    `the ConfigMaps of ${NAMESPACE}`,
+    "the region's prices and the shortages that Dovetail has met are not known",
+  );
+  const [shortages = [], backoffs = [], observations = [], prices, priorities] = documents ?? [];
+  return { shortages, backoffs, observations, catalog: prices?.catalog, lastGoodPriorities: priorities?.good };
+}

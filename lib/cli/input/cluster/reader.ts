@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import type { ApiClient } from '../../../adapters/kubernetes/api-client.ts';
+import { KubernetesCluster } from '../../../adapters/kubernetes/cluster.ts';
+import { hasCode, isNotServed } from '../../../adapters/kubernetes/failures.ts';
+import { collectionPath, versionPath } from '../../../adapters/kubernetes/paths.ts';
+import type { Cluster, Query } from '../../../controllers/ports/cluster.ts';
+import { KINDS, type Kind } from '../../../model/kinds.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
+import type { Findings } from '../findings.ts';
+import type { Manifest } from '../manifests.ts';
+import { type Fields, textAt } from '../values.ts';
+
+export type OnProgress = (kind: string, objectsRead: number) => void;
+
+const discoverySchema = z.object({ resources: z.array(z.object({ name: z.string(), kind: z.string() })) });
+const listSchema = z.object({ items: z.array(z.record(z.string(), z.unknown())).nullish() });
+
+/** Lists a cluster's objects as the manifests that `kubectl get` would write. A kind that is not served has none. */
+export class ClusterReader {
+  readonly cluster: Cluster;
+  readonly #api: ApiClient;
+  readonly #findings: Findings;
+  readonly #served = new Map<string, Promise<z.infer<typeof discoverySchema>['resources']>>();
+
+  constructor(api: ApiClient, findings: Findings, onProgress?: OnProgress) {
+    this.cluster = new KubernetesCluster(api, { onProgress });
+    this.#api = api;
+    this.#findings = findings;
+  }
+
+  /** A kind that the functions read too: in pages, and with only the fields that matter. */
+  async list(kind: Kind, query?: Query): Promise<Manifest[]> {
+    const { apiVersion } = KINDS[kind];
+    if (!(await this.pluralOf(apiVersion, kind))) return [];
+    const { items, unreadable } = await this.cluster.list(kind, query);
+    for (const { namespace, name, problem } of unreadable) {
+      this.#findings.warn(() => `cluster: ${kind} ${namespace ? `${namespace}/` : ''}${name}: skipped: ${problem}`);
+    }
+    return items.map((item) => manifestOf(apiVersion, kind, item));
+  }
+
+  /** Any other kind, whole. */
+  async listWhole(apiVersion: string, kind: string): Promise<Manifest[]> {
+    const plural = await this.pluralOf(apiVersion, kind);
+    if (!plural) return [];
+    const path = collectionPath({ apiVersion, plural, namespaced: false });
+    const { items } = listSchema.parse(await this.#api.request({ path }));
+    return (items ?? []).map((item) => manifestOf(apiVersion, kind, item));
+  }
+
+  /** Asks discovery, which is open to all: a user with few rights is told 403 for a kind that does not exist. */
+  async pluralOf(apiVersion: string, kind: string): Promise<string | undefined> {
+    const resources = await getOrCreate(this.#served, apiVersion, async () => {
+      try {
+        return discoverySchema.parse(await this.#api.request({ path: versionPath(apiVersion) })).resources;
+      } catch (error) {
+        // Every API server has the core group, so without it this is something else.
+        if (isNotServed(error) && apiVersion !== 'v1') return [];
+        throw error;
+      }
+    });
+    return resources.find((resource) => resource.kind === kind && !resource.name.includes('/'))?.name;
+  }
+
+  /** Goes without what the user may not read, and says what that does to the plan. */
+  async ifAllowed<T>(read: Promise<T>, what: string, consequence: string): Promise<T | undefined> {
+    try {
+      return await read;
+    } catch (error) {
+      if (!hasCode(error, 403)) throw error;
+      this.#findings.warn(() => `cluster: you may not read ${what}, so ${consequence}`);
+      return undefined;
+    }
+  }
+}
+
+export function manifestOf(apiVersion: string, kind: string, value: Fields): Manifest {
+  return { apiVersion, kind, name: textAt(value, ['metadata', 'name']), value, locate: () => 'cluster' };
+}

@@ -1,0 +1,67 @@
+import { formatPath, UserError } from '../../model/values/errors.ts';
+import { plural, printable } from '../../model/values/text.ts';
+import type { Manifest } from './manifests.ts';
+import type { Path } from './values.ts';
+
+const MOST_PROBLEMS = 20;
+const MOST_WARNINGS = 200;
+
+/** Input that cannot be used. `problems` holds one line for each fault, up to a cap. */
+export class InputError extends UserError {
+  override name = 'InputError';
+  readonly problems: readonly string[];
+
+  constructor(problems: readonly string[], unlisted = 0) {
+    const shown = problems.map(printable);
+    const lines = [...shown, ...(unlisted > 0 ? [`... and ${unlisted} more`] : [])];
+    const count = problems.length + unlisted;
+    super(count === 1 ? lines.join() : [`${plural(count, 'problem')} in the input:`, ...lines].join('\n  '));
+    this.problems = shown;
+  }
+}
+
+/** Gathers what is wrong with the input, so that one run reports all of it. */
+export class Findings {
+  readonly #problems: string[] = [];
+  readonly #warnings = new Set<string>();
+  #unlistedProblems = 0;
+  #unlistedWarnings = 0;
+
+  /** A message is made only if it will be shown, since finding its line means reading the file again. */
+  problem(message: () => string): void {
+    if (this.#problems.length < MOST_PROBLEMS) this.#problems.push(message());
+    else this.#unlistedProblems++;
+  }
+
+  problemAt(manifest: Manifest, path: Path, complaint: string): void {
+    this.problem(() => describeAt(manifest, path, complaint));
+  }
+
+  warn(message: () => string): void {
+    if (this.#warnings.size < MOST_WARNINGS) this.#warnings.add(printable(message()));
+    else this.#unlistedWarnings++;
+  }
+
+  warnAt(manifest: Manifest, path: Path, complaint: string): void {
+    this.warn(() => describeAt(manifest, path, complaint));
+  }
+
+  get warnings(): string[] {
+    const unlisted = this.#unlistedWarnings > 0 ? [`... and ${this.#unlistedWarnings} more warnings`] : [];
+    return [...this.#warnings, ...unlisted];
+  }
+
+  error(): InputError {
+    return new InputError(this.#problems, this.#unlistedProblems);
+  }
+
+  throwIfProblems(): void {
+    if (this.#problems.length > 0) throw this.error();
+  }
+}
+
+/** Such as `app.yaml:12: Deployment web: spec.replicas: COMPLAINT`. */
+export function describeAt({ locate, kind, name }: Manifest, path: Path, complaint: string): string {
+  const subject = `${kind} ${name?.slice(0, 253) ?? ''}`.trim();
+  return [locate(path), subject, formatPath(path).slice(0, 300), complaint].filter(Boolean).join(': ');
+}

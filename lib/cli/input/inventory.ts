@@ -1,0 +1,116 @@
+import type { Provisioner } from '../../model/api/provisioner.ts';
+import { DEFAULT_SETTINGS, type SettingsSpec } from '../../model/api/settings.ts';
+import type { PodSpec, PodTemplate } from '../../model/objects/pod.ts';
+import { withClusterPause } from '../../model/pause.ts';
+import { isFinished } from '../../model/pods.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { admitter } from './admission.ts';
+import { DEFAULT_PROVISIONER_NOTICE, defaultProvisioner, defaultTemplate } from './defaults.ts';
+import type { Findings } from './findings.ts';
+import { convertKarpenter } from './karpenter/convert.ts';
+import type { Manifest } from './manifests.ts';
+import { ParsedObjects } from './objects.ts';
+import { StorageDefaults } from './storage-defaults.ts';
+import type { Workload } from './workloads.ts';
+
+/** The input's objects as a cluster would store them, before any workload is turned into pods. */
+export interface Inventory extends Omit<Snapshot, 'now' | 'shortages' | 'backoffs' | 'observations'> {
+  workloads: readonly Workload[];
+  settings: SettingsSpec;
+  warnings: readonly string[];
+}
+
+/** Parses manifests, converts Karpenter's and fills in defaults. Throws if `findings` then holds any problem. */
+export function inventoryOf(manifests: readonly Manifest[], findings: Findings): Inventory {
+  const objects = new ParsedObjects(findings);
+  for (const manifest of manifests) objects.parse(manifest);
+  const karpenterPools = addKarpenter(manifests, objects, findings);
+  findings.throwIfProblems();
+
+  const warn = (message: string): void => findings.warn(() => message);
+  const admit = admitter(
+    { runtimeClasses: objects.all('RuntimeClass'), priorityClasses: objects.all('PriorityClass') },
+    warn,
+  );
+  const storage = new StorageDefaults(objects.all('StorageClass'));
+  const admitted = <T extends { spec: PodSpec } | PodTemplate>(pod: T): T => ({
+    ...pod,
+    spec: storage.forPod(admit(pod.spec)),
+  });
+
+  const workloads = (['StatefulSet', 'Deployment', 'ReplicaSet', 'Job'] as const).flatMap((kind) => objects.all(kind));
+  const parts = {
+    ...provisioning(objects, warn),
+    pods: objects
+      .all('Pod')
+      .filter((pod) => !isFinished(pod))
+      .map(admitted),
+    daemonSets: objects
+      .all('DaemonSet')
+      .map((each) => ({ ...each, spec: { ...each.spec, template: admitted(each.spec.template) } })),
+    workloads: workloads.map((each) => ({
+      ...each,
+      template: admitted(each.template),
+      claimTemplates: each.claimTemplates.map((claim) => storage.forClaim(claim)),
+    })),
+    persistentVolumeClaims: objects.all('PersistentVolumeClaim').map((claim) => storage.forClaim(claim)),
+  };
+  if (storage.assumed.length > 0) {
+    warn('The input has no StorageClass, so each new volume is taken to be an EBS volume in the zone of its pod');
+  }
+  const priorityConfigMap = objects.all('ConfigMap').at(-1);
+  return {
+    ...parts,
+    karpenterPools,
+    claims: objects.all('NodeClaim'),
+    nodes: objects.all('Node'),
+    namespaces: objects.all('Namespace'),
+    csiNodes: objects.all('CSINode'),
+    persistentVolumes: objects.all('PersistentVolume'),
+    storageClasses: [...objects.all('StorageClass'), ...storage.assumed],
+    podDisruptionBudgets: objects.all('PodDisruptionBudget'),
+    priorities: priorityConfigMap && (priorityConfigMap.data?.priorities ?? ''),
+    settings: objects.all('Settings')[0]?.spec ?? DEFAULT_SETTINGS,
+    warnings: findings.warnings,
+  };
+}
+
+/**
+ * A refused NodePool stops nothing else. If none is left, though, the default must not quietly take its place. Returns
+ * the NodePools that stay Karpenter's, as all do under `coexistence`.
+ */
+function addKarpenter(manifests: readonly Manifest[], objects: ParsedObjects, findings: Findings): Provisioner[] {
+  const { provisioners, nodeTemplates, omissions, refusals } = convertKarpenter(manifests, findings, defaultTemplate);
+  if (objects.all('Settings')[0]?.spec.coexistence) {
+    const own = new Set(objects.all('NodeTemplate').map(({ metadata }) => metadata.name));
+    for (const { object, manifest } of nodeTemplates) {
+      if (!own.has(object.metadata.name)) objects.add('NodeTemplate', object, manifest);
+    }
+    return provisioners.map(({ object }) => object);
+  }
+  for (const { object, manifest } of provisioners) objects.add('Provisioner', object, manifest);
+  for (const { object, manifest } of nodeTemplates) objects.add('NodeTemplate', object, manifest);
+  const isFatal = objects.all('Provisioner').length === 0;
+  for (const { manifest, path, message } of refusals) {
+    if (isFatal) findings.problemAt(manifest, path, message);
+    else findings.warnAt(manifest, path, message);
+  }
+  for (const { manifest, path, message } of omissions) findings.warnAt(manifest, path, message);
+  return [];
+}
+
+function provisioning(
+  objects: ParsedObjects,
+  warn: (message: string) => void,
+): Pick<Inventory, 'provisioners' | 'nodeTemplates'> {
+  const given = objects.all('Provisioner');
+  if (given.length === 0) warn(DEFAULT_PROVISIONER_NOTICE);
+  const provisioners = withClusterPause(given.length > 0 ? given : [defaultProvisioner()], objects.all('Settings')[0]);
+  const nodeTemplates = objects.all('NodeTemplate');
+  const names = nodeTemplates.map(({ metadata }) => metadata.name);
+  const missing = new Set(provisioners.map(({ spec }) => spec.nodeTemplate).filter((name) => !names.includes(name)));
+  // With other templates at hand, a missing one is more likely a slip than a short example.
+  if (names.length > 0)
+    for (const name of missing) warn(`Node template ${name} is not in the input, so AL2023 defaults are used for it`);
+  return { provisioners, nodeTemplates: [...nodeTemplates, ...[...missing].map(defaultTemplate)] };
+}

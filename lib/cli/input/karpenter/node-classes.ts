@@ -1,0 +1,123 @@
+import { type NodeTemplate, nodeTemplateSchema } from '../../../model/api/node-template.ts';
+import { portableMetadata } from '../../../model/karpenter/node-pool.ts';
+import { conform } from '../conform.ts';
+import type { Findings } from '../findings.ts';
+import type { Manifest } from '../manifests.ts';
+import { type Fields, isFields, type Path, textAt, valueAt } from '../values.ts';
+import type { Remarks } from './remarks.ts';
+import { termsOf } from './selectors.ts';
+
+/*
+ * A NodeTemplate has the field names of a v1 EC2NodeClass. So each older version is rewritten into that shape, and the
+ * template's own schema then decides which fields are carried over.
+ */
+
+/** Gives nothing for a class that is refused or has problems. */
+export type ClassReader = (manifest: Manifest, findings: Findings, remarks: Remarks) => NodeTemplate | undefined;
+
+const ALIAS = ['amiSelectorTerms', 0, 'alias'];
+const RETIRED_FAMILY = /^(al2|ubuntu)(@|$)/i;
+const CLUSTER_TO_FILL_IN = `\${CLUSTER_NAME}`;
+const ROLE_TO_FILL_IN = `KarpenterNodeRole-${CLUSTER_TO_FILL_IN}`;
+
+export const readV1NodeClass: ClassReader = (manifest, findings, remarks) =>
+  templateOf(manifest, specOf(manifest), findings, remarks);
+
+export const readBetaNodeClass: ClassReader = (manifest, findings, remarks) =>
+  templateOf(manifest, withOldDefaults(specOf(manifest)), findings, remarks);
+
+export const readAwsNodeTemplate: ClassReader = (manifest, findings, remarks) => {
+  const { subnetSelector, securityGroupSelector, amiSelector, ...rest } = specOf(manifest);
+  const spec: Fields = {
+    ...rest,
+    subnetSelectorTerms: termsOf(subnetSelector),
+    securityGroupSelectorTerms: termsOf(securityGroupSelector),
+    amiSelectorTerms: termsOf(amiSelector),
+  };
+  // A launch template brought its own security groups.
+  if (rest.launchTemplate && !securityGroupSelector) {
+    spec.securityGroupSelectorTerms = [{ tags: { 'karpenter.sh/discovery': CLUSTER_TO_FILL_IN } }];
+    const why = "they were in the launch template; check the template's securityGroupSelectorTerms";
+    remarks.omit(manifest, ['spec', 'securityGroupSelector'], why);
+  }
+  if (!rest.instanceProfile) {
+    spec.role = ROLE_TO_FILL_IN;
+    const why = `Karpenter's global default is not in the input; fill in the template's role, now ${ROLE_TO_FILL_IN}`;
+    remarks.omit(manifest, ['spec', 'instanceProfile'], why);
+  }
+  return templateOf(manifest, withOldDefaults(spec), findings, remarks);
+};
+
+/** The `provider` of a `v1alpha5` Provisioner, as if it were an AWSNodeTemplate of the Provisioner's name. */
+export function inlineProviderOf(manifest: Manifest): Manifest | undefined {
+  const provider = valueAt(manifest.value, ['spec', 'provider']);
+  if (!isFields(provider)) return undefined;
+  const { apiVersion: _apiVersion, kind: _kind, ...spec } = provider;
+  const locate = (path: Path): string => manifest.locate(['spec', 'provider', ...path.slice(1)]);
+  return { ...manifest, value: { metadata: { name: manifest.name }, spec }, locate };
+}
+
+/** Karpenter ignores `podsPerCore` on Bottlerocket, and a NodeTemplate refuses it. */
+export function forBottlerocket<Kubelet extends { podsPerCore?: unknown }>(
+  { podsPerCore, ...rest }: Kubelet,
+  manifest: Manifest,
+  path: Path,
+  remarks: Remarks,
+): Omit<Kubelet, 'podsPerCore'> {
+  if (podsPerCore) remarks.omit(manifest, [...path, 'podsPerCore'], 'Bottlerocket has no such setting');
+  return rest;
+}
+
+function specOf({ value }: Manifest): Fields {
+  return isFields(value.spec) ? value.spec : {};
+}
+
+function withOldDefaults(spec: Fields): Fields {
+  const amiFamily = textAt(spec, ['amiFamily']) ?? 'AL2';
+  const selectsImages = valueAt(spec, ['amiSelectorTerms', 0]) !== undefined || amiFamily === 'Custom';
+  const options = spec.metadataOptions ?? {};
+  return {
+    ...spec,
+    amiFamily,
+    ...(!selectsImages && { amiSelectorTerms: [{ alias: `${amiFamily.toLowerCase()}@latest` }] }),
+    metadataOptions: isFields(options) ? { httpPutResponseHopLimit: 2, ...options } : options,
+  };
+}
+
+function templateOf(manifest: Manifest, spec: Fields, findings: Findings, remarks: Remarks): NodeTemplate | undefined {
+  const windows = [['amiFamily'], ALIAS].find((path) => /^windows/i.test(textAt(spec, path) ?? ''));
+  if (windows) {
+    remarks.refuse(manifest, ['spec', ...windows], `Windows nodes (${textAt(spec, windows)}) are not supported`);
+    return undefined;
+  }
+  const supported = onSupportedFamily(manifest, spec, remarks);
+  const isBottlerocket = /^bottlerocket/i.test(textAt(spec, ['amiFamily']) ?? textAt(spec, ALIAS) ?? '');
+  if (isBottlerocket && isFields(spec.kubelet)) {
+    supported.kubelet = forBottlerocket(spec.kubelet, manifest, ['spec', 'kubelet'], remarks);
+  }
+  // Its status is left behind: that is Karpenter's verdict, and Dovetail resolves the selectors itself.
+  const value = { metadata: manifest.value.metadata, spec: supported };
+  const parsed = conform({ ...manifest, value }, nodeTemplateSchema, findings);
+  if (!parsed) return undefined;
+  remarks.omitLost({ ...manifest, value }, parsed);
+  return { metadata: portableMetadata(parsed.metadata), spec: parsed.spec };
+}
+
+/** Images that the user chose stay chosen: nodes that fail to join do less harm than nodes from an unvetted image. */
+function onSupportedFamily(manifest: Manifest, spec: Fields, remarks: Remarks): Fields {
+  const family = textAt(spec, ['amiFamily']) ?? '';
+  const alias = textAt(spec, ALIAS) ?? '';
+  const [isFamilyRetired, isAliasRetired] = [RETIRED_FAMILY.test(family), RETIRED_FAMILY.test(alias)];
+  if (!isFamilyRetired && !isAliasRetired) return { ...spec };
+  const advice = [
+    `${isFamilyRetired ? family : `AL2 (${alias})`} is not supported, so the template uses AL2023`,
+    ...(alias ? [] : ['amiSelectorTerms must select AL2023 images']),
+    ...(spec.userData ? ['check that its userData works there'] : []),
+  ];
+  remarks.omit(manifest, ['spec', ...(isFamilyRetired ? ['amiFamily'] : ALIAS)], advice.join('; '));
+  return {
+    ...spec,
+    ...(isFamilyRetired && { amiFamily: 'AL2023' }),
+    ...(isAliasRetired && { amiSelectorTerms: [{ alias: 'al2023@latest' }] }),
+  };
+}

@@ -1,0 +1,109 @@
+import { dirname, resolve } from 'node:path';
+import { sumBy } from '../../model/values/collections.ts';
+import { type Document, readDocuments } from './documents.ts';
+import { type Findings, InputError } from './findings.ts';
+import { LIMITS } from './limits.ts';
+import type { Source } from './sources.ts';
+import { type Fields, isFields, listAt, type Path, quote, textAt } from './values.ts';
+
+/** One Kubernetes object as it was written, and where. */
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  name: string | undefined;
+  value: Fields;
+  /** `FILE:LINE` of one of its fields. */
+  locate(path: Path): string;
+}
+
+const KUSTOMIZATION = /(^|[\\/])kustomization\.ya?ml$/;
+const LOOKS_LIKE_A_MANIFEST = /\bapiVersion"?\s*:/;
+
+/** The objects in some files, with lists taken apart. What is no Kubernetes object, such as Helm values, is left out. */
+export function manifestsOf(sources: readonly Source[], findings: Findings): Manifest[] {
+  refuseTooManyPods(sources);
+  const kustomizations = sources.filter(({ name }) => KUSTOMIZATION.test(name));
+  const patches = new Set(kustomizations.flatMap(patchFilesOf));
+  for (const { name } of kustomizations) {
+    findings.warn(() => `${name}: not applied, nor are its patches; pipe kubectl kustomize into -f - to apply them`);
+  }
+  return sources
+    .filter(({ name, discovered }) => !KUSTOMIZATION.test(name) && !(discovered && patches.has(resolve(name))))
+    .flatMap((source) => documentsOf(source, findings).flatMap((document) => unpack(source, document, findings)));
+}
+
+/** The group of an `apiVersion`: empty for the core group. */
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** Counts by the look of the text, since parsing that many pods only to refuse them would take a while. */
+function refuseTooManyPods(sources: readonly Source[]): void {
+  const count = sumBy(sources, ({ text }) => text.match(/\bkind"?: ?"?Pod\b/g)?.length ?? 0);
+  if (count > LIMITS.pods)
+    throw new InputError([`The input holds ${count} pods, more than the limit of ${LIMITS.pods}`]);
+}
+
+function documentsOf({ name, text, discovered }: Source, findings: Findings): Document[] {
+  const reading = readDocuments(text);
+  if (reading.kind === 'read') {
+    for (const { key, line } of reading.repeats ?? []) {
+      findings.warn(() => `${placeOf(name, line)}: the key ${quote(key)} is given twice, and the last one stands`);
+    }
+    return reading.documents;
+  }
+  if (discovered && !LOOKS_LIKE_A_MANIFEST.test(text)) return [];
+  if (reading.kind === 'unreadable') findings.problem(() => `${placeOf(name, reading.line)}: ${reading.cause}`);
+  else if (discovered) findings.warn(() => `${name}: skipped, since it is a template with {{ }} in it`);
+  else findings.problem(() => `${name}: is a template with {{ }} in it; render it first, as with helm template`);
+  return [];
+}
+
+function unpack(source: Source, { value: root, lineOf }: Document, findings: Findings): Manifest[] {
+  const visit = (value: unknown, at: Path, implied?: { apiVersion?: string; kind: string }): Manifest[] => {
+    if (Array.isArray(value)) return value.flatMap((item, index) => visit(item, [...at, index], implied));
+    if (!isFields(value)) return [];
+    const apiVersion = textAt(value, ['apiVersion']) ?? implied?.apiVersion;
+    const kind = textAt(value, ['kind']) ?? implied?.kind;
+    const manifest: Manifest = {
+      apiVersion: apiVersion ?? '',
+      kind: kind ?? '',
+      name: textAt(value, ['metadata', 'name']),
+      value,
+      locate: (path) => placeOf(source.name, lineOf([...at, ...path])),
+    };
+    // The items of a typed list, such as the API server's PodList, do not repeat their kind.
+    if (kind?.endsWith('List') && 'items' in value) {
+      const itemKind = kind.slice(0, -'List'.length);
+      return visit(value.items, [...at, 'items'], itemKind ? { apiVersion, kind: itemKind } : undefined);
+    }
+    if (apiVersion && kind) return [manifest];
+    reportUntyped(manifest, source, findings);
+    return [];
+  };
+  return visit(root, []);
+}
+
+/** Helm values may have a `kind` too, so it takes more than that to be a manifest with a line missing. */
+function reportUntyped(manifest: Manifest, { discovered }: Source, findings: Findings): void {
+  const { apiVersion, kind, value } = manifest;
+  if ((apiVersion || kind) && isFields(value.metadata) && (!discovered || 'spec' in value)) {
+    findings.problemAt(manifest, [kind ? 'apiVersion' : 'kind'], 'is required');
+  } else if (!discovered && Object.keys(value).length > 0) {
+    findings.warnAt(manifest, [], 'skipped, since it has no apiVersion and kind');
+  }
+}
+
+/** A patch looks like the object that it changes, but is only a part of one. */
+function patchFilesOf({ name, text }: Source): string[] {
+  const reading = readDocuments(text);
+  const kustomization = reading.kind === 'read' ? reading.documents[0]?.value : undefined;
+  return ['patches', 'patchesStrategicMerge', 'patchesJson6902']
+    .flatMap((field) => listAt(kustomization, [field]))
+    .flatMap((patch) => textAt(patch, ['path']) ?? textAt(patch, []) ?? [])
+    .map((path) => resolve(dirname(name), path));
+}
+
+export function placeOf(name: string, line: number | undefined): string {
+  return line === undefined ? name : `${name}:${line}`;
+}

@@ -1,0 +1,165 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { KINDS } from '../../model/kinds.ts';
+import { type KubernetesObject, metadataSchema, namespaceOf } from '../../model/objects/meta.ts';
+import type { PodSpec } from '../../model/objects/pod.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { API_VERSION, GROUP, PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
+import { priorityClassSchema, runtimeClassSchema } from './admission.ts';
+import { conform } from './conform.ts';
+import { describeAt, type Findings } from './findings.ts';
+import { groupOf, type Manifest } from './manifests.ts';
+import { isPlaceholder } from './placeholders.ts';
+import { slipsIn } from './pod-slips.ts';
+import { suggestion } from './spelling.ts';
+import { isFields, quote, textAt, valueAt } from './values.ts';
+import { WORKLOAD_SCHEMAS, type Workload } from './workloads.ts';
+
+const { Event: _event, Lease: _lease, VolumeAttachment: _attachment, NodePool: _converted, ...PLANNED_WITH } = KINDS;
+
+const INPUT_KINDS = {
+  ...PLANNED_WITH,
+  Deployment: { apiVersion: 'apps/v1', namespaced: true, schema: WORKLOAD_SCHEMAS.Deployment },
+  ReplicaSet: { apiVersion: 'apps/v1', namespaced: true, schema: WORKLOAD_SCHEMAS.ReplicaSet },
+  StatefulSet: { apiVersion: 'apps/v1', namespaced: true, schema: WORKLOAD_SCHEMAS.StatefulSet },
+  Job: { apiVersion: 'batch/v1', namespaced: true, schema: WORKLOAD_SCHEMAS.Job },
+  RuntimeClass: { apiVersion: 'node.k8s.io/v1', namespaced: false, schema: runtimeClassSchema },
+  PriorityClass: { apiVersion: 'scheduling.k8s.io/v1', namespaced: false, schema: priorityClassSchema },
+} as const;
+
+type InputKind = keyof typeof INPUT_KINDS;
+type InputObject<K extends InputKind> = z.infer<(typeof INPUT_KINDS)[K]['schema']>;
+
+const OWN_KINDS = Object.entries(KINDS).flatMap(([kind, { apiVersion }]) => (apiVersion === API_VERSION ? kind : []));
+
+const LEGAL_NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
+
+const anything = (fields: string[]): z.ZodRawShape =>
+  Object.fromEntries(fields.map((name) => [name, z.unknown().optional()]));
+const UNREAD_METADATA = ['generateName', 'selfLink', 'managedFields', 'deletionGracePeriodSeconds'];
+
+/** The resources' own schemas are strict from `spec` down. This covers the rest. */
+const envelopeSchema = z.strictObject({
+  ...anything(['apiVersion', 'kind', 'spec', 'status']),
+  metadata: z.strictObject(anything([...Object.keys(metadataSchema.shape), ...UNREAD_METADATA])).optional(),
+});
+
+/** The parsed objects of the input, by kind. As with `kubectl apply`, the last of a name stands. */
+export class ParsedObjects {
+  readonly #byKind = new Map<InputKind, Map<string, { object: KubernetesObject; manifest: Manifest }>>();
+  readonly #findings: Findings;
+  #generatedNames = 0;
+
+  constructor(findings: Findings) {
+    this.#findings = findings;
+  }
+
+  all<K extends InputKind>(kind: K): InputObject<K>[] {
+    return [...(this.#byKind.get(kind)?.values() ?? [])].map(({ object }) => object as InputObject<K>);
+  }
+
+  parse(manifest: Manifest): void {
+    const { kind } = manifest;
+    const isOwn = groupOf(manifest.apiVersion) === GROUP;
+    if (isOwn && !this.#checkEnvelope(manifest)) return;
+    if (!isInputKind(kind) || groupOf(INPUT_KINDS[kind].apiVersion) !== groupOf(manifest.apiVersion)) {
+      this.#skip(manifest);
+    } else if (kind !== 'ConfigMap' || this.#isPriorityConfigMap(manifest)) {
+      const schema: z.ZodType<KubernetesObject> = INPUT_KINDS[kind].schema;
+      const object = conform(this.#named(manifest), schema, this.#findings, isOwn ? 'refuse' : 'drop');
+      if (!object) return;
+      this.add(kind, object, manifest);
+      this.#checkPodSpec(kind, object, manifest);
+    }
+  }
+
+  add(kind: InputKind, object: KubernetesObject, manifest: Manifest): void {
+    const { metadata } = object;
+    if (INPUT_KINDS[kind].namespaced) metadata.namespace ||= 'default';
+    else delete metadata.namespace;
+    this.#checkNames(object, manifest);
+    const key = `${namespaceOf(object)}/${metadata.name}`;
+    const objects = getOrCreate(this.#byKind, kind, () => new Map());
+    const earlier = objects.get(key);
+    if (earlier && !isDeepStrictEqual(earlier.object, object)) {
+      const message = (): string => describeAt(manifest, [], `replaces the one at ${earlier.manifest.locate([])}`);
+      this.#findings.warn(message);
+    }
+    objects.set(key, { object, manifest });
+  }
+
+  /** A plan can do with any name, but `Shop` and `shop` are two namespaces to it, and `kubectl apply` would fail. */
+  #checkNames({ metadata }: KubernetesObject, manifest: Manifest): void {
+    for (const field of ['name', 'namespace'] as const) {
+      const name = metadata[field];
+      if (name === undefined || LEGAL_NAME.test(name) || isPlaceholder(name)) continue;
+      const complaint = `Kubernetes will refuse ${quote(name)}: a name has only lower-case letters, digits, dots and hyphens`;
+      this.#findings.warnAt(manifest, ['metadata', field], complaint);
+    }
+  }
+
+  #checkPodSpec(kind: InputKind, object: KubernetesObject, manifest: Manifest): void {
+    const spec = podSpecOf(kind, object);
+    // A pod that has a node has been through the API server.
+    if (!spec || spec.nodeName) return;
+    const prefix = kind === 'Pod' ? ['spec'] : ['spec', 'template', 'spec'];
+    for (const { path, complaint } of slipsIn(spec)) {
+      this.#findings.warnAt(manifest, [...prefix, ...path], `Kubernetes will refuse this: ${complaint}`);
+    }
+  }
+
+  /** Returns whether the kind is one of Dovetail's. */
+  #checkEnvelope(manifest: Manifest): boolean {
+    const { apiVersion, kind, name } = manifest;
+    const refuse = (field: string[], complaint: string): void => this.#findings.problemAt(manifest, field, complaint);
+    if (apiVersion !== API_VERSION) refuse(['apiVersion'], `must be ${API_VERSION}; found ${quote(apiVersion)}`);
+    if (kind === 'Settings' && name !== undefined && name !== 'default') {
+      refuse(['metadata', 'name'], `must be default; found ${quote(name)}`);
+    }
+    conform(manifest, envelopeSchema, this.#findings, 'refuse');
+    if (OWN_KINDS.includes(kind)) return true;
+    refuse(['kind'], `must be one of ${OWN_KINDS.join(', ')}; found ${quote(kind)}${suggestion(kind, OWN_KINDS)}`);
+    return false;
+  }
+
+  #isPriorityConfigMap(manifest: Manifest): boolean {
+    const { name, namespace } = PRIORITY_CONFIG_MAP;
+    if (manifest.name !== name) return false;
+    if ((textAt(manifest.value, ['metadata', 'namespace']) ?? namespace) === namespace) return true;
+    this.#findings.warnAt(manifest, ['metadata', 'namespace'], `skipped, since priorities are read from ${namespace}`);
+    return false;
+  }
+
+  #named(manifest: Manifest): Manifest {
+    const { metadata } = manifest.value;
+    const prefix = textAt(metadata, ['generateName']);
+    if (manifest.name !== undefined || prefix === undefined || !isFields(metadata)) return manifest;
+    const name = `${prefix}${++this.#generatedNames}`;
+    return { ...manifest, name, value: { ...manifest.value, metadata: { ...metadata, name } } };
+  }
+
+  /** Other kinds go without a word, unless a reader would expect them to change the plan. */
+  #skip(manifest: Manifest): void {
+    if (manifest.kind === 'LimitRange') {
+      this.#findings.warnAt(manifest, [], 'not applied, so a container that names no requests counts as having none');
+    }
+    const podSpecs = [['spec'], ['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec']];
+    if (!podSpecs.some((path) => valueAt(manifest.value, [...path, 'containers']))) return;
+    const { apiVersion, kind } = manifest;
+    const expected = isInputKind(kind) ? `; a ${kind} is ${INPUT_KINDS[kind].apiVersion}` : '';
+    const hint = expected || suggestion(kind, Object.keys(INPUT_KINDS));
+    this.#findings.warn(
+      () => `Objects of kind ${kind} (${apiVersion}) are skipped, so the pods they would start are not counted${hint}`,
+    );
+  }
+}
+
+function podSpecOf(kind: InputKind, object: KubernetesObject): PodSpec | undefined {
+  if (kind === 'Pod') return (object as InputObject<'Pod'>).spec;
+  if (kind === 'DaemonSet') return (object as InputObject<'DaemonSet'>).spec.template.spec;
+  return kind in WORKLOAD_SCHEMAS ? (object as Workload).template.spec : undefined;
+}
+
+function isInputKind(kind: string): kind is InputKind {
+  return Object.hasOwn(INPUT_KINDS, kind);
+}

@@ -1,0 +1,115 @@
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { messageOf } from '../../model/values/errors.ts';
+import { formatBytes } from '../../model/values/quantity.ts';
+import { type Findings, InputError } from './findings.ts';
+import { LIMITS } from './limits.ts';
+import { textAt, valueAt } from './values.ts';
+
+/** The text of one file, or of standard input. */
+export interface Source {
+  name: string;
+  text: string;
+  /** Found in a folder rather than named, so it may be no manifest at all. */
+  discovered?: boolean;
+}
+
+interface FoundFile {
+  path: string;
+  bytes: number;
+  discovered: boolean;
+}
+
+const STANDARD_INPUT = '-';
+const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+
+/** Reads files, folders with their subfolders, and `-`. A file that is reached twice is read once. */
+export async function readSources(paths: readonly string[], findings: Findings): Promise<Source[]> {
+  const files = new Map<string, FoundFile>();
+  for (const path of paths) {
+    try {
+      for await (const file of filesAt(path, findings)) {
+        files.set(resolve(file.path), file);
+        if (files.size > LIMITS.files)
+          throw new InputError([`${path}: holds more than ${LIMITS.files} files, the limit`]);
+      }
+    } catch (error) {
+      reportUnreadable(path, error, findings);
+    }
+  }
+  const sources: Source[] = [];
+  let roomBytes: number = LIMITS.bytes;
+  for (const { path, bytes, discovered } of files.values()) {
+    const name = path === STANDARD_INPUT ? 'standard input' : path;
+    if (bytes > roomBytes) throw tooLarge(name);
+    try {
+      const content = await readUpTo(path === STANDARD_INPUT ? process.stdin : openFile(path), roomBytes, name);
+      roomBytes -= content.length;
+      sources.push({ name, text: decode(content), discovered });
+    } catch (error) {
+      reportUnreadable(name, error, findings);
+    }
+  }
+  return sources;
+}
+
+async function* filesAt(path: string, findings: Findings): AsyncGenerator<FoundFile> {
+  const stats = path === STANDARD_INPUT ? undefined : await stat(path);
+  if (stats?.isDirectory()) yield* filesIn(path, findings);
+  else yield { path, bytes: stats?.size ?? 0, discovered: false };
+}
+
+async function* filesIn(folder: string, findings: Findings): AsyncGenerator<FoundFile> {
+  const entries = (await readdir(folder, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const isChart = entries.some(({ name }) => name === 'Chart.yaml');
+  for (const entry of entries) {
+    const path = join(folder, entry.name);
+    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
+    if (isChart && entry.name === 'templates') {
+      findings.warn(
+        () => `${path}: skipped, since it holds Helm templates; pipe helm template into -f - to count them`,
+      );
+    } else if (entry.isDirectory()) {
+      yield* filesIn(path, findings);
+    } else if (MANIFEST_NAME.test(entry.name)) {
+      const stats = await stat(path).catch(() => undefined);
+      if (stats?.isFile()) yield { path, bytes: stats.size, discovered: true };
+      else findings.warn(() => `${path}: skipped, since it does not lead to a file`);
+    }
+  }
+}
+
+function openFile(path: string): AsyncIterable<Buffer> {
+  return createReadStream(path, { highWaterMark: 1 << 20 });
+}
+
+/** A pipe does not tell its size beforehand. */
+async function readUpTo(stream: AsyncIterable<Buffer>, roomBytes: number, name: string): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  let bytes = 0;
+  for await (const part of stream) {
+    bytes += part.length;
+    if (bytes > roomBytes) throw tooLarge(name);
+    parts.push(part);
+  }
+  return Buffer.concat(parts);
+}
+
+/** Windows PowerShell redirects output as UTF-16, which a byte order mark gives away, or the zero in its first letter. */
+function decode(content: Buffer): string {
+  const start = content.toString('hex', 0, 2);
+  if (/^(fffe|..00)$/.test(start)) return new TextDecoder('utf-16le').decode(content);
+  return new TextDecoder(/^(feff|00..)$/.test(start) ? 'utf-16be' : 'utf-8').decode(content);
+}
+
+function tooLarge(name: string): InputError {
+  return new InputError([`${name}: the input is larger than ${formatBytes(LIMITS.bytes)}, the limit`]);
+}
+
+function reportUnreadable(name: string, error: unknown, findings: Findings): void {
+  if (error instanceof InputError) throw error;
+  const cause = getSystemErrorMap().get(Number(valueAt(error, ['errno'])))?.[1] ?? messageOf(error);
+  findings.problem(() => `${textAt(error, ['path']) ?? name}: cannot be read: ${cause}`);
+}

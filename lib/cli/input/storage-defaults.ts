@@ -1,0 +1,61 @@
+import type { PodSpec } from '../../model/objects/pod.ts';
+import type { PersistentVolumeClaim, StorageClass } from '../../model/objects/storage.ts';
+
+type ClaimSpec = PersistentVolumeClaim['spec'];
+
+const DEFAULT_MARKS = [
+  'storageclass.kubernetes.io/is-default-class',
+  'storageclass.beta.kubernetes.io/is-default-class',
+];
+
+/** Gives each claim its StorageClass, and keeps the stand-ins that manifests without their cluster's classes need. */
+export class StorageDefaults {
+  readonly #given: readonly StorageClass[];
+  readonly #assumed = new Map<string, StorageClass>();
+  readonly #defaultName: string | undefined;
+
+  constructor(given: readonly StorageClass[]) {
+    this.#given = given;
+    const defaults = given.filter(({ metadata }) =>
+      DEFAULT_MARKS.some((key) => metadata.annotations?.[key] === 'true'),
+    );
+    const createdAt = ({ metadata }: StorageClass): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
+    const newest = defaults.sort((a, b) => createdAt(b) - createdAt(a))[0];
+    this.#defaultName = given.length > 0 ? newest?.metadata.name : 'default';
+  }
+
+  get assumed(): StorageClass[] {
+    return [...this.#assumed.values()];
+  }
+
+  /** Input that lists any class is taken to list them all, so a claim on another one stays unserved. */
+  #withClass(spec: ClaimSpec): ClaimSpec {
+    const name = spec.storageClassName ?? this.#defaultName;
+    if (spec.volumeName || !name) return spec;
+    if (this.#given.length === 0) {
+      this.#assumed.set(name, {
+        metadata: { name },
+        provisioner: 'ebs.csi.aws.com',
+        volumeBindingMode: 'WaitForFirstConsumer',
+      });
+    }
+    return { ...spec, storageClassName: name };
+  }
+
+  forClaim(claim: PersistentVolumeClaim): PersistentVolumeClaim {
+    return { ...claim, spec: this.#withClass(claim.spec) };
+  }
+
+  forPod(spec: PodSpec): PodSpec {
+    if (!spec.volumes?.some(({ ephemeral }) => ephemeral)) return spec;
+    const volumes = spec.volumes.map(({ ephemeral, ...volume }) =>
+      ephemeral
+        ? {
+            ...volume,
+            ephemeral: { volumeClaimTemplate: { spec: this.#withClass(ephemeral.volumeClaimTemplate.spec) } },
+          }
+        : volume,
+    );
+    return { ...spec, volumes };
+  }
+}

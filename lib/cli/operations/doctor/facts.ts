@@ -1,0 +1,181 @@
+import { CloudError } from '../../../controllers/ports/cloud.ts';
+import type { AccessEntry, Account, AnyObject, Operator } from '../../../controllers/ports/operator.ts';
+import { storedHeartbeat } from '../../../controllers/shared/heartbeat.ts';
+import { getSettings } from '../../../controllers/shared/settings.ts';
+import { isResolved } from '../../../controllers/shared/templates.ts';
+import { takeCensus } from '../../../controllers/sweep/census.ts';
+import type { NodeTemplate } from '../../../model/api/node-template.ts';
+import { conditionOf } from '../../../model/objects/meta.ts';
+import { messageOf } from '../../../model/values/errors.ts';
+import { readLife } from '../life.ts';
+import { clusterNameOf, isSameCluster } from '../target.ts';
+import { readKarpenter } from './karpenter.ts';
+import { isDelivered } from './probe.ts';
+
+export interface DoctorOptions {
+  cluster?: string;
+  stack?: string;
+}
+
+/** A fact was not sought, because one that it rests on is wanting. The check of that one gives the remedy. */
+export class Unknowable extends Error {
+  override name = 'Unknowable';
+}
+
+/** Gives what was read, or throws why it was not. */
+export type Fact<T> = () => T;
+
+/** What a template's selectors come to. With neither field, nobody has been able to look them up. */
+export interface Resolution {
+  template: string;
+  instanceProfile?: string;
+  problem?: string;
+}
+
+export interface NodeAccess {
+  instanceProfile: string;
+  role?: string;
+  entry?: AccessEntry;
+}
+
+export type Facts = Awaited<ReturnType<typeof gatherFacts>>;
+
+export function orUndefined<T>(fact: Fact<T>): T | undefined {
+  try {
+    return fact();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads all at once. A read that fails spoils only the facts that rest on it. */
+export async function gatherFacts(operator: Operator, options: DoctorOptions) {
+  const inCluster = clusterReads(operator);
+  const inAccount = accountReads(operator, options, inCluster);
+  const reads = { ...inCluster, ...inAccount, ...templateReads(inCluster, inAccount) };
+  const facts = await settle(reads);
+  return { ...facts, address: operator.address, shipped: operator.shipped, now: operator.clock.now() };
+}
+
+function clusterReads(operator: Operator) {
+  const { objects, cluster, shipped, clock } = operator;
+  const serverVersion = objects.serverVersion();
+  const reachable = given(serverVersion, 'The API server cannot be reached.');
+  const storedOf = (...kinds: string[]): Promise<AnyObject[]> =>
+    reachable.then(async () => {
+      const stored = await Promise.all(shipped.filter(({ kind }) => kinds.includes(kind)).map(objects.get));
+      return stored.flatMap((object) => object ?? []);
+    });
+  const definitions = storedOf('CustomResourceDefinition');
+  const served = reachable.then(async () => {
+    // Someone who may not read CRDs may still read the resources.
+    if ((await definitions.catch(() => undefined))?.length === 0) throw new Unknowable('The CRDs are not installed.');
+  });
+  const census = served.then(() => takeCensus(operator, undefined));
+  const webhooks = storedOf('ValidatingWebhookConfiguration').then(([stored]) => stored);
+  return {
+    serverVersion,
+    definitions,
+    accessRules: storedOf('Namespace', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'),
+    webhooks,
+    isDelivered: webhooks.then((stored) => stored !== undefined && isDelivered(operator)),
+    heartbeat: reachable.then(() => storedHeartbeat.read(operator)),
+    life: census.then((work) => readLife(operator, work, clock.now())),
+    settings: served.then(() => getSettings(cluster)),
+    provisioners: served.then(() => cluster.list('Provisioner')),
+    templates: served.then(() => cluster.list('NodeTemplate')),
+    karpenter: reachable.then(() => readKarpenter(objects)),
+  };
+}
+type ClusterReads = ReturnType<typeof clusterReads>;
+
+function accountReads({ account, address }: Operator, options: DoctorOptions, inCluster: ClusterReads) {
+  const open = account ? Promise.resolve(account) : Promise.reject<Account>(new Unknowable('The sandbox has stopped.'));
+  const identity = open.then((each) => each.identity());
+  const signedIn = given(identity, 'AWS cannot be reached.').then(() => open);
+  const heartbeat = inCluster.heartbeat.catch(() => undefined);
+  const clusterName = heartbeat.then((stored) => clusterNameOf(options.cluster, address, stored));
+  const named = Promise.all([signedIn, clusterName]).then(([account, name]) => {
+    if (!name) throw new Unknowable("The EKS cluster's name is not known.");
+    return { account, name, eks: account.cluster(name) };
+  });
+  const eksCluster = named.then(({ eks }) => eks.describeCluster());
+  // Another account may have a cluster of this name, and its stack says nothing of this one's.
+  const own = named.then(async (target) => {
+    const info = await given(eksCluster, 'The EKS cluster cannot be described.');
+    if (!info || (address && !isSameCluster(info, address, await heartbeat) && options.cluster === undefined)) {
+      throw new Unknowable('The EKS cluster is not found in this account.');
+    }
+    return { ...target, info };
+  });
+  const stackName = own.then(({ name }) => options.stack ?? `dovetail-${name}`);
+  const stack = Promise.all([own, stackName]).then(([{ account }, name]) => account.stack(name));
+  return {
+    identity,
+    clusterName,
+    eksCluster,
+    own,
+    stackName,
+    stack,
+    endpointAccess: own.then(({ eks }) => eks.endpointAccess()),
+    accessEntries: own.then(({ eks }) => eks.accessEntries()),
+    deadLetters: own.then(async ({ account }) => {
+      const deployed = await given(stack, 'The stack cannot be described.');
+      if (!deployed) throw new Unknowable('There is no stack.');
+      return account.deadLetters(deployed.name);
+    }),
+    hasSpotRole: own.then(({ account }) => account.hasRole('AWSServiceRoleForEC2Spot')),
+  };
+}
+
+function templateReads({ templates }: ClusterReads, { own }: ReturnType<typeof accountReads>) {
+  /** The functions' own word comes first, since it is their permissions that count. */
+  async function resolve(template: NodeTemplate): Promise<Resolution> {
+    const { name, generation } = template.metadata;
+    const ready = conditionOf(template, 'Ready');
+    if (isResolved(template)) return { template: name, instanceProfile: template.status?.instanceProfile };
+    if (ready && ready.observedGeneration === generation)
+      return { template: name, problem: ready.message ?? ready.reason };
+    try {
+      const { eks, info } = await own;
+      return { template: name, instanceProfile: (await eks.resolveTemplate(template, info)).instanceProfile };
+    } catch (error) {
+      const isItsFault = error instanceof CloudError && error.kind === 'Misconfigured' && !('code' in error);
+      return { template: name, problem: isItsFault ? messageOf(error) : undefined };
+    }
+  }
+  const resolutions = templates.then(({ items }) => Promise.all(items.map(resolve)));
+  const nodeAccess = Promise.all([own, resolutions]).then(([{ account, eks }, all]) => {
+    const profiles = new Set(all.flatMap(({ instanceProfile }) => instanceProfile ?? []));
+    return Promise.all(
+      [...profiles].map(async (instanceProfile): Promise<NodeAccess> => {
+        const role = await account.roleIn(instanceProfile);
+        return { instanceProfile, role, entry: role ? await eks.accessEntry(role) : undefined };
+      }),
+    );
+  });
+  return { resolutions, nodeAccess };
+}
+
+function given<T>(read: Promise<T>, otherwise: string): Promise<T> {
+  return read.catch((cause: unknown) => {
+    throw cause instanceof Unknowable ? cause : new Unknowable(otherwise, { cause });
+  });
+}
+
+async function settle<T extends Record<string, Promise<unknown>>>(
+  reads: T,
+): Promise<{ [Name in keyof T]: Fact<Awaited<T[Name]>> }> {
+  const entries = Object.entries(reads).map(([name, read]) =>
+    read.then(
+      (value) => [name, () => value],
+      (error: unknown) => [
+        name,
+        () => {
+          throw error;
+        },
+      ],
+    ),
+  );
+  return Object.fromEntries(await Promise.all(entries));
+}

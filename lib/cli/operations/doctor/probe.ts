@@ -1,0 +1,43 @@
+import type { AnyObject, Operator } from '../../../controllers/ports/operator.ts';
+import { probePodName, storedProbes } from '../../../controllers/shared/probes.ts';
+import { SECOND, timestamp } from '../../../model/values/duration.ts';
+import { NAMESPACE } from '../../../model/values/names.ts';
+
+/** Room for two cold starts, and for a busy `provision` to take the next message. */
+export const PROBE_PATIENCE_MS = 20 * SECOND;
+const POLL_MS = 250;
+
+/** Sets off the webhook with an Event about a pod that does not exist, and waits for `provision` to say that it came. */
+export async function isDelivered(operator: Operator): Promise<boolean> {
+  const { objects, clock } = operator;
+  const id = operator.newId();
+  const event = await objects.create(probeEvent(id, clock.now()));
+  try {
+    for (const deadline = clock.now() + PROBE_PATIENCE_MS; clock.now() < deadline; ) {
+      await clock.sleep(POLL_MS);
+      if ((await storedProbes.read(operator))?.includes(id)) return true;
+    }
+    return false;
+  } finally {
+    // An Event that stays expires within the hour.
+    await objects.delete(event).catch(() => undefined);
+  }
+}
+
+/** An Event of the kind that sets off the webhook. */
+export function probeEvent(id: string, now: number): AnyObject {
+  const name = probePodName(id);
+  return {
+    apiVersion: 'events.k8s.io/v1',
+    kind: 'Event',
+    metadata: { name, namespace: NAMESPACE },
+    eventTime: timestamp(now).replace('Z', '000Z'),
+    type: 'Normal',
+    action: 'Probing',
+    reason: 'FailedScheduling',
+    note: "Checks that the API server reaches Dovetail's webhook.",
+    regarding: { kind: 'Pod', namespace: NAMESPACE, name },
+    reportingController: 'dovetail.sh/probe',
+    reportingInstance: 'cli',
+  };
+}

@@ -1,0 +1,66 @@
+import { keyOf } from '../../../model/objects/meta.ts';
+import { isDaemonPod, isStaticPod } from '../../../model/pods.ts';
+import { podRequests } from '../../../model/requests.ts';
+import { UserError } from '../../../model/values/errors.ts';
+import { type Resources, sumResources } from '../../../model/values/resources.ts';
+import { type FleetNode, fleetOf } from '../../../planning/cluster/nodes.ts';
+import { planDisruption } from '../../../planning/disruption/plan-disruption.ts';
+import type { Life } from '../life.ts';
+import { type NodeSummary, summaryOf } from '../nodes.ts';
+import type { Scene } from './scene.ts';
+
+/** `dovetail explain node/NAME -o json`. */
+export interface NodeExplanation {
+  node: NodeSummary;
+  verdict: 'NotManaged' | 'Starting' | 'Stays' | 'WouldLeave' | 'Leaving';
+  /** What keeps it, or the reason for which it leaves. */
+  code?: string;
+  message: string;
+  savingPerHour?: number;
+  /** Without those of DaemonSets. */
+  pods: string[];
+  /** The share of its allocatable that its pods request. */
+  requested: { cpu: number; memory: number };
+  functions: Life;
+}
+
+type Outlook = Pick<NodeExplanation, 'verdict' | 'code' | 'message' | 'savingPerHour'>;
+
+/** Why a node stays, by the same search that `disrupt` would make. `name` is a Node's, a claim's or an instance's. */
+export function explainNode(name: string, scene: Scene): NodeExplanation {
+  const { snapshot, catalog, settings, functions } = scene;
+  const member = fleetOf(snapshot, catalog, settings).find((each) =>
+    [each.name, each.claim?.metadata.name, each.claim?.status.instance?.id].includes(name),
+  );
+  if (!member) throw new UserError(`there is no node or NodeClaim "${name}". \`dovetail status\` lists them.`);
+  const pods = snapshot.pods.filter(({ spec }) => spec.nodeName === member.name);
+  const requests: Resources = sumResources(pods.map(podRequests));
+  const share = (resource: string): number => (requests[resource] ?? 0) / (member.allocatable[resource] || 1);
+  const node = summaryOf(member);
+  return {
+    node,
+    ...(outlookByState(member, node) ?? outlookBySearch(member, scene)),
+    pods: pods.filter((pod) => !isDaemonPod(pod) && !isStaticPod(pod)).map(keyOf),
+    requested: { cpu: share('cpu'), memory: share('memory') },
+    functions,
+  };
+}
+
+function outlookByState({ provisioner, state, claim }: FleetNode, { message }: NodeSummary): Outlook | undefined {
+  if (provisioner === undefined) {
+    return { verdict: 'NotManaged', message: 'Dovetail did not launch it, and never removes it.' };
+  }
+  if (state === 'InFlight') return { verdict: 'Starting', message: message ?? 'It is starting.' };
+  if (state !== 'Leaving') return undefined;
+  const code = claim?.status.removalReason ?? claim?.status.move?.reason;
+  return { verdict: 'Leaving', code, message: message ?? 'It was deleted, and is being drained and terminated.' };
+}
+
+function outlookBySearch({ name }: FleetNode, { snapshot, catalog, settings }: Scene): Outlook {
+  const { moves, blocked } = planDisruption(snapshot, catalog, settings);
+  const move = moves.find(({ nodes }) => nodes.includes(name));
+  if (move)
+    return { verdict: 'WouldLeave', code: move.reason, message: move.message, savingPerHour: move.savingPerHour };
+  const { code, message = 'Nothing calls for its removal.', due } = blocked.find(({ node }) => node === name) ?? {};
+  return { verdict: 'Stays', code, message: due ? `${due.message} ${message}` : message };
+}

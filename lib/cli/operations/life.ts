@@ -1,0 +1,107 @@
+import { readRestEnd } from '../../controllers/disruption/agenda.ts';
+import { ageMs, nextStep } from '../../controllers/nodeclaim/next-step.ts';
+import { ownerOf } from '../../controllers/nodeclaim/step.ts';
+import type { Store } from '../../controllers/shared/documents.ts';
+import { type Heartbeat, storedHeartbeat } from '../../controllers/shared/heartbeat.ts';
+import { readLastPass } from '../../controllers/shared/lease.ts';
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import { conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import { type Node, providerIdOf } from '../../model/objects/node.ts';
+import type { Pod } from '../../model/objects/pod.ts';
+import { indexBy } from '../../model/values/collections.ts';
+import { formatDuration, MINUTE } from '../../model/values/duration.ts';
+
+/** The sweep comes each minute and queues all that is due, so nothing that works is ever this late. */
+const LATE_MS = 3 * MINUTE;
+/** While there are nodes, `disrupt` searches every two minutes. */
+const SEARCH_LATE_MS = 5 * MINUTE;
+
+/** The work that waits for the functions. */
+export interface Work {
+  claims: readonly NodeClaim[];
+  nodes: readonly Node[];
+  wanting: readonly Pod[];
+}
+
+interface Traces extends Work {
+  searchedAt?: string;
+  heartbeat?: Heartbeat;
+  lastPassAt?: string;
+}
+
+/** Whether the functions run, as far as the cluster can tell. */
+export interface Life {
+  /** `Failing`: the sweep runs, but a chore fails or work lies undone. `Silent`: no recent sweep, or none ever. */
+  state: 'Alive' | 'Failing' | 'Silent';
+  lastSweepAt?: string;
+  lastPassAt?: string;
+  /** A sentence for each thing that is amiss. */
+  problems: string[];
+}
+
+export async function readLife(store: Store, work: Work, now: number): Promise<Life> {
+  const [heartbeat, lastPassAt, searchedAt] = await Promise.all([
+    storedHeartbeat.read(store),
+    readLastPass(store.cluster),
+    readRestEnd(store),
+  ]);
+  return lifeOf({ ...work, heartbeat, lastPassAt, searchedAt }, now);
+}
+
+export function isRecent(heartbeat: Heartbeat | undefined, now: number): boolean {
+  return heartbeat !== undefined && ageMs(heartbeat.sweptAt, now) <= LATE_MS;
+}
+
+/** A sweep proves only itself. The other functions run on demand, so they are judged by the work that they leave. */
+function lifeOf(traces: Traces, now: number): Life {
+  const { heartbeat, lastPassAt } = traces;
+  const times = { lastSweepAt: heartbeat?.sweptAt, lastPassAt };
+  if (!heartbeat) return { state: 'Silent', ...times, problems: ['The cluster has no record of a sweep.'] };
+  if (!isRecent(heartbeat, now)) {
+    const age = formatDuration(ageMs(heartbeat.sweptAt, now));
+    return { state: 'Silent', ...times, problems: [`The last sweep was ${age} ago, and one is due every minute.`] };
+  }
+  const problems = [
+    ...heartbeat.failures.map(({ chore, cause }) => `The sweep could not ${chore}: ${cause}`),
+    ...unplannedPods(traces, now),
+    ...untendedClaims(traces, now),
+    ...unsearchedNodes(traces, now),
+  ];
+  return { state: problems.length > 0 ? 'Failing' : 'Alive', ...times, problems };
+}
+
+function unplannedPods({ wanting, claims, lastPassAt }: Traces, now: number): string[] {
+  if (lastPassAt && ageMs(lastPassAt, now) <= LATE_MS) return [];
+  const standing = claims.filter((claim) => !isDeleting(claim));
+  const seated = new Set(standing.flatMap(({ status }) => status.plannedPods ?? []));
+  const waitOf = (pod: Pod): number =>
+    ageMs(conditionOf(pod, 'PodScheduled')?.lastTransitionTime ?? pod.metadata.creationTimestamp, now);
+  const pod = wanting.find((each) => waitOf(each) > LATE_MS && !seated.has(keyOf(each)));
+  if (!pod) return [];
+  const since = lastPassAt ? `for ${formatDuration(ageMs(lastPassAt, now))}` : 'yet';
+  return [`The provision function has completed no plan ${since}, though ${keyOf(pod)} waits.`];
+}
+
+/** One sentence for each function, however many claims it has left lying. */
+function untendedClaims({ claims, nodes }: Traces, now: number): string[] {
+  const nodesById = indexBy(nodes, ({ spec }) => spec.providerID);
+  const late = new Map<string, string>();
+  for (const claim of claims) {
+    const { metadata, status } = claim;
+    const owner = ownerOf(
+      nextStep(claim, status.instance && nodesById.get(providerIdOf(status.instance)), 'Unknown', now),
+    );
+    const times = [status.nextStepAt, metadata.deletionTimestamp, metadata.creationTimestamp];
+    const lateMs = Math.min(...times.flatMap((time) => (time ? ageMs(time, now) : [])));
+    if (!owner || lateMs <= LATE_MS) continue;
+    late.set(owner, `The ${owner} function is ${formatDuration(lateMs)} late with NodeClaim ${metadata.name}.`);
+  }
+  return [...late.values()];
+}
+
+function unsearchedNodes({ claims, searchedAt }: Traces, now: number): string[] {
+  const isDue = claims.some(({ metadata }) => ageMs(metadata.creationTimestamp, now) > SEARCH_LATE_MS);
+  if (!isDue || (searchedAt && ageMs(searchedAt, now) <= SEARCH_LATE_MS)) return [];
+  const since = searchedAt ? `for ${formatDuration(ageMs(searchedAt, now))}` : 'yet';
+  return [`The disrupt function has not looked for nodes to remove ${since}.`];
+}

@@ -1,0 +1,68 @@
+import { awaitedBy } from '../../controllers/nodeclaim/next-step.ts';
+import { conditionOf } from '../../model/objects/meta.ts';
+import { isNodeReady } from '../../model/objects/node.ts';
+import { LABEL } from '../../model/values/names.ts';
+import type { FleetNode } from '../../planning/cluster/nodes.ts';
+
+/** One of Dovetail's nodes, as the commands report it. */
+export interface NodeSummary {
+  /** The Node's name, or the claim's until there is a Node. */
+  name: string;
+  claim?: string;
+  provisioner?: string;
+  state: 'Launching' | 'Starting' | 'Ready' | 'NotReady' | 'Cordoned' | 'Draining' | 'Terminating';
+  /** What it waits for, if anything. */
+  message?: string;
+  instanceId?: string;
+  instanceType?: string;
+  capacityType?: string;
+  zone?: string;
+  pricePerHour: number;
+  createdAt?: string;
+}
+
+export function summaryOf(member: FleetNode): NodeSummary {
+  const { name, claim, node, provisioner, labels, pricePerHour } = member;
+  const instance = claim?.status.instance;
+  return {
+    name,
+    claim: claim?.metadata.name,
+    provisioner,
+    ...progressOf(member),
+    instanceId: instance?.id,
+    instanceType: instance?.instanceType ?? labels[LABEL.instanceType],
+    capacityType: claim?.spec.capacityType ?? labels[LABEL.capacityType],
+    zone: instance?.zone ?? labels[LABEL.zone],
+    pricePerHour,
+    createdAt: (claim ?? node)?.metadata.creationTimestamp,
+  };
+}
+
+function progressOf(member: FleetNode): Pick<NodeSummary, 'state' | 'message'> {
+  const { state, claim, node } = member;
+  if (state === 'Leaving') return departureOf(member);
+  if (claim && !claim.status.instance) {
+    return { state: 'Launching', message: conditionOf(claim, 'Launched')?.message ?? 'EC2 has not launched it yet.' };
+  }
+  if (!node) return { state: 'Starting', message: 'Its instance is booting, and has not joined yet.' };
+  if (state === 'InFlight') {
+    const awaited = claim && awaitedBy(claim, node);
+    return { state: 'Starting', message: awaited ? `It has joined, but ${awaited}.` : 'It is about to open.' };
+  }
+  if (!isNodeReady(node)) return { state: 'NotReady', message: conditionOf(node, 'Ready')?.message };
+  return { state: node.spec.unschedulable ? 'Cordoned' : 'Ready' };
+}
+
+function departureOf({ claim }: FleetNode): Pick<NodeSummary, 'state' | 'message'> {
+  if (!claim) return { state: 'Draining' };
+  const why = conditionOf(claim, 'Ready');
+  const drained = conditionOf(claim, 'Drained');
+  const sentences = [
+    why?.status === 'False' ? why.message : claim.status.move?.message,
+    drained?.reason === 'Blocked' && `Its drain is blocked: ${drained.message}`,
+  ];
+  return {
+    state: claim.status.drainedAt || claim.status.terminatedAt ? 'Terminating' : 'Draining',
+    message: sentences.filter(Boolean).join(' ') || undefined,
+  };
+}

@@ -1,0 +1,113 @@
+import { isOpen, storedBackoffs } from '../../controllers/shared/breaker.ts';
+import type { Store } from '../../controllers/shared/documents.ts';
+import { storedShortages } from '../../controllers/shared/shortages.ts';
+import { type Census, takeCensus } from '../../controllers/sweep/census.ts';
+import type { Provisioner } from '../../model/api/provisioner.ts';
+import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
+import type { Backoff, Shortage } from '../../model/launch-failures.ts';
+import { conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import { type FleetNode, fleetOf, usageOf } from '../../planning/cluster/nodes.ts';
+import { formatLimitSetting, type Limit, limitsOf } from '../../planning/offerings/limits.ts';
+import { type Life, readLife } from './life.ts';
+import { type NodeSummary, summaryOf } from './nodes.ts';
+import { catalogInUse } from './prices.ts';
+import { type Pause, pausesOf } from './switch.ts';
+
+export interface LimitUse {
+  /** Absent for a limit on the whole cluster. */
+  provisioner?: string;
+  resource: string;
+  /** Quantities, as a manifest has them. */
+  used: string;
+  limit: string;
+  /** The share that is used. It passes 1 if the limit was lowered. */
+  fraction: number;
+}
+
+export interface ProvisionerSummary {
+  name: string;
+  /** `Ready`, `Deleting`, `Unchecked` until a sweep has seen its spec, or else why it is not ready. */
+  state: string;
+  message?: string;
+  nodes: number;
+  costPerHour: number;
+}
+
+/** `dovetail status -o json`. */
+export interface Status {
+  functions: Life;
+  paused: Pause[];
+  costPerHour: number;
+  provisioners: ProvisionerSummary[];
+  limits: LimitUse[];
+  nodes: NodeSummary[];
+  /** The longest wait first. `claim` is the node on its way that has a seat for the pod. */
+  pendingPods: { pod: string; since?: string; claim?: string }[];
+  backoffs: Backoff[];
+  shortages: Shortage[];
+}
+
+interface Reading {
+  census: Census;
+  catalog: Catalog;
+  functions: Life;
+  backoffs?: Backoff[];
+  shortages?: Shortage[];
+}
+
+/** It reads no running pod, so it is quick on a large cluster. */
+export async function readStatus(store: Store, now: number): Promise<Status> {
+  const [census, catalog, backoffs, shortages] = await Promise.all([
+    takeCensus(store, undefined),
+    catalogInUse(store),
+    storedBackoffs.read(store),
+    storedShortages.read(store),
+  ]);
+  return statusOf({ census, catalog, backoffs, shortages, functions: await readLife(store, census, now) }, now);
+}
+
+/** The figures are worked out afresh, since those in a provisioner's status are only as new as the last sweep. */
+function statusOf({ census, catalog, functions, backoffs = [], shortages = [] }: Reading, now: number): Status {
+  const { provisioners, settings, claims, wanting } = census;
+  const spec = settings?.spec ?? DEFAULT_SETTINGS;
+  const fleet = fleetOf(census, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
+  const seats = new Map(
+    claims
+      .filter((claim) => !isDeleting(claim))
+      .flatMap(({ metadata, status }) => (status.plannedPods ?? []).map((pod) => [pod, metadata.name] as const)),
+  );
+  return {
+    functions,
+    paused: pausesOf(settings, provisioners),
+    costPerHour: usageOf(fleet).costPerHour ?? 0,
+    provisioners: provisioners.map((provisioner) => provisionerSummary(provisioner, fleet)),
+    limits: limitsOf(provisioners, spec.limits, fleet).map(useOf),
+    nodes: fleet.map(summaryOf),
+    pendingPods: wanting
+      .map((pod) => ({ pod: keyOf(pod), since: pod.metadata.creationTimestamp, claim: seats.get(keyOf(pod)) }))
+      .sort((a, b) => Date.parse(a.since ?? '') - Date.parse(b.since ?? '')),
+    backoffs: backoffs.filter((backoff) => isOpen(backoff, now)),
+    shortages: shortages.filter(({ until }) => Date.parse(until) > now),
+  };
+}
+
+function provisionerSummary(provisioner: Provisioner, fleet: readonly FleetNode[]): ProvisionerSummary {
+  const { name, generation } = provisioner.metadata;
+  const { nodes = 0, costPerHour = 0 } = usageOf(fleet, name);
+  const ready = conditionOf(provisioner, 'Ready');
+  if (isDeleting(provisioner)) return { name, state: 'Deleting', nodes, costPerHour };
+  if (!ready || ready.observedGeneration !== generation) return { name, state: 'Unchecked', nodes, costPerHour };
+  return { name, state: ready.reason ?? ready.status, message: ready.message, nodes, costPerHour };
+}
+
+function useOf(limit: Limit): LimitUse {
+  const { provisioner, resource, used, ceiling } = limit;
+  return {
+    provisioner,
+    resource,
+    used: formatLimitSetting(limit, used),
+    limit: formatLimitSetting(limit, ceiling),
+    fraction: ceiling > 0 ? used / ceiling : 1,
+  };
+}

@@ -1,0 +1,115 @@
+import { deleteNode } from '../../../controllers/nodeclaim/leave.ts';
+import { ClusterError, type Listing } from '../../../controllers/ports/cluster.ts';
+import type { Operator } from '../../../controllers/ports/operator.ts';
+import { doEach, tryEach } from '../../../controllers/shared/concurrency.ts';
+import { releaseFinalizer, untilUnraced } from '../../../controllers/shared/writes.ts';
+import { isAlive } from '../../../controllers/sweep/reaping.ts';
+import { conditionOf, isDeleting, type KubernetesObject } from '../../../model/objects/meta.ts';
+import { SECOND } from '../../../model/values/duration.ts';
+import { messageOf, UserError } from '../../../model/values/errors.ts';
+import { plural } from '../../../model/values/text.ts';
+import { type Remains, readRemains, type Sides, unaccounted, undrained } from './remains.ts';
+
+const POLL_MS = 2 * SECOND;
+/** A drain may use up all the time, and what comes after it needs a few looks. */
+const LAST_LOOKS_MS = 3 * POLL_MS;
+
+export interface Run {
+  operator: Operator;
+  sides: Sides;
+  /** When to stop waiting, in milliseconds since the epoch. */
+  deadline: number;
+  /** May be told the same thing again and again. */
+  progress(message: string): void;
+}
+
+/** Deletes what stands, and waits for the functions, which drain within every budget. */
+export async function drainNodes({ operator, sides, deadline, progress }: Run): Promise<void> {
+  for (;;) {
+    const remains = await readRemains(operator, sides);
+    await requestDeletion(operator, remains);
+    const left = undrained(remains);
+    if (left.length === 0) return;
+    const waiting = `${plural(left.length, 'node')} to drain.${blockerIn(remains)}`;
+    if (operator.clock.now() >= deadline) {
+      throw new UserError(
+        `time is up, with ${waiting} The drains go on, and launches stay paused. Run this again, or with --force.`,
+      );
+    }
+    progress(waiting);
+    await operator.clock.sleep(POLL_MS);
+  }
+}
+
+/** Terminates whatever still runs, with no drain, until no claim can have an instance that EC2 has yet to show. */
+export async function terminateInstances({ operator, sides, deadline, progress }: Run): Promise<void> {
+  const { cloud } = sides;
+  if (!cloud) return;
+  for (;;) {
+    const remains = await readRemains(operator, sides);
+    // A deleted claim is never launched, even by a function that read the stop switch just before it was set.
+    await requestDeletion(operator, remains);
+    const alive = remains.instances.filter(isAlive);
+    const hidden = unaccounted(remains, operator.clock.now());
+    const isSettled = alive.length + hidden.length === 0;
+    if (isSettled && remains.claims.items.every(isDeleting)) return;
+
+    if (alive.length > 0) progress(`Terminating ${plural(alive.length, 'instance')}.`);
+    else if (hidden[0])
+      progress(`Waiting for EC2 to show whether NodeClaim ${hidden[0].metadata.name} has an instance.`);
+    const failures = await tryEach(alive, ({ id }) => cloud.terminate(id));
+    if (failures[0]) {
+      const ids = failures.map(({ item }) => item.id).join(', ');
+      throw new UserError(
+        `could not terminate ${ids}: ${messageOf(failures[0].error)}. Mend that, and run this again.`,
+      );
+    }
+    if (operator.clock.now() >= deadline + LAST_LOOKS_MS) {
+      throw new UserError(
+        'time is up, and EC2 has not shown every instance to be gone. Run this again in ten minutes.',
+      );
+    }
+    await operator.clock.sleep(POLL_MS);
+  }
+}
+
+/** Deletes the records of nodes whose instances are gone, with no help from the functions. */
+export async function forgetNodes({ operator, sides }: Run): Promise<void> {
+  const { cluster } = operator;
+  const remains = await readRemains(operator, sides);
+  await requestDeletion(operator, remains);
+  await doEach(remains.nodes, (node) => deleteNode(operator, node));
+  for (const [kind, { items, unreadable }] of listingsOf(remains)) {
+    await doEach(items, ({ metadata }) =>
+      untilUnraced(async () => {
+        const latest = await cluster.get(kind, metadata);
+        if (latest) await releaseFinalizer(cluster, kind, latest);
+      }),
+    );
+    await doEach(unreadable, (ref) =>
+      // The patch is made, though its reply is as unreadable as the object.
+      cluster.patch(kind, ref, { metadata: { finalizers: null } }).catch((error: unknown) => {
+        if (!(error instanceof ClusterError && ['Invalid', 'NotFound'].includes(error.kind))) throw error;
+      }),
+    );
+  }
+}
+
+async function requestDeletion({ cluster }: Operator, remains: Remains): Promise<void> {
+  for (const [kind, { items, unreadable }] of listingsOf(remains)) {
+    const standing = items.filter((object) => !isDeleting(object)).map(({ metadata }) => metadata);
+    await doEach([...standing, ...unreadable], ({ name }) => cluster.delete(kind, { name }));
+  }
+}
+
+function listingsOf({ provisioners, claims }: Remains): ['Provisioner' | 'NodeClaim', Listing<KubernetesObject>][] {
+  return [
+    ['Provisioner', provisioners],
+    ['NodeClaim', claims],
+  ];
+}
+
+function blockerIn({ claims }: Remains): string {
+  const blocked = claims.items.find((claim) => conditionOf(claim, 'Drained')?.reason === 'Blocked');
+  return blocked ? ` ${blocked.status.nodeName} is blocked: ${conditionOf(blocked, 'Drained')?.message}` : '';
+}

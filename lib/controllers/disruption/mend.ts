@@ -1,0 +1,29 @@
+import { isDeleting } from '../../model/objects/meta.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { isSurged } from '../../model/surge.ts';
+import { hasTaint } from '../../model/taints.ts';
+import { DISRUPTED_TAINT } from '../../model/values/names.ts';
+import type { Context } from '../ports/index.ts';
+import { doEach } from '../shared/concurrency.ts';
+import { giveBack } from './surge.ts';
+import { untaint } from './taint.ts';
+
+/**
+ * Undoes marks that no move accounts for. A holder that stalled can taint a node or take a pod after its successor has
+ * called the move off. Returns whether there were any.
+ */
+export async function mend(context: Context, { claims, nodes, pods }: Snapshot): Promise<boolean> {
+  const tainted = new Set<string | undefined>(
+    nodes.filter(({ spec }) => hasTaint(spec.taints, DISRUPTED_TAINT)).map(({ metadata }) => metadata.name),
+  );
+  const staying = claims.filter((claim) => !claim.status.move && !isDeleting(claim) && claim.status.nodeName);
+  const stayingNodes = new Set(staying.map(({ status }) => status.nodeName));
+  const strayTaints = staying.filter(({ status }) => tainted.has(status.nodeName));
+  const strayPods = pods.filter((pod) => isSurged(pod) && stayingNodes.has(pod.spec.nodeName));
+  await doEach(strayTaints, async (claim) => {
+    if (await untaint(context, claim))
+      context.log.warn('Lifted a taint that no move needs', { node: claim.status.nodeName });
+  });
+  await doEach(strayPods, (pod) => giveBack(context, pod));
+  return strayTaints.length + strayPods.length > 0;
+}

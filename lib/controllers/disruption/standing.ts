@@ -1,0 +1,74 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import { type Condition, conditionOf, isDeleting } from '../../model/objects/meta.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { groupBy, indexBy } from '../../model/values/collections.ts';
+import { timestamp } from '../../model/values/duration.ts';
+import { messageOf } from '../../model/values/errors.ts';
+import { isSameJson } from '../../model/values/json.ts';
+import type { BlockedNode, MoveReason } from '../../planning/disruption/move.ts';
+import { podsDigestOf } from '../../planning/disruption/pod-events.ts';
+import type { Context } from '../ports/index.ts';
+import { tryEach } from '../shared/concurrency.ts';
+import { isNearDeadline } from '../shared/deadline.ts';
+import { announce } from '../shared/events.ts';
+import { unlessRaced, withConditions, writeStatus } from '../shared/writes.ts';
+
+/* What a search leaves on the claims of the nodes that stay: when their pods last changed, and what keeps them. */
+
+/** Each is a condition of a claim for as long as the node is due to leave for it, and cannot. */
+const DUE_TYPES: readonly string[] = ['Drifted', 'Expired', 'Unhealthy', 'Asleep'] satisfies MoveReason[];
+
+/** The snapshot with the present time on each open claim whose pods have changed since the last search. */
+export function withStillness(snapshot: Snapshot): Snapshot {
+  const podsByNode = groupBy(snapshot.pods, ({ spec }) => spec.nodeName);
+  const podsChangedAt = timestamp(snapshot.now);
+  const claims = snapshot.claims.map((claim) => {
+    const { phase, nodeName } = claim.status;
+    if (phase !== 'Open') return claim;
+    const podsDigest = podsDigestOf(podsByNode.get(nodeName) ?? []);
+    return podsDigest === claim.status.podsDigest
+      ? claim
+      : { ...claim, status: { ...claim.status, podsDigest, podsChangedAt } };
+  });
+  return { ...snapshot, claims };
+}
+
+/** Writes only what has changed. `stored` are the claims as they were read, and `seen` those of `withStillness`. */
+export async function recordStanding(
+  context: Context,
+  stored: readonly NodeClaim[],
+  seen: readonly NodeClaim[],
+  blocked: readonly BlockedNode[],
+): Promise<void> {
+  const untouched = new Set(stored);
+  const blockers = indexBy(blocked, ({ claim }) => claim);
+  const [failure] = await tryEach(seen, async (claim) => {
+    const blocker = blockers.get(claim.metadata.name);
+    const { phase, move, podsDigest, podsChangedAt } = claim.status;
+    if (!blocker || phase !== 'Open' || move || isDeleting(claim) || isNearDeadline(context)) return;
+    const conditions = conditionsOf(claim, blocker, context.clock.now());
+    if (untouched.has(claim) && isSameJson(conditions, claim.status.conditions)) return;
+    await unlessRaced(writeStatus(context.cluster, claim, { podsDigest, podsChangedAt, conditions }));
+    await reportHeldUp(context, claim, blocker);
+  });
+  if (failure) context.log.warn('Could not say what keeps a node', { cause: messageOf(failure.error) });
+}
+
+function conditionsOf(claim: NodeClaim, { code, message, due }: BlockedNode, now: number): Condition[] {
+  const kept = claim.status.conditions?.filter(({ type }) => type === due?.reason || !DUE_TYPES.includes(type));
+  const current: Condition[] = [{ type: 'Disruptable', status: 'False', reason: code, message }];
+  if (due) current.push({ type: due.reason, status: 'True', ...due });
+  return withConditions({ ...claim, status: { conditions: kept } }, current, now);
+}
+
+/** A node that merely offers no saving is not news. One that should leave and cannot is. */
+async function reportHeldUp(
+  context: Context,
+  about: NodeClaim,
+  { node, code, message, due }: BlockedNode,
+): Promise<void> {
+  if (!due || (conditionOf(about, due.reason) && conditionOf(about, 'Disruptable')?.reason === code)) return;
+  context.log.info('Disruption is blocked', { node, claim: about.metadata.name, reason: due.reason, cause: message });
+  const words = { reason: 'DisruptionBlocked', message: `${due.message} ${message}` };
+  await announce(context, [{ kind: 'NodeClaim', about, type: code === 'Budget' ? 'Normal' : 'Warning', ...words }]);
+}

@@ -1,0 +1,95 @@
+import { isCreatedSince, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import type { Pod } from '../../model/objects/pod.ts';
+import type { PodDisruptionBudget } from '../../model/objects/workloads.ts';
+import { isDaemonPod, isFinished, isPodReady, isStaticPod } from '../../model/pods.ts';
+import { isProtected } from '../../model/protection.ts';
+import { tolerates } from '../../model/taints.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { MINUTE, SECOND } from '../../model/values/duration.ts';
+import { DISRUPTED_TAINT } from '../../model/values/names.ts';
+import { PodBudgets } from '../../planning/disruption/pdbs.ts';
+
+const CRITICAL_CLASSES = ['system-cluster-critical', 'system-node-critical'];
+const LAST_WAVE = 4;
+const DEFAULT_GRACE_SECONDS = 30;
+/** A pod this far past its deletion time has a kubelet that will never confirm it. */
+const STUCK_AFTER_MS = MINUTE;
+/** A scheduler that has not yet seen the cordon can still bind a pod, so no drain is shorter than this. */
+export const CORDON_SEEN_WITHIN_MS = 5 * SECOND;
+
+export interface DrainPlan {
+  /** The pods that must be gone before the instance is terminated. */
+  remaining: Pod[];
+  evict: Pod[];
+  /** Pods of the current wave that ask not to be evicted. */
+  held: Pod[];
+  /** Pods that need all the time that is left of the termination grace period. They are deleted, whatever guards them. */
+  overdue: { pod: Pod; gracePeriodSeconds: number }[];
+  /** Ready pods that came in spite of the cordon. Waiting for them to go would only let their successors come. */
+  returned: Pod[];
+}
+
+export interface DrainTimes {
+  startedAt: number;
+  /** When the node must be empty. */
+  deadline: number;
+}
+
+/** What to do now with the pods of a draining node. */
+export function planDrain(pods: readonly Pod[], { startedAt, deadline }: DrainTimes, now: number): DrainPlan {
+  const drainable = pods.filter((pod) => isDrainable(pod) && !isStuck(pod, now));
+  const hasReturned = (pod: Pod): boolean => ignoredCordon(pod, startedAt) && !isProtected(pod, now);
+  const remaining = drainable.filter((pod) => !hasReturned(pod));
+  const standing = remaining.filter((pod) => !isDeleting(pod));
+  const isOverdue = (pod: Pod): boolean => now >= deadline - graceMs(pod);
+  const wave = Math.min(...remaining.map(waveOf));
+  const due = standing.filter((pod) => waveOf(pod) === wave && !isOverdue(pod));
+  const gracePeriodSeconds = Math.max(1, Math.floor((deadline - now) / SECOND));
+  return {
+    remaining,
+    evict: due.filter((pod) => !isProtected(pod, now)),
+    held: due.filter((pod) => isProtected(pod, now)),
+    // A pod that came after the deadline stops with the node. Deleting it would bring its successor, without end.
+    overdue: standing
+      .filter((pod) => isOverdue(pod) && !isCreatedSince(pod, Math.max(startedAt, deadline)))
+      .map((pod) => ({ pod, gracePeriodSeconds })),
+    returned: drainable.filter((pod) => hasReturned(pod) && isPodReady(pod) && !isDeleting(pod)),
+  };
+}
+
+/** A sentence for each PDB that cannot spare all of its pods among those that returned. They stop together. */
+export function objectionsTo(returned: Pod[], podDisruptionBudgets: PodDisruptionBudget[]): string[] {
+  const budgets = new PodBudgets({ podDisruptionBudgets, pods: returned });
+  const covers = returned.flatMap((pod) => budgets.covering(pod));
+  return [...groupBy(covers, (budget) => budget)]
+    .filter(([budget, { length }]) => length > budgets.standingOf(budget).disruptionsAllowed)
+    .map(([budget]) => `PDB ${keyOf(budget)} cannot spare the pods that came back in spite of the cordon.`);
+}
+
+/** A daemon that tolerates the drain's taint has asked to stay to the end. Any other pod that does is evicted last. */
+function isDrainable(pod: Pod): boolean {
+  return !isFinished(pod) && !isStaticPod(pod) && !(isDaemonPod(pod) && toleratesDrain(pod));
+}
+
+/** By a toleration, or by naming its node and so meeting no scheduler, which shows only in how late it came. */
+function ignoredCordon(pod: Pod, startedAt: number): boolean {
+  return isCreatedSince(pod, toleratesDrain(pod) ? startedAt : startedAt + CORDON_SEEN_WITHIN_MS + SECOND);
+}
+
+function toleratesDrain(pod: Pod): boolean {
+  return tolerates(pod.spec.tolerations, DISRUPTED_TAINT);
+}
+
+/** Ordinary pods, ordinary daemons, critical pods, critical daemons: each wave may need those after it to shut down. */
+function waveOf(pod: Pod): number {
+  if (toleratesDrain(pod)) return LAST_WAVE;
+  return (CRITICAL_CLASSES.includes(pod.spec.priorityClassName ?? '') ? 2 : 0) + (isDaemonPod(pod) ? 1 : 0);
+}
+
+function graceMs(pod: Pod): number {
+  return (pod.spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS) * SECOND;
+}
+
+function isStuck({ metadata: { deletionTimestamp } }: Pod, now: number): boolean {
+  return deletionTimestamp !== undefined && now > Date.parse(deletionTimestamp) + STUCK_AFTER_MS;
+}

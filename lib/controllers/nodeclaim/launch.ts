@@ -1,0 +1,114 @@
+import type { NodeClaim, StoredLaunch } from '../../model/api/node-claim.ts';
+import { isDeleting } from '../../model/objects/meta.ts';
+import { isAsleep } from '../../model/sleep.ts';
+import { SECOND, timestamp } from '../../model/values/duration.ts';
+import { LABEL } from '../../model/values/names.ts';
+import type { LaunchOutcome } from '../ports/cloud.ts';
+import type { Context } from '../ports/index.ts';
+import { countFailure } from '../shared/breaker.ts';
+import { loadCatalog } from '../shared/catalog.ts';
+import { announce } from '../shared/events.ts';
+import { readSwitch } from '../shared/settings.ts';
+import { rememberShortages } from '../shared/shortages.ts';
+import { unchanged, untilUnraced, withCondition, writeStatus } from '../shared/writes.ts';
+import { claimedInstance, type Launched } from './claimed-instance.ts';
+import { remove } from './leave.ts';
+import type { Progress } from './step.ts';
+
+const PAUSED_RETRY_MS = 15 * SECOND;
+
+type Refused = Extract<LaunchOutcome, { outcome: 'Empty' | 'Rejected' }>;
+
+/** Sends a claim's stored request, with its stored token, having first written down that it is about to. */
+export async function launch(context: Context, committed: NodeClaim, stored: StoredLaunch): Promise<Progress> {
+  const { cluster, cloud, clock, log } = context;
+  const { paused, provisioner } = await readSwitch(cluster, committed.spec.provisioner, 'launch');
+  if (!provisioner || isDeleting(provisioner)) {
+    return remove(context, committed, { reason: 'ProvisionerDeleted', message: 'Its provisioner was deleted.' });
+  }
+  if (isAsleep(provisioner, clock.now())) {
+    return remove(context, committed, { reason: 'Asleep', message: 'Its provisioner fell asleep.' });
+  }
+  if (paused) return { claim: committed, waitMs: PAUSED_RETRY_MS };
+
+  const attempts = (stored.attempts ?? 0) + 1;
+  const claim = await writeStatus(cluster, committed, { launch: { attemptedAt: timestamp(clock.now()), attempts } });
+  const result = await cloud.launch(stored.request);
+  if (result.outcome === 'Unknown') {
+    log.warn('Launch has no known outcome yet', { claim: claim.metadata.name, attempts, cause: result.message });
+    const unknown = { type: 'Launched', status: 'Unknown', reason: 'NoAnswer', message: result.message } as const;
+    return { claim: await writeStatus(cluster, claim, { conditions: withCondition(claim, unknown, clock.now()) }) };
+  }
+  if (result.outcome !== 'Launched') return recordRefusal(context, claim, result);
+  const progress = await recordInstance(context, claim, result.instance);
+  await rememberShortages(context, result.refusals);
+  return progress;
+}
+
+export async function recordInstance(context: Context, launching: NodeClaim, launched: Launched): Promise<Progress> {
+  const { cluster, clock, log, metrics } = context;
+  const catalog = await loadCatalog(context);
+  const claim = await settleLaunch(context, launching, async (latest) => {
+    const instance = claimedInstance(launched, latest, catalog, clock.now());
+    const labels = { [LABEL.instanceId]: instance.id };
+    const labelled = await cluster.patch('NodeClaim', latest.metadata, { metadata: { ...unchanged(latest), labels } });
+    const conditions = withCondition(latest, { type: 'Launched', status: 'True', reason: 'Launched' }, clock.now());
+    const recorded = await writeStatus(cluster, labelled, { phase: 'Launched', launch: null, instance, conditions });
+    const { id, instanceType, zone, pricePerHour } = instance;
+    const { provisioner, capacityType } = latest.spec;
+    log.info('Launched instance', {
+      claim: latest.metadata.name,
+      provisioner,
+      id,
+      instanceType,
+      zone,
+      capacityType,
+      pricePerHour,
+    });
+    metrics.record('Launches', 1, capacityType);
+    return recorded;
+  });
+  return { claim };
+}
+
+async function recordRefusal(context: Context, launching: NodeClaim, result: Refused): Promise<Progress> {
+  const { refusals, fault } = result;
+  const codes = [...new Set(refusals.map(({ code }) => code))].join(', ');
+  const message = fault ? `${fault.code}: ${fault.message}` : `EC2 refused every option (${codes || 'with no code'}).`;
+  await rememberShortages(context, refusals);
+  // With no shortage to avoid, the next plan would be the same, and only the breaker ends that loop.
+  if (refusals.length === 0) {
+    // One bad moment at EC2 fails a whole plan's launches, and says nothing against their template.
+    const batch = fault?.kind === 'Transient' ? launching.metadata.labels?.[LABEL.batch] : undefined;
+    await countFailure(context, { scope: 'NodeTemplate', name: launching.spec.nodeTemplate }, message, batch);
+  }
+  context.log.warn('Launch failed', {
+    claim: launching.metadata.name,
+    provisioner: launching.spec.provisioner,
+    cause: message,
+  });
+  await announce(context, [{ kind: 'NodeClaim', about: launching, type: 'Warning', reason: 'LaunchFailed', message }]);
+
+  const claim = await settleLaunch(context, launching, async (latest) => {
+    // A call that was turned away says nothing of an earlier one, so such a claim stays to look for its instance.
+    if (result.outcome === 'Rejected' && latest.status.launch?.attempts !== 1) {
+      return (await remove(context, latest, { reason: 'LaunchFailed', message })).claim;
+    }
+    const failed = { type: 'Launched', status: 'False', reason: 'LaunchFailed', message } as const;
+    const conditions = withCondition(latest, failed, context.clock.now());
+    return writeStatus(context.cluster, latest, { phase: 'Failed', launch: null, plannedPods: null, conditions });
+  });
+  return { claim };
+}
+
+/** EC2's answer is not lost to a race: it is written over any change to the claim, unless that was the same answer. */
+function settleLaunch(
+  { cluster }: Context,
+  claim: NodeClaim,
+  write: (latest: NodeClaim) => Promise<NodeClaim | undefined>,
+): Promise<NodeClaim | undefined> {
+  return untilUnraced(async (isRetry) => {
+    const latest = isRetry ? await cluster.get('NodeClaim', claim.metadata) : claim;
+    return latest?.status.launch ? write(latest) : latest;
+  });
+}

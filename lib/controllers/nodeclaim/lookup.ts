@@ -1,0 +1,71 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import { instanceIdOf, type Node, providerIdOf } from '../../model/objects/node.ts';
+import { messageOf } from '../../model/values/errors.ts';
+import { LABEL, TAG } from '../../model/values/names.ts';
+import type { Instance } from '../ports/cloud.ts';
+import type { Ports } from '../ports/index.ts';
+import { listAll } from '../shared/snapshot.ts';
+import type { Sighting } from './step.ts';
+
+/* Joins claims, Nodes and instances. Node names recur, so only the instance's id ever decides. */
+
+export interface NodeFinder {
+  of(claim: NodeClaim): Promise<Node | undefined>;
+}
+
+/** Lists the unlinked Nodes at most once, however many claims of one batch are looking for theirs. */
+export function nodeFinder(ports: Ports): NodeFinder {
+  let unlinked: Promise<Node[]> | undefined;
+  return {
+    async of({ status: { instance, nodeName } }) {
+      if (!instance) return undefined;
+      const isTheNode = (node: Node | undefined): boolean => node?.spec.providerID === providerIdOf(instance);
+      let name = nodeName;
+      if (!name) {
+        unlinked ??= listAll(ports, 'Node', { labelSelector: `${LABEL.registered}!=true` });
+        name = (await unlinked).find(isTheNode)?.metadata.name;
+      }
+      const node = name ? await ports.cluster.get('Node', { name }) : undefined;
+      return isTheNode(node) ? node : undefined;
+    },
+  };
+}
+
+export async function claimOfInstance(ports: Ports, id: string): Promise<NodeClaim | undefined> {
+  const [claim] = await listAll(ports, 'NodeClaim', { labelSelector: `${LABEL.instanceId}=${id}` });
+  return claim;
+}
+
+export function claimOfNode(ports: Ports, node: Node): Promise<NodeClaim | undefined> {
+  const id = instanceIdOf(node);
+  return id ? claimOfInstance(ports, id) : Promise.resolve(undefined);
+}
+
+/** Whether an instance is the one that a claim has, or the one that its unanswered launch bought. */
+export function isInstanceOf({ metadata, status }: NodeClaim, instance: Instance): boolean {
+  if (status.instance) return status.instance.id === instance.id;
+  return status.launch !== undefined && instance.tags[TAG.claim] === metadata.name;
+}
+
+/** Asks EC2 about the instances of several claims, in as few calls as it can. */
+export async function sightInstances(
+  { cloud, log }: Ports,
+  claims: readonly NodeClaim[],
+): Promise<(claim: NodeClaim) => Sighting> {
+  const launched = claims.filter(({ status }) => status.instance);
+  const ids = launched.flatMap(({ status }) => status.instance?.id ?? []);
+  const unanswered = claims.filter(({ status }) => status.launch?.attemptedAt);
+  try {
+    const listings = await Promise.all([
+      ids.length > 0 ? cloud.listInstances({ ids }) : [],
+      ...unanswered.map(({ metadata }) => cloud.listInstances({ claim: metadata.name })),
+    ]);
+    const instances = listings.flat();
+    const asked = new Set([...launched, ...unanswered]);
+    return (claim) =>
+      asked.has(claim) ? (instances.find((each) => isInstanceOf(claim, each)) ?? 'Missing') : 'Unknown';
+  } catch (error) {
+    log.warn('Could not describe instances', { cause: messageOf(error) });
+    return () => 'Unknown';
+  }
+}

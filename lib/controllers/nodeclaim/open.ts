@@ -1,0 +1,114 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import { conditionOf, keyOf } from '../../model/objects/meta.ts';
+import type { Node } from '../../model/objects/node.ts';
+import { hasTaint } from '../../model/taints.ts';
+import { MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
+import { messageOf } from '../../model/values/errors.ts';
+import { CORDON_TAINT, DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
+import type { Context } from '../ports/index.ts';
+import { clearFailures } from '../shared/breaker.ts';
+import { doEach } from '../shared/concurrency.ts';
+import { announce, type Notice } from '../shared/events.ts';
+import { learnFromNode } from '../shared/observations.ts';
+import { loadSettings } from '../shared/settings.ts';
+import { lostRace, unchanged, untilUnraced, withCondition, writeStatus } from '../shared/writes.ts';
+import { ageMs, awaitedBy } from './next-step.ts';
+import { gather, type Opening } from './steering/gather.ts';
+import { isShut } from './steering/opening-group.ts';
+import { podsAwaiting } from './steering/planned-pods.ts';
+import { steer } from './steering/steer.ts';
+import type { Progress } from './step.ts';
+
+/** Steering that has taken this long must be killing its invocation, by time or by memory. */
+const STEERING_DEADLINE_MS = 2 * MINUTE;
+
+/** Steers the planned pods to a node, then lets the scheduler use it. Others of its group may open with it. */
+export async function open(context: Context, claim: NodeClaim, node: Node): Promise<Progress> {
+  const openings = await prepare(context, claim, node).catch((error: unknown): Opening[] => {
+    if (lostRace(error)) throw error;
+    warnUnsteered(context, node, error);
+    return [{ claim, node, pods: [] }];
+  });
+  if (!Array.isArray(openings)) return openings;
+
+  await doEach(openings, (opening) => uncordon(context, opening.node));
+  await doEach(openings, (opening) => recordOpening(context, opening));
+  await announce(context, openings.flatMap(noticesOf));
+  return { claim: await context.cluster.get('NodeClaim', claim.metadata) };
+}
+
+/** All that is best done before a node opens, and none of which may keep it shut. */
+async function prepare(context: Context, registered: NodeClaim, node: Node): Promise<Opening[] | Progress> {
+  const begun = conditionOf(registered, 'Ready');
+  if (ageMs(begun?.lastTransitionTime, context.clock.now()) > STEERING_DEADLINE_MS) {
+    throw new Error('Steering was begun, and never finished');
+  }
+  const claim = begun ? registered : await begin(context, registered, node);
+  const { steering } = await loadSettings(context.cluster);
+  if (steering === 'Off') return [{ claim, node, pods: await podsAwaiting(context, claim) }];
+
+  const openings = await gather(context, claim, node);
+  if (!Array.isArray(openings)) return openings;
+  await steer(context, openings, steering).catch((error: unknown) => warnUnsteered(context, node, error));
+  return openings;
+}
+
+/** The condition's time tells a later visit for how long the opening has been under way. */
+async function begin(context: Context, registered: NodeClaim, node: Node): Promise<NodeClaim> {
+  const opening = { type: 'Ready', status: 'False', reason: 'Opening', message: 'It is about to open.' } as const;
+  const conditions = withCondition(registered, opening, context.clock.now());
+  const claim = await writeStatus(context.cluster, registered, { conditions });
+  await Promise.all([
+    learnFromNode(context, claim, node),
+    clearFailures(context, [{ scope: 'NodeTemplate', name: claim.spec.nodeTemplate }]),
+  ]).catch((error: unknown) => context.log.warn('Could not learn from a node', { cause: messageOf(error) }));
+  return claim;
+}
+
+function warnUnsteered({ log }: Context, node: Node, error: unknown): void {
+  log.warn('Opening a node without steering its pods', { node: node.metadata.name, cause: messageOf(error) });
+}
+
+/** A starting node is written to often, so this re-reads it rather than have the steering done again. */
+function uncordon({ cluster }: Context, node: Node): Promise<void> {
+  return untilUnraced(async () => {
+    const latest = await cluster.get('Node', node.metadata);
+    if (!latest || latest.metadata.uid !== node.metadata.uid || hasTaint(latest.spec.taints, DISRUPTED_TAINT)) return;
+    if (latest.metadata.labels?.[LABEL.initialized] && !latest.spec.unschedulable) return;
+    const metadata = { ...unchanged(latest), labels: { [LABEL.initialized]: 'true' } };
+    // A controller would lift the cordon's taint a moment later, and each pod tried in between would lose its nomination.
+    const taints = latest.spec.taints?.filter((taint) => !hasTaint([CORDON_TAINT], taint));
+    await cluster.patch('Node', node.metadata, { metadata, spec: { unschedulable: null, taints } });
+  });
+}
+
+async function recordOpening(context: Context, { claim, node, pods }: Opening): Promise<void> {
+  const { cluster, clock, log, metrics } = context;
+  const awaited = awaitedBy(claim, node);
+  const ready = {
+    type: 'Ready',
+    status: 'True',
+    reason: awaited ? 'DeadlinePassed' : 'Open',
+    message: awaited,
+  } as const;
+  const opened = await untilUnraced(async () => {
+    const latest = await cluster.get('NodeClaim', claim.metadata);
+    if (!latest || !isShut(latest)) return undefined;
+    const seated = new Set([...(latest.status.plannedPods ?? []), ...pods.map(keyOf)]);
+    const plannedPods = seated.size > 0 ? [...seated] : null;
+    const conditions = withCondition(latest, ready, clock.now());
+    return writeStatus(cluster, latest, { phase: 'Open', openedAt: timestamp(clock.now()), plannedPods, conditions });
+  });
+  if (!opened) return;
+
+  const fields = { node: node.metadata.name, claim: claim.metadata.name };
+  if (awaited) log.warn('Opened a node that has not finished starting', { ...fields, cause: awaited });
+  else log.info('Opened node', { ...fields, pods: pods.length });
+  const waitedMs = pods.map(({ metadata }) => ageMs(metadata.creationTimestamp, clock.now()));
+  if (pods.length > 0) metrics.record('PendingToReadySeconds', Math.max(...waitedMs) / SECOND);
+}
+
+function noticesOf({ claim, node, pods }: Opening): Notice[] {
+  const message = `Pod should schedule on node/${node.metadata.name} (nodeclaim/${claim.metadata.name})`;
+  return pods.map((pod) => ({ kind: 'Pod', about: pod, type: 'Normal', reason: 'NominatePod', message }));
+}

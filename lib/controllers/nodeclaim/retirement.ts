@@ -1,0 +1,57 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { Provisioner } from '../../model/api/provisioner.ts';
+import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
+import { isDeleting } from '../../model/objects/meta.ts';
+import { LABEL } from '../../model/values/names.ts';
+import { fleetOf } from '../../planning/cluster/nodes.ts';
+import { allowanceOf, isNotReady } from '../../planning/disruption/budgets.ts';
+import type { Context } from '../ports/index.ts';
+import { loadCatalog } from '../shared/catalog.ts';
+import { doEach } from '../shared/concurrency.ts';
+import { listAll } from '../shared/snapshot.ts';
+import { releaseFinalizer, unlessRaced } from '../shared/writes.ts';
+import { removeAfresh } from './leave.ts';
+import { dueHint } from './step.ts';
+
+/** If a provisioner is deleted, removes its nodes, and lets it go after the last. */
+export async function retireProvisioner(context: Context, name: string): Promise<'Standing' | 'Retiring'> {
+  const { cluster, hints } = context;
+  if (isStanding(await cluster.get('Provisioner', { name }))) return 'Standing';
+  const { items, unreadable } = await cluster.list('NodeClaim', { labelSelector: `${LABEL.provisioner}=${name}` });
+  // Read again after the claims, which could otherwise be those of a new provisioner of the same name.
+  const provisioner = await cluster.get('Provisioner', { name });
+  if (isStanding(provisioner)) return 'Standing';
+
+  const standing = items.filter((claim) => !isDeleting(claim));
+  const isBudgeted = provisioner?.spec.deletionPolicy === 'Budgeted' && standing.length > 0;
+  await doEach(isBudgeted ? await withinBudget(context, provisioner, items) : standing, async (claim) => {
+    await removeAfresh(context, claim, { reason: 'ProvisionerDeleted', message: 'Its provisioner was deleted.' });
+    await hints.requeue(dueHint('terminate', claim), 0);
+  });
+  if (provisioner && items.length + unreadable.length === 0) {
+    await unlessRaced(releaseFinalizer(cluster, 'Provisioner', provisioner));
+  }
+  return 'Retiring';
+}
+
+function isStanding(provisioner: Provisioner | undefined): boolean {
+  return provisioner !== undefined && !isDeleting(provisioner);
+}
+
+/**
+ * The claims that may go now. A node that serves nothing needs no budget. The rest go in the order of their names, so
+ * invocations that run side by side choose the same ones.
+ */
+async function withinBudget(context: Context, provisioner: Provisioner, claims: NodeClaim[]): Promise<NodeClaim[]> {
+  const [nodes, catalog] = await Promise.all([
+    listAll(context, 'Node', { labelSelector: `${LABEL.provisioner}=${provisioner.metadata.name}` }),
+    loadCatalog(context),
+  ]);
+  const fleet = fleetOf({ nodes, claims, provisioners: [provisioner] }, catalog, DEFAULT_SETTINGS);
+  const allowed = allowanceOf(provisioner, fleet, undefined, context.clock.now()).nodes;
+  const serving = fleet.filter(({ claim }) => claim?.status.phase === 'Open' && !isDeleting(claim));
+  const healthy = serving.filter((member) => member.node && !isNotReady(member));
+  const chosen = healthy.filter(({ state }) => state === 'Open').slice(0, allowed);
+  const kept = new Set(healthy.filter((member) => !chosen.includes(member)).map(({ claim }) => claim));
+  return claims.filter((claim) => !isDeleting(claim) && !kept.has(claim));
+}

@@ -1,0 +1,65 @@
+import { keyOf } from '../../../model/objects/meta.ts';
+import type { Node } from '../../../model/objects/node.ts';
+import { hasTaint } from '../../../model/taints.ts';
+import { chunks } from '../../../model/values/collections.ts';
+import { SECOND } from '../../../model/values/duration.ts';
+import { CORDON_TAINT } from '../../../model/values/names.ts';
+import { type Binding, planBindings } from '../../../planning/steering/binding-plan.ts';
+import type { Context } from '../../ports/index.ts';
+import { isNearDeadline } from '../../shared/deadline.ts';
+import { type PlanningLease, withLease } from '../../shared/lease.ts';
+import { readSurroundings, UNFINISHED_PODS } from '../../shared/snapshot.ts';
+import type { Nominations } from './nomination.ts';
+
+const LEASE_PATIENCE_MS = 12 * SECOND;
+/** Leaves the time to nominate the other pods and to open the nodes. */
+const MARGIN_MS = 25 * SECOND;
+const BINDINGS_PER_CHECK = 20;
+
+/** Binds what can safely be bound of the pods with a hard spread, to nodes that are still cordoned. */
+export async function bindSpreadPods(context: Context, seats: Nominations): Promise<void> {
+  const { cluster, clock, log } = context;
+  const { outcome } = await withLease(context, { patienceMs: LEASE_PATIENCE_MS }, async (lease) => {
+    const [surroundings, nodes, pods] = await Promise.all([
+      readSurroundings(context),
+      cluster.list('Node'),
+      cluster.list('Pod', UNFINISHED_PODS),
+    ]);
+    const [unread] = [...nodes.unreadable, ...pods.unreadable];
+    if (unread) throw new Error(`No spread can be checked while ${unread.name} cannot be read: ${unread.problem}`);
+    const bindings = planBindings({ ...surroundings, now: clock.now(), nodes: nodes.items, pods: pods.items }, seats);
+    for (const run of chunks(bindings, BINDINGS_PER_CHECK)) {
+      if (isNearDeadline(context, MARGIN_MS)) return;
+      await confirm(context, lease, nodes.items, run);
+      // One at a time, and none after a failure: each is valid only because of those before it.
+      for (const { pod, nodeName } of run) {
+        await cluster.bind(pod, nodeName);
+        log.debug('Bound pod', { pod: keyOf(pod), node: nodeName });
+      }
+    }
+  });
+  if (outcome === 'Busy') throw new Error('The planning Lease is busy');
+}
+
+/** Throws unless the Lease is still held, and the nodes are as they were: the same, and cordoned. */
+async function confirm(
+  { cluster }: Context,
+  lease: PlanningLease,
+  nodes: readonly Node[],
+  run: readonly Binding[],
+): Promise<void> {
+  const targets = nodes.filter(({ metadata }) => run.some(({ nodeName }) => nodeName === metadata.name));
+  await Promise.all(
+    targets.map(async ({ metadata, spec }) => {
+      const latest = await cluster.get('Node', metadata);
+      if (!latest || latest.metadata.uid !== metadata.uid || !latest.spec.unschedulable || hasNewTaint(spec, latest)) {
+        throw new Error(`Node ${metadata.name} has changed`);
+      }
+    }),
+  );
+  await lease.confirm();
+}
+
+function hasNewTaint(before: Node['spec'], { spec }: Node): boolean {
+  return spec.taints?.some((taint) => !hasTaint([CORDON_TAINT, ...(before.taints ?? [])], taint)) ?? false;
+}

@@ -1,0 +1,79 @@
+import { keyOf } from '../../../model/objects/meta.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import { isDaemonPod } from '../../../model/pods.ts';
+import { SECOND } from '../../../model/values/duration.ts';
+import { messageOf } from '../../../model/values/errors.ts';
+import type { Context } from '../../ports/index.ts';
+import { doEach, tryEach } from '../../shared/concurrency.ts';
+import { isNearDeadline } from '../../shared/deadline.ts';
+import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
+import { lostRace, unchanged, unlessRaced } from '../../shared/writes.ts';
+import { isWaiting, readPods } from './planned-pods.ts';
+
+/** The DaemonSet controller sets this on each of its pods. */
+const DAEMON_LABEL = 'pod-template-generation';
+const FIRST_PAUSE_MS = 250;
+/** More than one node usually takes. Beyond that a listing is quicker. */
+const MOST_READ_SINGLY = 120;
+
+/** By pod's `NAMESPACE/NAME`, the name of its node. */
+export type Nominations = ReadonlyMap<string, string>;
+
+/** Nominates pods that have no nomination. One that has changed since it was read is left for the next round. */
+export async function nominate(context: Context, pods: readonly Pod[], nominations: Nominations): Promise<void> {
+  const failures = await tryEach(pods.filter(lacksNomination), async (pod) => {
+    if (isNearDeadline(context)) return;
+    const status = { nominatedNodeName: nominations.get(keyOf(pod)) };
+    await context.cluster.patchStatus('Pod', pod.metadata, { metadata: unchanged(pod), status });
+  });
+  const fault = failures.find(({ error }) => !lostRace(error));
+  if (fault)
+    throw new Error(`Could not nominate ${keyOf(fault.item)}: ${messageOf(fault.error)}`, { cause: fault.error });
+}
+
+/**
+ * Nominates again, for up to `patienceMs`, until every nomination stands at once. The scheduler clears that of each pod
+ * which it tries while the node is shut, and every node that joins makes it try them all.
+ */
+export async function restoreNominations(
+  context: Context,
+  nominations: Nominations,
+  patienceMs: number,
+): Promise<void> {
+  const giveUpAt = context.clock.now() + patienceMs;
+  const read = async (): Promise<Pod[]> =>
+    nominations.size <= MOST_READ_SINGLY
+      ? readPods(context, [...nominations.keys()])
+      : (await listAll(context, 'Pod', UNBOUND_PODS)).filter((pod) => nominations.has(keyOf(pod)));
+  for (let pauseMs = FIRST_PAUSE_MS; (await read()).some(lacksNomination); pauseMs *= 2) {
+    const isLast = context.clock.now() + pauseMs >= giveUpAt || isNearDeadline(context, 20 * SECOND + pauseMs);
+    // A cleared nomination can itself make the scheduler try all pods again. Restored at once, it would feed that for ever.
+    if (!isLast) await context.clock.sleep(pauseMs);
+    await nominate(context, await read(), nominations);
+    if (isLast) return;
+  }
+}
+
+/** DaemonSets' pods that the scheduler has yet to get to, by node. Unless they are nominated too, others take their room. */
+export async function waitingDaemons(context: Context): Promise<{ pod: Pod; nodeName: string }[]> {
+  const pods = await listAll(context, 'Pod', { ...UNBOUND_PODS, labelSelector: DAEMON_LABEL });
+  return pods.filter(isDaemonPod).flatMap((pod) => {
+    const [term] =
+      pod.spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+    const nodeName = term?.matchFields?.[0]?.values?.[0];
+    return nodeName ? { pod, nodeName } : [];
+  });
+}
+
+/** A nomination that outlived its seat would hold room for nothing, and pass for a preemption under way. */
+export function withdraw({ cluster }: Context, pods: readonly Pod[]): Promise<void> {
+  return doEach(pods, (pod) =>
+    unlessRaced(
+      cluster.patchStatus('Pod', pod.metadata, { metadata: unchanged(pod), status: { nominatedNodeName: null } }),
+    ),
+  );
+}
+
+function lacksNomination(pod: Pod): boolean {
+  return isWaiting(pod) && !pod.status?.nominatedNodeName;
+}

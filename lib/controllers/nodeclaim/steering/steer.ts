@@ -1,0 +1,41 @@
+import type { SettingsSpec } from '../../../model/api/settings.ts';
+import { keyOf } from '../../../model/objects/meta.ts';
+import { SECOND } from '../../../model/values/duration.ts';
+import { messageOf } from '../../../model/values/errors.ts';
+import type { Context } from '../../ports/index.ts';
+import { bindSpreadPods } from './bind.ts';
+import type { Opening } from './gather.ts';
+import { type Nominations, nominate, restoreNominations, waitingDaemons } from './nomination.ts';
+import { hasHardSpread } from './opening-group.ts';
+
+/** How long nodes stay shut for the scheduler to fall quiet. */
+const QUIET_WITHIN_MS = { alone: 2 * SECOND, group: 10 * SECOND };
+/** It marks 50 pods a second, and the last node to join has made it try them all. */
+const MS_PER_POD = 20;
+
+/** Leads pods to their nodes, which are still cordoned and are to open straight afterwards. */
+export async function steer(
+  context: Context,
+  openings: readonly Opening[],
+  setting: Exclude<SettingsSpec['steering'], 'Off'>,
+): Promise<void> {
+  const pods = openings.flatMap((opening) => opening.pods);
+  if (pods.length === 0) return;
+  const seats = new Map(openings.flatMap(({ node, pods }) => pods.map((pod) => [keyOf(pod), node.metadata.name])));
+  const mayBind = setting === 'Bind' && pods.some(hasHardSpread);
+  if (mayBind) await tryToBind(context, seats);
+
+  const names = new Set(seats.values());
+  const daemons = (await waitingDaemons(context)).filter(({ nodeName }) => names.has(nodeName));
+  for (const { pod, nodeName } of daemons) seats.set(keyOf(pod), nodeName);
+  // After binding, the pods as they were read are out of date, and are nominated once they have been read again.
+  if (!mayBind) await nominate(context, [...daemons.map(({ pod }) => pod), ...pods], seats);
+  const patienceMs = openings.length > 1 ? QUIET_WITHIN_MS.group + seats.size * MS_PER_POD : QUIET_WITHIN_MS.alone;
+  await restoreNominations(context, seats, patienceMs);
+}
+
+function tryToBind(context: Context, seats: Nominations): Promise<void> {
+  return bindSpreadPods(context, seats).catch((error: unknown) =>
+    context.log.info('Nominating pods that could not be bound', { cause: messageOf(error) }),
+  );
+}

@@ -1,0 +1,54 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { Hint, Interruption } from '../../model/hints.ts';
+import { isDeleting, type KubernetesObject } from '../../model/objects/meta.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import type { Delivery } from '../ports/hints.ts';
+import type { Context, Failures } from '../ports/index.ts';
+import { doEach } from '../shared/concurrency.ts';
+import { interrupt } from './interruptions.ts';
+import { claimOfNode } from './lookup.ts';
+import { retireProvisioner } from './retirement.ts';
+import { visitClaims } from './visits.ts';
+
+const MOST_LOOKS = 3;
+
+type Deletion = Extract<Hint, { kind: 'DeletionRequested' }>;
+
+/** Cordons, drains and deletes nodes: when a Provisioner, NodeClaim or Node is deleted, and on interruptions. */
+export async function terminate(context: Context, deliveries: Delivery<Hint | Interruption>[]): Promise<Failures> {
+  const { failures, released } = await visitClaims(context, 'terminate', deliveries, async (message) => {
+    if (message.kind === 'Interruption') return interrupt(context, message);
+    if (message.kind === 'DeletionRequested') return [await followDeletion(context, message)];
+    return message.kind === 'TerminationDue' ? [await context.cluster.get('NodeClaim', { name: message.claim })] : [];
+  });
+  // A provisioner that is being deleted may have been waiting for these.
+  await doEach(new Set(released.map(({ spec }) => spec.provisioner)), (name) => retireProvisioner(context, name));
+  return failures;
+}
+
+async function followDeletion(context: Context, hint: Deletion): Promise<NodeClaim | undefined> {
+  const { cluster } = context;
+  const { resource, name } = hint;
+  if (resource === 'Provisioner') {
+    if ((await retireProvisioner(context, name)) === 'Standing') await lookAgain(context, hint);
+    return undefined;
+  }
+  if (resource === 'NodeClaim') return confirmed(context, hint, await cluster.get('NodeClaim', { name }));
+  const node = await confirmed(context, hint, await cluster.get('Node', { name }));
+  return node && claimOfNode(context, node);
+}
+
+async function confirmed<T extends KubernetesObject>(
+  context: Context,
+  hint: Deletion,
+  object?: T,
+): Promise<T | undefined> {
+  if (!object || isDeleting(object)) return object;
+  await lookAgain(context, hint);
+  return undefined;
+}
+
+/** The webhook fires before a deletion is stored, and also for one that then fails. */
+async function lookAgain({ hints }: Context, { looks = 0, ...hint }: Deletion): Promise<void> {
+  if (looks < MOST_LOOKS) await hints.requeue({ ...hint, looks: looks + 1 }, 2 ** looks * SECOND);
+}

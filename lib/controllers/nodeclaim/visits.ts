@@ -1,0 +1,57 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { QueueName } from '../../model/hints.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { messageOf } from '../../model/values/errors.ts';
+import type { Delivery } from '../ports/hints.ts';
+import type { Context, Failures } from '../ports/index.ts';
+import { tryEach } from '../shared/concurrency.ts';
+import { advance } from './advance.ts';
+import { nodeFinder, sightInstances } from './lookup.ts';
+
+export interface VisitReport {
+  failures: Failures;
+  /** The claims that were there before their visit, and are gone after it. */
+  released: NodeClaim[];
+}
+
+/**
+ * Finds the claims that a batch of messages is about, and advances each once. A message fails, and so comes again, only
+ * if the work on one of its own claims failed.
+ */
+export async function visitClaims<T extends object>(
+  context: Context,
+  as: QueueName,
+  deliveries: readonly Delivery<T>[],
+  claimsOf: (message: T) => Promise<(NodeClaim | undefined)[]>,
+): Promise<VisitReport> {
+  const found: { delivery: Delivery<T>; claim: NodeClaim }[] = [];
+  const unfound = await tryEach(deliveries, async (delivery) => {
+    for (const claim of await claimsOf(delivery.message)) if (claim) found.push({ delivery, claim });
+  });
+  for (const { item, error } of unfound) {
+    context.log.error('Could not act on a message', { hint: item.message, cause: messageOf(error) });
+  }
+
+  const visits = [...groupBy(found, ({ claim }) => claim.metadata.name).values()];
+  const claims = visits.map(([{ claim }]) => claim);
+  // A new node must open even while EC2 throttles, so registering never asks it anything.
+  const sight = await sightInstances(context, as === 'register' ? [] : claims);
+  const nodes = nodeFinder(context);
+  const released: NodeClaim[] = [];
+  const failed = await tryEach(visits, async (prompts) => {
+    const [{ claim }] = prompts;
+    const { nextStepAt } = claim.status;
+    const isDue = prompts.some(({ delivery: { message } }) => 'dueAt' in message && message.dueAt === nextStepAt);
+    const visit = { as, nodes, instance: sight(claim), dueAt: isDue ? nextStepAt : undefined };
+    if (!(await advance(context, claim, visit))) released.push(claim);
+  });
+  for (const { item, error } of failed) {
+    context.log.error('Could not advance a claim', { claim: item[0].claim.metadata.name, cause: messageOf(error) });
+  }
+
+  const retried = [
+    ...unfound.map(({ item }) => item),
+    ...failed.flatMap(({ item }) => item.map((each) => each.delivery)),
+  ];
+  return { failures: [...new Set(retried.map(({ id }) => id))], released };
+}

@@ -1,0 +1,108 @@
+import type { NodeTemplate, ResolvedTemplate } from '../../model/api/node-template.ts';
+import type { CapacityType, Catalog } from '../../model/catalog/catalog.ts';
+import type { Refusal } from '../../model/launch-failures.ts';
+import type { Labels } from '../../model/objects/meta.ts';
+import type { Taint } from '../../model/objects/node.ts';
+import type { PlannedNode } from '../../model/plan.ts';
+import type { TAG } from '../../model/values/names.ts';
+
+export interface ClusterInfo {
+  name: string;
+  /** An ISO time. It tells a re-created cluster from its namesake. */
+  createdAt: string;
+  /** Such as `1.34`. */
+  version: string;
+  endpoint: string;
+  /** Base64, as EKS gives it. */
+  certificateAuthority: string;
+  serviceCidr: string;
+  ipFamily: 'ipv4' | 'ipv6';
+}
+
+export interface Instance {
+  id: string;
+  state: 'pending' | 'running' | 'stopping' | 'stopped' | 'shutting-down' | 'terminated';
+  instanceType: string;
+  zone: string;
+  capacityType: CapacityType;
+  launchedAt: string;
+  imageID?: string;
+  subnetID?: string;
+  securityGroupIDs?: string[];
+  tags: Labels;
+}
+
+export interface LaunchIntent {
+  cluster: ClusterInfo;
+  claim: string;
+  clientToken: string;
+  node: PlannedNode;
+  /** All that the kubelet registers with: the provisioner's taints and startup taints, and the gate. */
+  taints: readonly Taint[];
+  template: NodeTemplate;
+  resolved: ResolvedTemplate;
+  catalog: Catalog;
+  /** Whether the options' prices differ from the list prices by which EC2 would rank them. */
+  pricesAdjusted: boolean;
+}
+
+export type LaunchOutcome =
+  /** `refusals` are the options that EC2 passed over on the way. */
+  | { outcome: 'Launched'; instance: Pick<Instance, LaunchedField>; refusals: Refusal[] }
+  /** EC2 ran the fleet and it launched nothing. The token is spent. */
+  | { outcome: 'Empty'; refusals: Refusal[]; fault?: LaunchFault }
+  /** EC2 turned this call away. That says nothing of an earlier call with the same token. */
+  | { outcome: 'Rejected'; refusals: Refusal[]; fault?: LaunchFault }
+  /** Throttled, timed out or cut off. Only a retry with the same token can tell. */
+  | { outcome: 'Unknown'; message: string };
+
+type LaunchedField = 'id' | 'instanceType' | 'zone' | 'imageID' | 'subnetID';
+
+/** A failure that is no shortage. `Transient` ones, such as a deleted launch template, mend with a new claim. */
+export interface LaunchFault {
+  kind: 'Misconfigured' | 'Transient';
+  code: string;
+  message: string;
+}
+
+export interface LaunchTemplate {
+  name: string;
+  createdAt: string;
+  tags: Labels;
+}
+
+export type Mark = typeof TAG.orphanedAt | typeof TAG.clusterGoneAt;
+
+export class CloudError extends Error {
+  override name = 'CloudError';
+  /** `Misconfigured` needs a person: a missing permission, a selector that matches nothing, oversized user data. */
+  readonly kind: 'Throttled' | 'Unavailable' | 'Misconfigured';
+
+  constructor(kind: CloudError['kind'], message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.kind = kind;
+  }
+}
+
+/** One cluster's share of an AWS account. Calls are paced and retried; every failure is a `CloudError`. */
+export interface Cloud {
+  /** Always asks EKS. Undefined only when EKS says that there is no such cluster. */
+  describeCluster(): Promise<ClusterInfo | undefined>;
+  /** Where Pricing is out of reach, prices come from `stored` or the built-in snapshot, and `notice` says so. */
+  fetchCatalog(stored?: Catalog): Promise<Catalog>;
+  /** Throws `Misconfigured`, naming the field, if the template cannot launch anything. */
+  resolveTemplate(template: NodeTemplate, cluster: ClusterInfo): Promise<ResolvedTemplate>;
+  /** Creates or reuses launch templates and returns the exact CreateFleet request, as JSON. It buys nothing. */
+  prepareLaunch(intent: LaunchIntent): Promise<string>;
+  /** Sends a prepared request as it is. It never throws. */
+  launch(request: string): Promise<LaunchOutcome>;
+  /** Every instance tagged with this cluster's name, or with `filter` only those. Reads every page, or throws. */
+  listInstances(filter?: { ids: readonly string[] } | { claim: string }): Promise<Instance[]>;
+  /** `NotFound` proves nothing about an instance launched in the last few minutes. */
+  terminate(id: string): Promise<'Terminating' | 'NotFound'>;
+  /** Sets a tag to `value`, or removes it. */
+  mark(id: string, tag: Mark, value: string | undefined): Promise<void>;
+  /** Every launch template tagged with this cluster's name. */
+  listLaunchTemplates(): Promise<LaunchTemplate[]>;
+  deleteLaunchTemplate(name: string): Promise<void>;
+}

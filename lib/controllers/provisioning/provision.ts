@@ -1,0 +1,64 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { Hint } from '../../model/hints.ts';
+import { isDeleting } from '../../model/objects/meta.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { messageOf } from '../../model/values/errors.ts';
+import { visitClaims } from '../nodeclaim/visits.ts';
+import type { Delivery } from '../ports/hints.ts';
+import type { Context, Failures } from '../ports/index.ts';
+import { isNearDeadline } from '../shared/deadline.ts';
+import { withLease } from '../shared/lease.ts';
+import { acknowledgeProbes } from '../shared/probes.ts';
+import { launchAll } from './launch-all.ts';
+import { runPass } from './pass.ts';
+import { reportRefusals } from './report.ts';
+
+const LEASE_PATIENCE_MS = 20 * SECOND;
+/** A pass is not started with less time than this left. */
+const PASS_MARGIN_MS = 70 * SECOND;
+/** Covers a hint that ran ahead of its change being stored, and clocks that differ. */
+const HINT_LEAD_MS = SECOND;
+const RETRY_AFTER_MS = 5 * SECOND;
+
+/** Launches claims that are due, then plans and buys for the pods that wait. */
+export async function provision(context: Context, deliveries: Delivery<Hint>[]): Promise<Failures> {
+  const { failures } = await visitClaims(context, 'provision', deliveries, async (hint) =>
+    hint.kind === 'LaunchDue' ? [await context.cluster.get('NodeClaim', { name: hint.claim })] : [],
+  );
+  const pending = deliveries.filter(({ message }) => message.kind === 'PodsPending');
+  if (pending.length === 0) return failures;
+  try {
+    await serve(context, pending);
+  } catch (error) {
+    context.log.error('Could not provision', { cause: messageOf(error) });
+    failures.push(...pending.map(({ id }) => id));
+  }
+  return failures;
+}
+
+/** When EC2 refuses a launch, plans again at once: the next choice must not wait for another event. */
+async function serve(context: Context, pending: readonly Delivery<Hint>[]): Promise<void> {
+  const expected = new Set(pending.flatMap(({ message }) => (message.kind === 'PodsPending' && message.pod) || []));
+  await acknowledgeProbes(context, expected);
+  const sentAt = Math.max(...pending.map((delivery) => delivery.sentAt));
+  for (let isFirst = true; !isNearDeadline(context, PASS_MARGIN_MS); isFirst = false) {
+    const options = {
+      patienceMs: LEASE_PATIENCE_MS,
+      unlessPassBeganSince: isFirst ? sentAt + HINT_LEAD_MS : undefined,
+    };
+    const result = await withLease(context, options, (lease) => runPass(context, lease, { expected, batch: isFirst }));
+    if (result.outcome === 'Busy') break;
+    const pass = result.outcome === 'Held' ? result.value : undefined;
+    if (!pass) return;
+
+    const claims = await launchAll(context, pass);
+    await reportRefusals(context, pass);
+    if (pass.failures.length > 0) return context.hints.requeue({ kind: 'PodsPending' }, RETRY_AFTER_MS);
+    if (!claims.some(wasRefused)) return;
+  }
+  await context.hints.requeue({ kind: 'PodsPending' }, 0);
+}
+
+function wasRefused(claim: NodeClaim): boolean {
+  return isDeleting(claim) && claim.status.removalReason === 'LaunchFailed';
+}

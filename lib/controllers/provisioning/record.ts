@@ -1,0 +1,169 @@
+import type { NodeClaim, NodeClaimStatus, StoredLaunch } from '../../model/api/node-claim.ts';
+import type { SettingsSpec } from '../../model/api/settings.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
+import { isDeleting, keyOf } from '../../model/objects/meta.ts';
+import type { PlannedNode } from '../../model/plan.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { indexBy } from '../../model/values/collections.ts';
+import { SECOND, timestamp } from '../../model/values/duration.ts';
+import { messageOf } from '../../model/values/errors.ts';
+import { GATE_TAINT } from '../../model/values/names.ts';
+import { seatsFor } from '../../planning/cluster/assignments.ts';
+import { groupFor, inGroup } from '../nodeclaim/steering/opening-group.ts';
+import { CloudError, type ClusterInfo } from '../ports/cloud.ts';
+import type { Context } from '../ports/index.ts';
+import { countFailure } from '../shared/breaker.ts';
+import { doEach, type Failure, tryEach } from '../shared/concurrency.ts';
+import { isNearDeadline } from '../shared/deadline.ts';
+import type { PlanningLease } from '../shared/lease.ts';
+import { resolvedOf } from '../shared/templates.ts';
+import {
+  hasFinalizer,
+  releaseFinalizer,
+  unchanged,
+  unlessRaced,
+  untilUnraced,
+  withFinalizer,
+  writeStatus,
+} from '../shared/writes.ts';
+import { newClaim, storedOptions } from './new-claim.ts';
+
+/** Enough to commit what has been written by then. */
+const COMMIT_MARGIN_MS = 40 * SECOND;
+/** The sweep leaves a new claim to its maker for this long. */
+const FIRST_TURN_MS = 30 * SECOND;
+
+/** What a plan was made from. */
+export interface Basis {
+  snapshot: Snapshot;
+  catalog: Catalog;
+  settings: SettingsSpec;
+  eks: ClusterInfo;
+}
+
+export interface Recorded {
+  committed: NodeClaim[];
+  /** Planned nodes that got no claim. Another pass must plan for their pods. */
+  failures: Failure<PlannedNode>[];
+}
+
+interface Draft {
+  node: PlannedNode;
+  claim: NodeClaim;
+  launch: StoredLaunch;
+}
+
+/**
+ * Writes a claim for each node, confirms the Lease, and only then commits them. A Lease cannot fence EC2, so this order
+ * is what stops a stalled holder from buying what its successor has bought already.
+ */
+export async function recordClaims(
+  context: Context,
+  lease: PlanningLease,
+  basis: Basis,
+  nodes: readonly PlannedNode[],
+  purpose: Pick<NodeClaimStatus, 'replaces'> = {},
+): Promise<Recorded> {
+  if (nodes.length === 0) return { committed: [], failures: [] };
+  await doEach(new Set(nodes.map(({ provisioner }) => provisioner)), (name) => holdProvisioner(context, name));
+  const batch = context.newId().slice(0, 12);
+  const group = groupFor(nodes.length, batch, basis.snapshot.claims, context.clock.now());
+  const drafts: Draft[] = [];
+  const failures = await tryEach(nodes, async (node) =>
+    drafts.push(await writeDraft(context, basis, node, { batch, group })),
+  );
+  await lease.confirm();
+
+  const committed: NodeClaim[] = [];
+  const pods = indexBy(basis.snapshot.pods, keyOf);
+  const nextStepAt = timestamp(context.clock.now() + FIRST_TURN_MS);
+  const uncommitted = await tryEach(drafts, async ({ node, claim, launch }) => {
+    committed.push(
+      await writeStatus(context.cluster, claim, {
+        phase: 'Committed',
+        launch,
+        ...purpose,
+        ...seatsFor(node.pods, pods),
+        nextStepAt,
+      }),
+    );
+  });
+  return { committed, failures: [...failures, ...uncommitted.map(({ item, error }) => ({ item: item.node, error }))] };
+}
+
+/**
+ * Deletes the claims that an earlier holder wrote and never committed. Returns whether there were any: that holder may
+ * have won a race to commit one, so the claims must then be read again.
+ */
+export async function discardUncommitted({ cluster }: Context, claims: readonly NodeClaim[]): Promise<boolean> {
+  const drafts = claims.filter((claim) => !claim.status.phase && !isDeleting(claim));
+  await doEach(drafts, async ({ metadata }) => {
+    await unlessRaced(cluster.delete('NodeClaim', metadata, { preconditions: unchanged({ metadata }) }));
+    const held = await cluster.get('NodeClaim', metadata);
+    if (held && isDeleting(held) && !held.status.phase) await unlessRaced(releaseFinalizer(cluster, 'NodeClaim', held));
+  });
+  return drafts.length > 0;
+}
+
+/** A provisioner's finalizer keeps it until its last node is gone. */
+function holdProvisioner({ cluster }: Context, name: string): Promise<void> {
+  return untilUnraced(async () => {
+    const provisioner = await cluster.get('Provisioner', { name });
+    if (!provisioner || isDeleting(provisioner) || hasFinalizer(provisioner)) return;
+    const metadata = { ...unchanged(provisioner), finalizers: withFinalizer(provisioner) };
+    await cluster.patch('Provisioner', { name }, { metadata });
+  });
+}
+
+async function writeDraft(
+  context: Context,
+  basis: Basis,
+  node: PlannedNode,
+  { batch, group }: { batch: string; group: string | undefined },
+): Promise<Draft> {
+  if (isNearDeadline(context, COMMIT_MARGIN_MS)) throw new Error('The invocation is running out of time');
+  const { snapshot, catalog, settings, eks } = basis;
+  const provisioner = snapshot.provisioners.find(({ metadata }) => metadata.name === node.provisioner);
+  const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === provisioner?.spec.nodeTemplate);
+  if (!provisioner || !template) throw new Error(`The plan uses ${node.provisioner}, which the snapshot lacks`);
+
+  const clientToken = context.newId();
+  const name = `${node.provisioner}-${context.newId().slice(0, 8)}`;
+  const request = await context.cloud.prepareLaunch({
+    cluster: eks,
+    claim: name,
+    clientToken,
+    node,
+    taints: [...provisioner.spec.taints, ...provisioner.spec.startupTaints, GATE_TAINT],
+    template,
+    resolved: resolvedOf(template),
+    catalog,
+    pricesAdjusted: settings.priceAdjustments.length > 0,
+  });
+  const claim = await context.cluster.create(
+    'NodeClaim',
+    inGroup(newClaim(name, batch, node, provisioner, template), group),
+  );
+  return { node, claim, launch: { clientToken, request, options: storedOptions(node) } };
+}
+
+/** Logs why planned nodes got no claim, once for each provisioner, and holds a misconfiguration against its template. */
+export async function reportUnrecorded(
+  context: Context,
+  { snapshot }: Basis,
+  failures: Recorded['failures'],
+): Promise<void> {
+  await doEach(snapshot.provisioners, async ({ metadata: { name }, spec }) => {
+    const own = failures.filter(({ item }) => item.provisioner === name);
+    const error = own[0]?.error;
+    if (own.length === 0) return;
+    context.log.warn('Could not record planned nodes', {
+      provisioner: name,
+      nodes: own.length,
+      cause: messageOf(error),
+    });
+    if (error instanceof CloudError && error.kind === 'Misconfigured') {
+      await countFailure(context, { scope: 'NodeTemplate', name: spec.nodeTemplate }, error.message);
+    }
+  });
+}

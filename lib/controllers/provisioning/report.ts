@@ -1,0 +1,78 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { Pod } from '../../model/objects/pod.ts';
+import { formatMissingHeadroom, formatReason, type Reason, type UnschedulablePod } from '../../model/plan.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { ageMs } from '../nodeclaim/next-step.ts';
+import type { Context } from '../ports/index.ts';
+import { announce, eventNameOf, type Notice } from '../shared/events.ts';
+import { reportUnmatched } from '../shared/priorities.ts';
+import { listAll } from '../shared/snapshot.ts';
+import type { Pass } from './pass.ts';
+
+/** Not `FailedScheduling`, which would set off Dovetail's own webhook. */
+const REFUSED = 'FailedProvisioning';
+
+/** Tells each pod that the plan could not place why not, and says it again only when the cause changes. */
+export async function reportRefusals(context: Context, pass: Pass): Promise<void> {
+  const { plan, wanting, priorities } = pass;
+  await reportHeadroom(context, pass);
+  if (priorities.configMap) await reportUnmatched(context, priorities.configMap, plan.unmatchedGroups);
+  if (plan.unschedulable.length === 0) return;
+  for (const [code, pods] of groupBy(plan.unschedulable, ({ reasons }) => reasons[0]?.code)) {
+    context.metrics.record('UnschedulablePods', pods.length, code);
+  }
+
+  const told = await listAll(context, 'Event', { fieldSelector: `reason=${REFUSED}` });
+  const toldNames = new Set(told.map(({ metadata }) => metadata.name));
+  const notices = plan.unschedulable.flatMap((refused) => {
+    const pod = wanting.get(refused.pod);
+    return pod ? { ...refusal(pod, refused), pod: refused.pod } : [];
+  });
+  const news = await announce(
+    context,
+    notices.filter((notice) => !toldNames.has(eventNameOf(notice))),
+  );
+  for (const [explanation, same] of groupBy(news, ({ message }) => message)) {
+    context.log.info('Could not place pods', { pod: same[0].pod, pods: same.length, explanation });
+  }
+}
+
+/** Tells the pods of a new claim what was bought for them. */
+export async function reportLaunch(context: Context, { wanting }: Pass, claim: NodeClaim): Promise<void> {
+  const { metadata, spec, status } = claim;
+  const pods = (status.plannedPods ?? []).flatMap((key) => wanting.get(key) ?? []);
+  if (!status.instance || pods.length === 0) return;
+  const { instanceType, zone, launchedAt } = status.instance;
+  const waitedMs = pods.map((pod) => ageMs(pod.metadata.creationTimestamp, Date.parse(launchedAt)));
+  context.metrics.record('PendingToLaunchSeconds', Math.max(...waitedMs) / SECOND);
+  const message = `Launched nodeclaim/${metadata.name}: ${spec.capacityType} ${instanceType} in ${zone}`;
+  await announce(
+    context,
+    pods.map((about): Notice => ({ kind: 'Pod', about, type: 'Normal', reason: 'TriggeredLaunch', message })),
+  );
+}
+
+async function reportHeadroom(context: Context, { plan, provisioners }: Pass): Promise<void> {
+  const notices = provisioners.flatMap((about) =>
+    plan.missingHeadroom
+      .filter(({ provisioner }) => provisioner === about.metadata.name)
+      .map((missing): Notice => {
+        const words = { message: formatMissingHeadroom(missing), gist: gistOf(missing.reason) };
+        return { kind: 'Provisioner', about, type: 'Warning', reason: 'HeadroomMissing', ...words };
+      }),
+  );
+  for (const { about, message } of await announce(context, notices)) {
+    context.log.info('Could not keep headroom', { provisioner: about.metadata.name, explanation: message });
+  }
+}
+
+function refusal(about: Pod, { reasons }: UnschedulablePod): Notice {
+  const message = reasons.map(formatReason).join('\n');
+  return { kind: 'Pod', about, type: 'Warning', reason: REFUSED, message, gist: reasons.map(gistOf).join() };
+}
+
+/** Countdowns and figures of use move from pass to pass. They are not news. */
+function gistOf({ provisioner, code, message }: Reason): string {
+  return `${provisioner} ${code} ${message.replace(/\d[\w.:]*/g, '')}`;
+}

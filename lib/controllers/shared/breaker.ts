@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { type Backoff, backoffSchema } from '../../model/launch-failures.ts';
+import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
+import type { Ports } from '../ports/index.ts';
+import { Document } from './documents.ts';
+
+const FAILURES_TO_OPEN = 3;
+const FIRST_PAUSE_MS = 2 * MINUTE;
+const LONGEST_PAUSE_MS = 2 * HOUR;
+const FORGET_AFTER_MS = 24 * HOUR;
+
+export type Subject = Pick<Backoff, 'scope' | 'name'>;
+
+export const storedBackoffs = new Document('backoffs', z.array(backoffSchema));
+
+export function isOpen(backoff: Backoff | undefined, now: number): boolean {
+  return backoff?.until !== undefined && Date.parse(backoff.until) > now;
+}
+
+/** Nodes that fail while the breaker is open were bought before it opened, so they do not lengthen the pause. */
+export function afterFailure(
+  before: Backoff | undefined,
+  failure: Subject & Pick<Backoff, 'cause' | 'batch'>,
+  now: number,
+): Backoff {
+  if (before && (isOpen(before, now) || (failure.batch && failure.batch === before.batch))) return before;
+  const failures = (before?.failures ?? 0) + 1;
+  const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** (failures - FAILURES_TO_OPEN), LONGEST_PAUSE_MS);
+  const until = failures >= FAILURES_TO_OPEN ? timestamp(now + pauseMs) : undefined;
+  return { ...failure, failures, at: timestamp(now), until };
+}
+
+/** Counts a node that was bought in vain. Failures that name the same `batch` count as one. */
+export async function countFailure(ports: Ports, subject: Subject, cause: string, batch?: string): Promise<void> {
+  const now = ports.clock.now();
+  let latest: Backoff | undefined;
+  const changed = await storedBackoffs.update(ports, (stored = []) => {
+    const kept = stored.filter(({ at }) => Date.parse(at) + FORGET_AFTER_MS > now);
+    const before = kept.find((backoff) => isAbout(backoff, subject));
+    const after = afterFailure(before, { ...subject, cause, batch }, now);
+    latest = after;
+    return before ? kept.map((backoff) => (backoff === before ? after : backoff)) : [...kept, after];
+  });
+  if (changed && isOpen(latest, now)) ports.log.warn('Stopped buying after repeated failures', { ...latest });
+}
+
+export async function clearFailures(ports: Ports, subjects: readonly Subject[]): Promise<void> {
+  if (subjects.length === 0) return;
+  await storedBackoffs.update(ports, (stored = []) =>
+    stored.filter((backoff) => !subjects.some((subject) => isAbout(backoff, subject))),
+  );
+}
+
+function isAbout(backoff: Backoff, { scope, name }: Subject): boolean {
+  return backoff.scope === scope && backoff.name === name;
+}

@@ -1,0 +1,113 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { z } from 'zod';
+import type { ConfigMap } from '../../model/objects/core.ts';
+import { describeIssues, messageOf } from '../../model/values/errors.ts';
+import { NAMESPACE } from '../../model/values/names.ts';
+import type { Ports } from '../ports/index.ts';
+import { unchanged, untilUnraced } from './writes.ts';
+
+/* The keys carry the format's version. A value stays readable with kubectl until it grows too large for that. */
+const PLAIN_KEY = 'v1.json';
+const GZIPPED_KEY = 'v1.json.gz';
+const LARGEST_PLAIN = 128 * 1024;
+
+export type Store = Pick<Ports, 'cluster' | 'log'>;
+
+type Change<T> = (value: T | undefined) => T;
+
+/** The changes that go into one write. More may join until it has begun. */
+interface Round<T> {
+  changes: Change<T>[];
+  hasBegun: boolean;
+  /** Whether each change altered the value. */
+  altered: Promise<boolean[]>;
+}
+
+export function isDocument({ data, binaryData }: ConfigMap): boolean {
+  return data?.[PLAIN_KEY] !== undefined || binaryData?.[GZIPPED_KEY] !== undefined;
+}
+
+/** A value kept in a ConfigMap of its own. Each can be rebuilt, so one that is damaged counts as absent. */
+export class Document<T> {
+  readonly #ref: { namespace: string; name: string };
+  readonly #schema: z.ZodType<T>;
+  /** The latest round of each invocation. */
+  readonly #rounds = new WeakMap<Store, Round<T>>();
+  /** Spares a warm function from parsing the same text again. */
+  #last?: { text: string; value: T };
+
+  constructor(name: string, schema: z.ZodType<T>) {
+    this.#ref = { namespace: NAMESPACE, name };
+    this.#schema = schema;
+  }
+
+  async read(store: Store): Promise<T | undefined> {
+    return this.#decode(store, await store.cluster.get('ConfigMap', this.#ref));
+  }
+
+  /**
+   * Applies `change` by compare-and-swap, and returns whether that altered the value. Changes that one invocation makes
+   * side by side share a write. Left to race each other, only one would win at each try.
+   */
+  async update(store: Store, change: Change<T>): Promise<boolean> {
+    const latest = this.#rounds.get(store);
+    const round = latest && !latest.hasBegun ? latest : this.#queueRound(store, latest);
+    const index = round.changes.push(change) - 1;
+    return (await round.altered)[index] ?? false;
+  }
+
+  #queueRound(store: Store, previous: Round<T> | undefined): Round<T> {
+    const altered = Promise.allSettled([previous?.altered]).then(() => {
+      round.hasBegun = true;
+      return untilUnraced(() => this.#apply(store, round.changes));
+    });
+    const round: Round<T> = { changes: [], hasBegun: false, altered };
+    this.#rounds.set(store, round);
+    return round;
+  }
+
+  async #apply(store: Store, changes: readonly Change<T>[]): Promise<boolean[]> {
+    const stored = await store.cluster.get('ConfigMap', this.#ref);
+    let value = this.#decode(store, stored);
+    let json = JSON.stringify(value);
+    const altered = changes.map((change) => {
+      const before = json;
+      value = change(value);
+      json = JSON.stringify(value);
+      return json !== before;
+    });
+    if (altered.includes(true)) await this.#write(store, stored, json);
+    return altered;
+  }
+
+  async #write({ cluster }: Store, stored: ConfigMap | undefined, json: string): Promise<void> {
+    const content: Omit<ConfigMap, 'metadata'> =
+      json.length > LARGEST_PLAIN
+        ? { binaryData: { [GZIPPED_KEY]: gzipSync(json).toString('base64') } }
+        : { data: { [PLAIN_KEY]: json } };
+    if (!stored) await cluster.create('ConfigMap', { metadata: this.#ref, ...content });
+    else
+      await cluster.patch('ConfigMap', this.#ref, {
+        metadata: unchanged(stored),
+        data: null,
+        binaryData: null,
+        ...content,
+      });
+  }
+
+  #decode({ log }: Store, stored: ConfigMap | undefined): T | undefined {
+    const plain = stored?.data?.[PLAIN_KEY];
+    const text = plain ?? stored?.binaryData?.[GZIPPED_KEY];
+    if (text === undefined) return undefined;
+    if (text === this.#last?.text) return this.#last.value;
+    try {
+      const parsed = this.#schema.safeParse(JSON.parse(plain ?? gunzipSync(Buffer.from(text, 'base64')).toString()));
+      if (!parsed.success) throw new Error(describeIssues(parsed.error));
+      this.#last = { text, value: parsed.data };
+      return parsed.data;
+    } catch (error) {
+      log.warn('Ignored a damaged ConfigMap', { configMap: this.#ref.name, cause: messageOf(error) });
+      return undefined;
+    }
+  }
+}

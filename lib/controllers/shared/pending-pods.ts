@@ -1,0 +1,51 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import { conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import type { Pod } from '../../model/objects/pod.ts';
+import { isBound, isDaemonPod, isMarkedUnschedulable } from '../../model/pods.ts';
+import { podRequests } from '../../model/requests.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+
+/** The unbound pods of a cluster, by what is known of them. */
+export interface Demand {
+  /** The scheduler found no node for them, or for a pod of the same shape. It marks only 50 pods a second. */
+  wanting: Pod[];
+  /** The scheduler has yet to try them, and may well find them a node. */
+  untried: Pod[];
+  /** How many of `wanting` the scheduler has marked itself. */
+  marked: number;
+}
+
+const shapeKeys = new WeakMap<Pod, string>();
+
+export function demandOf(pods: readonly Pod[]): Demand {
+  const unbound = pods.filter((pod) => !isBound(pod) && !isDeleting(pod) && !isDaemonPod(pod));
+  const marked = unbound.filter(isMarkedUnschedulable);
+  const failedShapes = new Set(marked.map(shapeKeyOf));
+  const demand: Demand = { wanting: [...marked], untried: [], marked: marked.length };
+  for (const pod of unbound) {
+    if (conditionOf(pod, 'PodScheduled') || pod.spec.schedulingGates?.length) continue;
+    (failedShapes.has(shapeKeyOf(pod)) ? demand.wanting : demand.untried).push(pod);
+  }
+  return demand;
+}
+
+/** Whether a pass has anything to do: a pod with no seat, pods on a draining node, or a claim left uncommitted. */
+export function needsPass(wanting: readonly Pod[], claims: readonly NodeClaim[]): boolean {
+  const standing = claims.filter((claim) => !isDeleting(claim));
+  const seated = new Set(standing.flatMap(({ status }) => status.plannedPods ?? []));
+  return (
+    wanting.some((pod) => !seated.has(keyOf(pod))) ||
+    claims.some(({ status }) => status.phase === 'Draining' && !status.drainedAt) ||
+    standing.some(({ status }) => !status.phase)
+  );
+}
+
+function shapeKeyOf(pod: Pod): string {
+  return getOrCreate(shapeKeys, pod, () => {
+    const { nodeSelector, affinity, tolerations, topologySpreadConstraints, priority, schedulerName } = pod.spec;
+    const ports = pod.spec.containers.flatMap((container) => container.ports ?? []).filter(({ hostPort }) => hostPort);
+    const volumes = pod.spec.volumes?.flatMap((volume) => volume.persistentVolumeClaim ?? volume.ephemeral ?? []);
+    const rules = [nodeSelector, affinity, tolerations, topologySpreadConstraints, ports, volumes];
+    return JSON.stringify([pod.metadata.namespace, podRequests(pod), priority, schedulerName, rules]);
+  });
+}

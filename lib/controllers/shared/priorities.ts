@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { ConfigMap } from '../../model/objects/core.ts';
+import { PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
+import { parsePriorities } from '../../planning/expanders/priorities.ts';
+import type { Context } from '../ports/index.ts';
+import { Document } from './documents.ts';
+import { announce } from './events.ts';
+
+const GROUPS_NAMED = 10;
+
+/** `seen` is the text last looked at, so that each edit is reported once. `good` is the text in force. */
+export const storedPriorities = new Document(
+  'priorities',
+  z.object({ seen: z.string().optional(), good: z.string().optional() }),
+);
+
+export interface PriorityConfiguration {
+  configMap?: ConfigMap;
+  /** The last good text. Deleting the ConfigMap withdraws it. */
+  text?: string;
+}
+
+/** Reads the priority ConfigMap, and reports an edit that nobody has reported yet. */
+export async function loadPriorities(context: Context): Promise<PriorityConfiguration> {
+  const [configMap, stored] = await Promise.all([
+    context.cluster.get('ConfigMap', PRIORITY_CONFIG_MAP),
+    storedPriorities.read(context),
+  ]);
+  const seen = configMap && (configMap.data?.priorities ?? '');
+  if (seen === stored?.seen) return { configMap, text: stored?.good };
+  if (!configMap || seen === undefined) {
+    await storedPriorities.update(context, () => ({}));
+    return {};
+  }
+
+  const parsed = parsePriorities(seen);
+  const good = parsed.kind === 'good' ? seen : stored?.good;
+  if (await storedPriorities.update(context, () => ({ seen, good }))) {
+    context.metrics.record('PriorityConfigUpdates', 1, parsed.kind === 'good' ? 'Good' : 'Invalid');
+    if (parsed.kind === 'good') context.log.info('Loaded priority configuration');
+    else await reportInvalid(context, configMap, parsed.cause, good !== undefined);
+  }
+  return { configMap, text: good };
+}
+
+export async function reportUnmatched(context: Context, about: ConfigMap, groups: readonly string[]): Promise<void> {
+  if (groups.length === 0) return;
+  const more = groups.length > GROUPS_NAMED ? ` and ${groups.length - GROUPS_NAMED} more` : '';
+  const message = `No priority matches ${groups.slice(0, GROUPS_NAMED).join(', ')}${more}. They are tried last.`;
+  const reason = 'PriorityConfigMapNotMatchedGroup';
+  const gist = about.metadata.resourceVersion;
+  await announce(context, [{ kind: 'ConfigMap', about, type: 'Warning', reason, message, gist }]);
+}
+
+async function reportInvalid(context: Context, about: ConfigMap, cause: string, hasGood: boolean): Promise<void> {
+  context.log.warn('Ignored an invalid priority configuration', { cause });
+  const effect = hasGood ? 'The last good one stays in force.' : 'The priority expander makes no choice.';
+  const message = `The configuration is ignored: ${cause}. ${effect}`;
+  await announce(context, [{ kind: 'ConfigMap', about, type: 'Warning', reason: 'PriorityConfigMapInvalid', message }]);
+}

@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import { type Refusal, shortageSchema } from '../../model/launch-failures.ts';
+import { indexBy } from '../../model/values/collections.ts';
+import { MINUTE, timestamp } from '../../model/values/duration.ts';
+import type { Ports } from '../ports/index.ts';
+import { Document } from './documents.ts';
+
+const AVOID_FOR_MS = 3 * MINUTE;
+
+export const storedShortages = new Document('shortages', z.array(shortageSchema));
+
+/** Keeps plans clear of what EC2 has just refused, or taken back. */
+export async function rememberShortages(ports: Ports, refusals: readonly Refusal[]): Promise<void> {
+  if (refusals.length === 0) return;
+  const now = ports.clock.now();
+  const fresh = refusals.map((refusal) => ({ ...refusal, at: timestamp(now), until: timestamp(now + AVOID_FOR_MS) }));
+  await storedShortages.update(ports, (stored = []) => {
+    const current = stored.filter(({ until }) => Date.parse(until) > now);
+    return [...indexBy([...current, ...fresh], offeringOf).values()];
+  });
+}
+
+function offeringOf({ instanceType, capacityType, zone }: Refusal): string {
+  return `${instanceType}.${capacityType}.${zone}`;
+}

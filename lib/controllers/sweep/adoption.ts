@@ -1,0 +1,62 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import { isDeleting } from '../../model/objects/meta.ts';
+import type { Node } from '../../model/objects/node.ts';
+import { timestamp } from '../../model/values/duration.ts';
+import { ANNOTATION, FINALIZER, LABEL, TAG } from '../../model/values/names.ts';
+import { claimedInstance } from '../nodeclaim/claimed-instance.ts';
+import { dueHint } from '../nodeclaim/step.ts';
+import type { Instance } from '../ports/cloud.ts';
+import type { Context } from '../ports/index.ts';
+import { loadCatalog } from '../shared/catalog.ts';
+import { unlessRaced, writeStatus } from '../shared/writes.ts';
+import type { Census } from './census.ts';
+
+/** Writes a new claim for an instance of ours that has a Node and has lost its own. */
+export async function adopt(context: Context, census: Census, instance: Instance, node: Node): Promise<void> {
+  const { cluster, clock, log } = context;
+  const wanted = claimFor(census, instance, node);
+  const { name } = wanted.metadata;
+  const draft = (await cluster.get('NodeClaim', { name })) ?? (await unlessRaced(cluster.create('NodeClaim', wanted)));
+  if (!draft || draft.status.phase || isDeleting(draft)) return;
+
+  const now = clock.now();
+  const { capacity = {}, allocatable = {} } = node.status ?? {};
+  const claim = await unlessRaced(
+    writeStatus(cluster, draft, {
+      phase: node.metadata.labels?.[LABEL.initialized] === 'true' ? 'Open' : 'Registered',
+      instance: { ...claimedInstance(instance, draft, await loadCatalog(context), now), capacity, allocatable },
+      nodeName: node.metadata.name,
+      registeredAt: timestamp(now),
+    }),
+  );
+  if (!claim) return;
+  log.info('Adopted node', { node: node.metadata.name, claim: name, id: instance.id });
+  await context.hints.publish([dueHint('register', claim)]);
+}
+
+function claimFor({ provisioners, claims }: Census, instance: Instance, node: Node): NodeClaim {
+  const provisioner = instance.tags[TAG.provisioner] ?? 'unknown';
+  const spec = provisioners.find(({ metadata }) => metadata.name === provisioner)?.spec;
+  // Its old name keeps the Node's annotation and the instance's tag true, unless another instance has that claim.
+  const oldName = node.metadata.annotations?.[ANNOTATION.claim];
+  const isFree = !claims.some(({ metadata, status }) => metadata.name === oldName && status.phase);
+  return {
+    metadata: {
+      name: oldName && isFree ? oldName : `${provisioner}-${instance.id}`,
+      labels: { [LABEL.provisioner]: provisioner, [LABEL.instanceId]: instance.id },
+      finalizers: [FINALIZER],
+    },
+    spec: {
+      provisioner,
+      nodeTemplate: spec?.nodeTemplate ?? '',
+      capacityType: instance.capacityType,
+      instanceTypes: [instance.instanceType],
+      requests: {},
+      labels: { [LABEL.provisioner]: provisioner, [LABEL.capacityType]: instance.capacityType },
+      taints: spec?.taints,
+      startupTaints: spec?.startupTaints,
+      terminationGracePeriod: spec?.disruption.terminationGracePeriod,
+    },
+    status: {},
+  };
+}

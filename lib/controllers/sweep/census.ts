@@ -1,0 +1,47 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { NodeTemplate } from '../../model/api/node-template.ts';
+import type { Provisioner } from '../../model/api/provisioner.ts';
+import type { Settings } from '../../model/api/settings.ts';
+import type { Node } from '../../model/objects/node.ts';
+import type { Pod } from '../../model/objects/pod.ts';
+import type { Instance } from '../ports/cloud.ts';
+import type { Store } from '../shared/documents.ts';
+import { demandOf } from '../shared/pending-pods.ts';
+import { getSettings } from '../shared/settings.ts';
+import { listAll, readable, UNBOUND_PODS } from '../shared/snapshot.ts';
+
+/** What one sweep knows. It holds no running pod, which is what keeps an idle sweep cheap. */
+export interface Census {
+  /** Undefined if EC2 could not be read. */
+  instances?: Instance[];
+  claims: NodeClaim[];
+  nodes: Node[];
+  /** False if a claim or a Node could not be read, so that the absence of one proves nothing. */
+  isWhole: boolean;
+  provisioners: Provisioner[];
+  nodeTemplates: NodeTemplate[];
+  settings?: Settings;
+  wanting: Pod[];
+}
+
+export async function takeCensus(context: Store, instances: Instance[] | undefined): Promise<Census> {
+  const { cluster, log } = context;
+  const claims = await cluster.list('NodeClaim');
+  const [nodes, provisioners, nodeTemplates, settings, unbound] = await Promise.all([
+    cluster.list('Node'),
+    listAll(context, 'Provisioner'),
+    listAll(context, 'NodeTemplate'),
+    getSettings(cluster),
+    listAll(context, 'Pod', UNBOUND_PODS),
+  ]);
+  return {
+    instances,
+    claims: readable(log, 'NodeClaim', claims),
+    nodes: readable(log, 'Node', nodes),
+    isWhole: claims.unreadable.length + nodes.unreadable.length === 0,
+    provisioners,
+    nodeTemplates,
+    settings,
+    wanting: demandOf(unbound).wanting,
+  };
+}

@@ -1,0 +1,35 @@
+import { conditionOf } from '../../model/objects/meta.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { usageOf } from '../../planning/cluster/nodes.ts';
+import { limitsOf } from '../../planning/offerings/limits.ts';
+import { withoutSleepers } from '../../planning/provisioning/sleepers.ts';
+import { ageMs } from '../nodeclaim/next-step.ts';
+import type { Context } from '../ports/index.ts';
+import type { MetricName } from '../ports/telemetry.ts';
+import { loadCatalog } from '../shared/catalog.ts';
+import type { Census } from './census.ts';
+import type { Standing } from './status.ts';
+
+export async function recordGauges(context: Context, census: Census, { fleet, openBreakers }: Standing): Promise<void> {
+  const { metrics, clock } = context;
+  const { wanting, claims, provisioners, settings } = census;
+  const total = usageOf(fleet);
+  const overdue = withoutSleepers(wanting, { ...census, now: clock.now() }, await loadCatalog(context));
+  const longestWaitMs = overdue.reduce(
+    (most, pod) => Math.max(most, ageMs(pod.metadata.creationTimestamp, clock.now())),
+    0,
+  );
+  const limits = limitsOf(provisioners, settings?.spec.limits ?? {}, fleet).filter(({ ceiling }) => ceiling > 0);
+  metrics.record('Nodes', total.nodes ?? 0);
+  metrics.record('CostPerHour', total.costPerHour ?? 0);
+  metrics.record('LimitUsePercent', 100 * Math.max(0, ...limits.map(({ used, ceiling }) => used / ceiling)));
+
+  // CloudWatch bills a metric only for the hours in which it is written, and these are nearly always zero.
+  const recordIfAny = (name: MetricName, value: number): void => {
+    if (value > 0) metrics.record(name, value);
+  };
+  recordIfAny('PendingPods', wanting.length);
+  recordIfAny('OldestPendingPodSeconds', longestWaitMs / SECOND);
+  recordIfAny('BlockedDrains', claims.filter((claim) => conditionOf(claim, 'Drained')?.reason === 'Blocked').length);
+  recordIfAny('OpenBreakers', openBreakers.length);
+}

@@ -1,0 +1,51 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { Hint } from '../../model/hints.ts';
+import { isDeleting } from '../../model/objects/meta.ts';
+import { providerIdOf } from '../../model/objects/node.ts';
+import { indexBy } from '../../model/values/collections.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
+import { ageMs, nextStep } from '../nodeclaim/next-step.ts';
+import { dueHint, ownerOf, type Sighting } from '../nodeclaim/step.ts';
+import type { Context } from '../ports/index.ts';
+import { needsPass } from '../shared/pending-pods.ts';
+import type { Census } from './census.ts';
+
+/** A claim's own chain of messages gets this long past `nextStepAt` before it is taken to be broken. */
+const GRACE_MS = 5 * SECOND;
+
+export async function hintAtMissedWork({ hints, clock }: Context, census: Census): Promise<void> {
+  await hints.publish(missedWork(census, clock.now()));
+}
+
+/** The hints that events would have given. The functions that get them read everything again. */
+function missedWork(census: Census, now: number): Hint[] {
+  const { claims, provisioners, wanting } = census;
+  const standing = new Set(provisioners.filter((each) => !isDeleting(each)).map(({ metadata }) => metadata.name));
+  const named = new Set([
+    ...provisioners.map(({ metadata }) => metadata.name),
+    ...claims.map(({ spec }) => spec.provisioner),
+  ]);
+  const retiring = [...named].filter((name) => !standing.has(name));
+  // Room is used up by pods that fit, of which no event tells.
+  const keepsHeadroom = provisioners.some((provisioner) => wantsHeadroom(provisioner, now));
+  return [
+    ...(needsPass(wanting, claims) || keepsHeadroom ? [{ kind: 'PodsPending' } as const] : []),
+    ...retiring.map((name): Hint => ({ kind: 'DeletionRequested', resource: 'Provisioner', name })),
+    ...overdueClaims(census, now),
+  ];
+}
+
+function overdueClaims({ claims, nodes, instances }: Census, now: number): Hint[] {
+  const nodesById = indexBy(nodes, ({ spec }) => spec.providerID);
+  const instancesById = indexBy(instances ?? [], ({ id }) => id);
+  const sight = ({ status }: NodeClaim): Sighting =>
+    instances && status.instance ? (instancesById.get(status.instance.id) ?? 'Missing') : 'Unknown';
+  return claims.flatMap((claim) => {
+    const { instance, nextStepAt } = claim.status;
+    const step = nextStep(claim, instance && nodesById.get(providerIdOf(instance)), sight(claim), now);
+    const isAttended = nextStepAt !== undefined && ageMs(nextStepAt, now) < GRACE_MS;
+    if (step.action === 'Rest' || (isAttended && step.action !== 'Remove')) return [];
+    return dueHint(ownerOf(step) ?? 'terminate', claim);
+  });
+}

@@ -1,0 +1,57 @@
+import { instanceIdOf, isNodeReady, type Node } from '../../model/objects/node.ts';
+import { indexBy } from '../../model/values/collections.ts';
+import { MINUTE } from '../../model/values/duration.ts';
+import { TAG } from '../../model/values/names.ts';
+import { deleteNode } from '../nodeclaim/leave.ts';
+import { isInstanceOf } from '../nodeclaim/lookup.ts';
+import { ageMs, VISIBLE_WITHIN_MS } from '../nodeclaim/next-step.ts';
+import type { Instance } from '../ports/cloud.ts';
+import type { Context } from '../ports/index.ts';
+import { doEach } from '../shared/concurrency.ts';
+import { readSwitch } from '../shared/settings.ts';
+import { hasFinalizer } from '../shared/writes.ts';
+import { adopt } from './adoption.ts';
+import type { Census } from './census.ts';
+import { isAlive, type Reaping, reap, spare } from './reaping.ts';
+
+const ORPHANED: Reaping = { mark: TAG.orphanedAt, confirmAfterMs: 2 * MINUTE, reason: 'Orphaned' };
+
+/** Deals with our instances and Nodes that have no claim. It acts only on whole reads of both EC2 and the cluster. */
+export async function settleOrphans(context: Context, census: Census): Promise<void> {
+  const { instances, claims, nodes, isWhole } = census;
+  if (!instances || !isWhole) return;
+  const nodesById = indexBy(nodes, instanceIdOf);
+  await doEach(instances.filter(isAlive), async (instance) => {
+    if (claims.some((claim) => isInstanceOf(claim, instance))) return spare(context, instance, ORPHANED);
+    // With a Node it may be running pods, and those leave only by a drain.
+    const node = nodesById.get(instance.id);
+    if (node) return adopt(context, census, instance, node);
+    if (!(await isStopped(context, instance))) await reap(context, instance, ORPHANED);
+  });
+
+  const claimed = new Set(claims.map(({ status }) => status.instance?.id));
+  const instancesById = indexBy(instances, ({ id }): string | undefined => id);
+  const stranded = nodes.filter((node) => {
+    const id = instanceIdOf(node);
+    return !claimed.has(id) && isLeftOver(node, instancesById.get(id), context.clock.now());
+  });
+  await doEach(stranded, (node) => deleteIfStillGone(context, node));
+}
+
+/** Read afresh, since the census may be a minute old by now. */
+async function isStopped({ cluster }: Context, { tags }: Instance): Promise<boolean> {
+  return (await readSwitch(cluster, tags[TAG.provisioner] || 'unknown', 'disruption')).paused;
+}
+
+/** A Node is ours if its instance is, or if it carries our finalizer. */
+function isLeftOver(node: Node, instance: Instance | undefined, now: number): boolean {
+  if (instance) return instance.state === 'terminated';
+  return hasFinalizer(node) && !isNodeReady(node) && ageMs(node.metadata.creationTimestamp, now) > VISIBLE_WITHIN_MS;
+}
+
+async function deleteIfStillGone(context: Context, node: Node): Promise<void> {
+  const id = instanceIdOf(node);
+  if (!id) return;
+  const found = await context.cloud.listInstances({ ids: [id] });
+  if (found.every(({ state }) => state === 'terminated')) await deleteNode(context, node);
+}

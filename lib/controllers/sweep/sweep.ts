@@ -1,0 +1,57 @@
+import { messageOf } from '../../model/values/errors.ts';
+import type { ClusterInfo, Instance } from '../ports/cloud.ts';
+import type { Context } from '../ports/index.ts';
+import { refreshCatalog } from '../shared/catalog.ts';
+import { type Heartbeat, recordHeartbeat } from '../shared/heartbeat.ts';
+import { loadPriorities } from '../shared/priorities.ts';
+import { takeCensus } from './census.ts';
+import { cleanUpAfterClusters, isOfCluster } from './dead-clusters.ts';
+import { recordGauges } from './gauges.ts';
+import { deleteUnusedLaunchTemplates } from './launch-templates.ts';
+import { hintAtMissedWork } from './missed-work.ts';
+import { settleOrphans } from './orphans.ts';
+import { refreshStatus, refreshTemplates } from './status.ts';
+
+type Chore = <T>(name: string, work: () => Promise<T>) => Promise<T | undefined>;
+
+/**
+ * Finds what events missed, reaps orphans, refreshes catalog and status, and emits gauges. A chore that fails stops only
+ * those that need its result, and the sweep then does not count as completed.
+ */
+export async function sweep(context: Context): Promise<void> {
+  const failures: Heartbeat['failures'] = [];
+  const chore: Chore = (name, work) =>
+    work().catch((error: unknown) => {
+      const failure = { chore: name, cause: messageOf(error) };
+      failures.push(failure);
+      context.log.error('Sweep chore failed', failure);
+      return undefined;
+    });
+
+  // EC2 is read before the cluster. A claim is stored before its instance exists, so each instance's claim is then seen.
+  const instances = await chore('list instances', () => context.cloud.listInstances());
+  const eks = await context.cloud.describeCluster();
+  if (instances) await chore('clean up after clusters', () => cleanUpAfterClusters(context, eks, instances));
+  if (!eks) return context.log.warn('EKS says that the cluster does not exist');
+  const own = instances?.filter((instance) => isOfCluster(instance, eks));
+  await sweepCluster(context, chore, eks, own);
+  await chore('record the heartbeat', () => recordHeartbeat(context, eks, [...failures]));
+  if (failures.length === 0) context.metrics.record('SweepsCompleted', 1);
+}
+
+async function sweepCluster(context: Context, chore: Chore, eks: ClusterInfo, instances?: Instance[]): Promise<void> {
+  const census = await chore('read the cluster', () => takeCensus(context, instances));
+  if (!census) return;
+  await chore('hint at missed work', () => hintAtMissedWork(context, census));
+  await chore('refresh the catalog', () => refreshCatalog(context));
+  const nodeTemplates =
+    (await chore('refresh templates', () => refreshTemplates(context, census, eks))) ?? census.nodeTemplates;
+  await Promise.all([
+    chore('settle orphans', () => settleOrphans(context, census)),
+    chore('check priorities', () => loadPriorities(context)),
+    chore('delete launch templates', () => deleteUnusedLaunchTemplates(context, census, eks)),
+    chore('report', async () =>
+      recordGauges(context, census, await refreshStatus(context, { ...census, nodeTemplates })),
+    ),
+  ]);
+}

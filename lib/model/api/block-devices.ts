@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { quantitySchema } from '../values/quantity.ts';
+import { withRules } from './rules.ts';
+
+const text = z.string().min(1).max(2048);
+
+const ebsSchema = withRules(
+  z.strictObject({
+    volumeSize: quantitySchema.optional(),
+    volumeType: z.enum(['standard', 'io1', 'io2', 'gp2', 'gp3', 'sc1', 'st1']).optional(),
+    encrypted: z.boolean().optional(),
+    kmsKeyID: text.optional(),
+    iops: z.int32().min(1).optional(),
+    throughput: z.int32().min(1).optional(),
+    snapshotID: text.optional(),
+    deleteOnTermination: z.boolean().optional(),
+  }),
+  [
+    {
+      message: 'volumeSize needs a unit of G or more, such as 100Gi; a bare number counts bytes',
+      field: 'volumeSize',
+      holds: ({ volumeSize }) => volumeSize === undefined || /^[1-9][0-9]*(\.[0-9]+)?[GT]i?$/.test(String(volumeSize)),
+      cel: "!has(self.volumeSize) || (type(self.volumeSize) == string && self.volumeSize.matches('^[1-9][0-9]*([.][0-9]+)?[GT]i?$'))",
+    },
+    {
+      message: 'kmsKeyID cannot be used with encrypted: false',
+      field: 'kmsKeyID',
+      holds: ({ kmsKeyID, encrypted = true }) => kmsKeyID === undefined || encrypted,
+      cel: '!has(self.kmsKeyID) || self.?encrypted.orValue(true)',
+    },
+    {
+      message: 'iops can be set only on gp3, io1 and io2 volumes',
+      field: 'iops',
+      holds: ({ iops, volumeType = 'gp3' }) => iops === undefined || ['gp3', 'io1', 'io2'].includes(volumeType),
+      cel: "!has(self.iops) || self.?volumeType.orValue('gp3') in ['gp3', 'io1', 'io2']",
+    },
+    {
+      message: 'io1 and io2 volumes need iops',
+      field: 'iops',
+      holds: ({ iops, volumeType = 'gp3' }) => iops !== undefined || !['io1', 'io2'].includes(volumeType),
+      cel: "has(self.iops) || !(self.?volumeType.orValue('gp3') in ['io1', 'io2'])",
+    },
+    {
+      message: 'throughput can be set only on gp3 volumes',
+      field: 'throughput',
+      holds: ({ throughput, volumeType = 'gp3' }) => throughput === undefined || volumeType === 'gp3',
+      cel: "!has(self.throughput) || self.?volumeType.orValue('gp3') == 'gp3'",
+    },
+  ],
+);
+
+const blockDeviceSchema = z.strictObject({
+  deviceName: z.string().min(1).max(64),
+  rootVolume: z.boolean().optional().describe("Marks the volume that holds pods' ephemeral storage."),
+  ebs: ebsSchema.optional(),
+});
+export type BlockDevice = z.infer<typeof blockDeviceSchema>;
+
+export const blockDevicesSchema = withRules(z.array(blockDeviceSchema).max(50), [
+  {
+    message: 'only one device can be the rootVolume',
+    holds: (devices) => devices.filter(({ rootVolume }) => rootVolume).length <= 1,
+    cel: 'size(self.filter(device, device.?rootVolume.orValue(false))) <= 1',
+  },
+  {
+    message: 'each deviceName must appear once',
+    holds: (devices) => new Set(devices.map(({ deviceName }) => deviceName)).size === devices.length,
+    cel: 'self.all(device, self.exists_one(other, other.deviceName == device.deviceName))',
+  },
+]);

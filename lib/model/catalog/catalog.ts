@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { labelsSchema } from '../objects/meta.ts';
+
+export const capacityTypeSchema = z.enum(['on-demand', 'spot']);
+export type CapacityType = z.infer<typeof capacityTypeSchema>;
+
+const instanceTypeSchema = z.object({
+  name: z.string().min(1),
+  cpu: z.int().positive(),
+  memoryMiB: z.number().positive(),
+  arch: z.string(),
+  /** On the default network card. */
+  networkInterfaces: z.int().nonnegative(),
+  ipv4PerInterface: z.int().nonnegative(),
+  /** Devices by resource name, such as `nvidia.com/gpu`. */
+  accelerators: z.record(z.string(), z.int().nonnegative()),
+  labels: labelsSchema,
+  zones: z.array(z.string()),
+  /** US dollars an hour, like every price. */
+  onDemandPrice: z.number().positive(),
+  spotPrices: z.record(z.string(), z.number().positive()).optional(),
+});
+export type InstanceType = z.infer<typeof instanceTypeSchema>;
+
+export const catalogSchema = z.object({
+  region: z.string(),
+  zones: z.array(z.string()),
+  /** Zone ids by zone name, such as `use1-az1`. */
+  zoneIds: labelsSchema.optional(),
+  instanceTypes: z.array(instanceTypeSchema),
+  /** What a reader must know about these prices, such as that they are a snapshot. Plans repeat it as a warning. */
+  notice: z.string().optional(),
+});
+export type Catalog = z.infer<typeof catalogSchema>;
+
+/** The list price of an offering. An unknown spot price counts as the on-demand price. */
+export function listPrice(type: InstanceType, capacityType: CapacityType, zone: string): number {
+  return (capacityType === 'spot' ? type.spotPrices?.[zone] : undefined) ?? type.onDemandPrice;
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { capacityTypeSchema } from './catalog/catalog.ts';
+import { timestampSchema } from './values/duration.ts';
+
+/** What EC2 would not sell. A field that is absent stands for every value. */
+export const refusalSchema = z.object({
+  cause: z.enum(['Capacity', 'Quota', 'SubnetFull', 'SpotRoleMissing', 'Interrupted']),
+  /** EC2's own error code. */
+  code: z.string(),
+  instanceType: z.string().optional(),
+  zone: z.string().optional(),
+  capacityType: capacityTypeSchema.optional(),
+});
+export type Refusal = z.infer<typeof refusalSchema>;
+
+/** A refusal that plans keep clear of for a while. */
+export const shortageSchema = refusalSchema.extend({ at: timestampSchema, until: timestampSchema });
+export type Shortage = z.infer<typeof shortageSchema>;
+
+/** A run of nodes that were bought in vain. While `until` lies ahead, nothing is bought for its subject. */
+export const backoffSchema = z.object({
+  /** `NodeTemplate`: named as the template. `Workload`: named as `workloadOf` names its pods. */
+  scope: z.enum(['NodeTemplate', 'Workload']),
+  name: z.string(),
+  failures: z.int(),
+  cause: z.string(),
+  at: timestampSchema,
+  until: timestampSchema.optional(),
+  /** The plan that the last failure belonged to, if all of that plan's failures count as one. */
+  batch: z.string().optional(),
+});
+export type Backoff = z.infer<typeof backoffSchema>;
+
+/** The memory that a real node reported. It replaces the estimate for that type and template. */
+export const observationSchema = z.object({
+  nodeTemplate: z.string(),
+  instanceType: z.string(),
+  memoryCapacityBytes: z.number(),
+  at: timestampSchema,
+});
+export type Observation = z.infer<typeof observationSchema>;

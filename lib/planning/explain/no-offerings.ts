@@ -1,0 +1,82 @@
+import type { Catalog, InstanceType } from '../../model/catalog/catalog.ts';
+import { allows, type Requirement } from '../../model/requirements.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
+import { formatRequirement } from '../../scheduling/node-rules.ts';
+import { customLabelSets } from '../offerings/custom-labels.ts';
+import { type Pool, typeLabel } from '../offerings/node-offering.ts';
+import type { Cause } from '../offerings/obstacles.ts';
+import { DEFAULT_REQUIREMENTS, sourceOf, typesMeeting, zonesOf } from '../offerings/resolve-provisioner.ts';
+import { listOf } from './wording.ts';
+
+/** Why a provisioner has nothing to offer to any pod. */
+export function emptyPoolCause(pool: Pool, snapshot: Snapshot, catalog: Catalog): Cause {
+  const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === pool.provisioner.spec.nodeTemplate);
+  const subnetZones = template ? [...zonesOf(template, catalog).keys()] : [];
+  const incompatible = (message: string): Cause => ({ code: 'RequirementsIncompatible', message });
+  if (pool.machines.length === 0) return incompatible(noType(pool, catalog));
+  if (pool.sites.length === 0) return incompatible(noSite(pool, subnetZones, catalog));
+
+  const types = new Set(pool.machines.map(({ type }) => type.name));
+  const zones = new Set(pool.sites.map(({ zone }) => zone));
+  const only = zones.size === 1 ? 'the only zone' : 'the only zones';
+  const source = zones.size === subnetZones.length ? "of the template's subnets" : 'that its requirements allow';
+  const message = `${listOf(types)} ${types.size === 1 ? 'is' : 'are'} not offered in ${listOf(zones)}, ${only} ${source}. Allow other types or zones.`;
+  return { code: 'CapacityUnavailable', message };
+}
+
+export function describeRequirement(requirement: Requirement): string {
+  if (requirement.operator === 'Exists') return `some value of ${requirement.key}`;
+  return `${formatRequirement(requirement)}${DEFAULT_REQUIREMENTS.includes(requirement) ? ' (the default)' : ''}`;
+}
+
+/** Says so if the requirements name only zones of another region, as they do when a plan has the wrong catalog. */
+export function foreignZones(requirements: readonly Requirement[], { region, zones }: Catalog): string | undefined {
+  const named = requirements.flatMap(({ operator, values = [] }) => (operator === 'In' ? values : []));
+  if (named.length === 0 || named.some((zone) => zone.startsWith(region) || zones.includes(zone))) return undefined;
+  return `the catalog is that of ${region}. Correct the zone, or plan with --catalog for its region.`;
+}
+
+function noType({ requirements, provisioner }: Pool, catalog: Catalog): string {
+  let types: readonly InstanceType[] = catalog.instanceTypes;
+  for (const requirement of requirements.filter(({ key }) => sourceOf(key, catalog) === 'type')) {
+    const kept = typesMeeting([requirement], types);
+    if (kept.length === 0) {
+      const wanted = describeRequirement(requirement);
+      if (types.length === catalog.instanceTypes.length)
+        return `no type in the catalog meets ${wanted}. Change spec.requirements.`;
+      const values = listOf(types.map((type) => typeLabel(type, requirement.key) ?? 'no such label'));
+      return `it requires ${wanted}, but the types that its other requirements allow have ${values}. Change spec.requirements.`;
+    }
+    types = kept;
+  }
+  const names = listOf(types.map(({ name }) => name));
+  return `no image of NodeTemplate ${provisioner.spec.nodeTemplate} suits ${names}. Select more images, or allow other types.`;
+}
+
+function noSite({ requirements }: Pool, subnetZones: readonly string[], catalog: Catalog): string {
+  const offered = new Map<string, readonly string[]>([
+    [LABEL.zone, subnetZones],
+    [LABEL.capacityType, ['on-demand', 'spot']],
+    [LABEL.region, [catalog.region]],
+  ]);
+  for (const [key, own] of groupBy(requirements, ({ key }) => key)) {
+    const wanted = own.map(describeRequirement).join(' and ');
+    const values = offered.get(key);
+    if (values?.every((value) => !own.every((requirement) => allows(requirement, value)))) {
+      const foreign = key === LABEL.zone && foreignZones(own, catalog);
+      if (foreign) return `it requires ${wanted}, but ${foreign}`;
+      const source = key === LABEL.zone ? "the template's subnets are in" : 'Dovetail can launch only';
+      return `it requires ${wanted}, but ${source} ${listOf(values) || 'no zone'}. Change spec.requirements.`;
+    }
+    if (
+      sourceOf(key, catalog) === 'custom' &&
+      customLabelSets(own, { terms: [], topologyKeys: new Set() }).length === 0
+    ) {
+      return `no value meets ${wanted} at once. Change spec.requirements or spec.labels.`;
+    }
+  }
+  const onSite = requirements.filter(({ key }) => sourceOf(key, catalog) === 'site');
+  return `no zone of the template's subnets meets ${onSite.map(describeRequirement).join(' and ')}. Change spec.requirements.`;
+}

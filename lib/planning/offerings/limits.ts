@@ -1,0 +1,59 @@
+import type { Limits } from '../../model/api/fields.ts';
+import type { Provisioner } from '../../model/api/provisioner.ts';
+import { MIB, parseQuantity } from '../../model/values/quantity.ts';
+import { formatAmount, parseAmount } from '../../model/values/resources.ts';
+import { type FleetNode, usageOf } from '../cluster/nodes.ts';
+import { formatDollars } from '../cluster/pricer.ts';
+import type { Machine } from './node-offering.ts';
+import type { Vector } from './vectors.ts';
+
+/** One ceiling. All amounts are integers, so that sums are exact: `costPerHour` is in nanodollars. */
+export interface Limit {
+  /** Absent for a limit on the whole cluster. */
+  provisioner?: string;
+  resource: string;
+  ceiling: number;
+  /** By the nodes that exist or are on their way. */
+  used: number;
+}
+
+const COST = 'costPerHour';
+const nanodollars = (dollars: number): number => Math.round(dollars * 1e9);
+
+export function limitsOf(provisioners: readonly Provisioner[], cluster: Limits, fleet: readonly FleetNode[]): Limit[] {
+  const read = (limits: Limits, provisioner?: string): Limit[] => {
+    const entries = Object.entries(limits).sort(([a], [b]) => (a < b ? -1 : 1));
+    const usage = entries.length > 0 ? usageOf(fleet, provisioner) : {};
+    return entries.map(([resource, quantity]) => {
+      const used = usage[resource] ?? 0;
+      return resource === COST
+        ? { provisioner, resource, ceiling: parseQuantity(quantity, 9), used: nanodollars(used) }
+        : { provisioner, resource, ceiling: parseAmount(resource, quantity), used };
+    });
+  };
+  return [...provisioners.flatMap(({ metadata, spec }) => read(spec.limits, metadata.name)), ...read(cluster)];
+}
+
+/** What one more node takes from each limit. */
+export function chargesOf(limits: readonly Limit[], provisioner: string, machine: Machine, price: number): Vector {
+  return limits.map((limit) => {
+    if (limit.provisioner !== undefined && limit.provisioner !== provisioner) return 0;
+    if (limit.resource === 'nodes') return 1;
+    if (limit.resource === COST) return nanodollars(price);
+    return limit.resource === 'memory' ? machine.type.memoryMiB * MIB : (machine.capacity[limit.resource] ?? 0);
+  });
+}
+
+/** What is left of each limit. One that is already exceeded stops only the nodes that would add to it. */
+export function budgetsOf(limits: readonly Limit[]): Vector {
+  return limits.map(({ ceiling, used }) => Math.max(0, ceiling - used));
+}
+
+export function formatLimitAmount({ resource }: Limit, amount: number): string {
+  return resource === COST ? formatDollars(amount / 1e9) : formatAmount(resource, amount);
+}
+
+/** An amount as it would be written in a manifest, never less than it is. */
+export function formatLimitSetting({ resource }: Limit, amount: number): string {
+  return resource === COST ? String(Math.ceil(amount / 1e5) / 1e4) : formatAmount(resource, amount);
+}

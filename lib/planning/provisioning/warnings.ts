@@ -1,0 +1,75 @@
+import type { Provisioner } from '../../model/api/provisioner.ts';
+import type { PriceAdjustment, SettingsSpec } from '../../model/api/settings.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
+import { allows } from '../../model/requirements.ts';
+import { sleepProblems } from '../../model/sleep.ts';
+import { LABEL } from '../../model/values/names.ts';
+import { standardKey } from '../../scheduling/place.ts';
+import type { ParsedPriorities } from '../expanders/priorities.ts';
+import { listOf } from '../explain/wording.ts';
+import type { Limit } from '../offerings/limits.ts';
+import { groupLabel, type Offering } from '../offerings/node-offering.ts';
+import type { Draft } from '../placement/draft.ts';
+import type { NewNode } from '../placement/new-node.ts';
+
+const STANDARD_PREFIX = /^(karpenter\.sh|karpenter\.k8s\.aws|((node|topology)\.)?kubernetes\.io)\//;
+const LIMITED = ['cpu', 'memory', 'nodes', 'costPerHour', 'pods', 'ephemeral-storage'];
+
+/** What is amiss in the input, or in the prices that the plan rests on. */
+export function warningsOf(
+  { market, nodes }: Draft,
+  catalog: Catalog,
+  settings: SettingsSpec,
+  priorities?: ParsedPriorities,
+): string[] {
+  return [
+    ...(catalog.notice ? [catalog.notice] : []),
+    ...(priorities?.kind === 'invalid' ? [`The priority configuration is ignored, because ${priorities.cause}.`] : []),
+    ...market.pools.flatMap(({ provisioner }) => badSleepWindows(provisioner)),
+    ...market.pools.flatMap(({ provisioner }) => unknownKeys(provisioner, catalog)),
+    ...market.limits.flatMap((limit) => idleLimit(limit, catalog)),
+    ...idleAdjustments(settings.priceAdjustments, market.groups.all),
+    ...unknownSpotPrices([...nodes]),
+  ];
+}
+
+function badSleepWindows(provisioner: Provisioner): string[] {
+  return sleepProblems(provisioner).map((problem) => `${provisioner.metadata.name}: ${problem}.`);
+}
+
+/** A requirement may name any label, so a misspelt standard one would quietly restrict nothing. */
+function unknownKeys({ metadata, spec }: Provisioner, { instanceTypes }: Catalog): string[] {
+  const isKnown = (key: string): boolean =>
+    Object.values<string>(LABEL).includes(key) || instanceTypes.some(({ labels }) => key in labels);
+  return spec.requirements.flatMap(({ key }, index) =>
+    STANDARD_PREFIX.test(key) && !isKnown(standardKey(key))
+      ? `${metadata.name}: spec.requirements[${index}] names ${key}, which no instance type or zone has. Check the spelling.`
+      : [],
+  );
+}
+
+/** Any resource may be limited, so the schema cannot catch a slip such as `cpus`. */
+function idleLimit({ provisioner = 'Settings', resource }: Limit, { instanceTypes }: Catalog): string[] {
+  if (LIMITED.includes(resource) || instanceTypes.some(({ accelerators }) => resource in accelerators)) return [];
+  return [
+    `${provisioner}: spec.limits.${resource} limits nothing, since no instance type has that resource. Use ${LIMITED.join(', ')} or a device such as nvidia.com/gpu.`,
+  ];
+}
+
+/** After a slip in a key or a value, list prices would quietly apply. */
+function idleAdjustments(adjustments: readonly PriceAdjustment[], offerings: readonly Offering[]): string[] {
+  if (offerings.length === 0) return [];
+  return adjustments.flatMap(({ requirements }, index) =>
+    offerings.some((offering) => requirements.every((each) => allows(each, groupLabel(offering, each.key))))
+      ? []
+      : `Settings: spec.priceAdjustments[${index}] changes no price, since no provisioner can launch a node that meets its requirements.`,
+  );
+}
+
+function unknownSpotPrices(nodes: readonly NewNode[]): string[] {
+  const unpriced = nodes
+    .filter(({ group: { machine, site } }) => site.capacityType === 'spot' && !machine.type.spotPrices?.[site.zone])
+    .map(({ group }) => group.machine.type.name);
+  if (unpriced.length === 0) return [];
+  return [`The spot price of ${listOf(unpriced.sort())} is unknown, so it counts as the on-demand price.`];
+}

@@ -1,7 +1,0 @@
-import { SECOND } from '../model/duration.ts';
-import type { Context } from './ports/index.ts';
-
-/** Whether an invocation should start nothing new, and hand what is left to the next one. */
-export function isNearDeadline({ clock, deadline }: Context, marginMs = 15 * SECOND): boolean {
-  return clock.now() + marginMs > deadline;
-}

@@ -1,0 +1,168 @@
+import type { Clock } from '../../lib/controllers/ports/clock.ts';
+import type { CapacityType, Catalog } from '../../lib/model/catalog/catalog.ts';
+import type { Labels } from '../../lib/model/objects/meta.ts';
+import type { Random } from '../../lib/model/values/random.ts';
+import type { Actions } from './action.ts';
+import { type Conditions, defaultConditions } from './conditions.ts';
+import { fleetActions } from './ec2/fleets.ts';
+import { Images } from './ec2/images.ts';
+import { instanceActions } from './ec2/instance-actions.ts';
+import { architectureOf } from './ec2/instance-type-info.ts';
+import { type Instance, Instances } from './ec2/instances.ts';
+import { Interruptions } from './ec2/interruptions.ts';
+import { LaunchTemplates } from './ec2/launch-templates.ts';
+import { Market } from './ec2/market.ts';
+import { marketActions } from './ec2/market-actions.ts';
+import { Network } from './ec2/network.ts';
+import { Throttle } from './ec2/throttle.ts';
+import { Clusters } from './eks.ts';
+import { type ServiceName, unknownAction } from './errors.ts';
+import { EventBridge } from './events/event-bridge.ts';
+import { eventActions } from './events/put-events.ts';
+import { Principals } from './iam/principals.ts';
+import { Roles } from './iam/roles.ts';
+import { pricingActions } from './pricing.ts';
+import { Queues } from './sqs/queues.ts';
+import { Parameters } from './ssm.ts';
+import { Stacks } from './stacks.ts';
+import { stsActions } from './sts.ts';
+import { ACCOUNT_ID, CLUSTER_NAME, World } from './world.ts';
+
+interface AccountOptions {
+  catalog: Catalog;
+  clock: Clock;
+  random: Random;
+  conditions?: Partial<Conditions>;
+}
+
+/** One API call, with its input in the SDK's own shape. */
+export interface Call {
+  principal: string;
+  service: ServiceName;
+  action: string;
+  input: Readonly<Record<string, unknown>>;
+}
+
+/** Sees every call. It may throw before `proceed`, so that nothing happens, or after it, so that the reply is lost. */
+export type Interceptor = (call: Call, proceed: () => Promise<object>) => Promise<object>;
+
+interface ForeignLaunch {
+  tags?: Labels;
+  instanceType?: string;
+  zone?: string;
+  capacityType?: CapacityType;
+}
+
+/** A stand-in AWS account that holds the cluster `demo`. `call` is its API; the rest reaches behind that. */
+export class Account {
+  readonly id = ACCOUNT_ID;
+  readonly region: string;
+  readonly clock: Clock;
+  readonly conditions: Conditions;
+  readonly principals: Principals;
+  readonly roles: Roles;
+  readonly clusters: Clusters;
+  readonly stacks: Stacks;
+  readonly ssm: Parameters;
+  readonly sqs: Queues;
+  readonly eventBridge: EventBridge;
+  readonly market: Market;
+  readonly network: Network;
+  readonly images: Images;
+  readonly launchTemplates: LaunchTemplates;
+  readonly instances: Instances;
+  readonly interruptions: Interruptions;
+  readonly #world: World;
+  readonly #throttle: Throttle;
+  readonly #actions: Record<ServiceName, Actions>;
+  readonly #interceptors = new Set<Interceptor>();
+
+  constructor({ catalog, clock, random, conditions }: AccountOptions) {
+    this.region = catalog.region;
+    this.clock = clock;
+    this.conditions = { ...defaultConditions(), ...conditions };
+    const world = new World(catalog.region, clock, random, this.conditions);
+    const throttle = new Throttle(world);
+    this.#world = world;
+    this.#throttle = throttle;
+    this.principals = new Principals(catalog.region);
+    this.roles = new Roles(world);
+    this.clusters = new Clusters(world);
+    this.stacks = new Stacks(world);
+    this.ssm = new Parameters(world);
+    this.sqs = new Queues(world);
+    this.eventBridge = new EventBridge(world, this.sqs);
+    this.market = new Market(catalog, this.conditions);
+    this.network = new Network(world, catalog);
+    this.images = new Images(world, this.ssm);
+    this.launchTemplates = new LaunchTemplates(world);
+    this.instances = new Instances(world, this.network);
+    this.interruptions = new Interruptions(world, this.instances, this.eventBridge);
+    this.clusters.create(CLUSTER_NAME);
+
+    const { market, network, images, roles, launchTemplates, instances } = this;
+    this.#actions = {
+      cloudformation: this.stacks.actions(),
+      ec2: {
+        ...network.actions(),
+        ...images.actions(),
+        ...launchTemplates.actions(),
+        ...marketActions(world, market, network),
+        ...instanceActions(world, instances, throttle),
+        ...fleetActions({ world, market, network, images, roles, launchTemplates, instances, throttle }),
+      },
+      eks: this.clusters.actions(),
+      events: eventActions(world, this.eventBridge),
+      iam: roles.actions(),
+      pricing: pricingActions(world, catalog),
+      sqs: this.sqs.actions(),
+      ssm: this.ssm.actions(),
+      sts: stsActions,
+    };
+  }
+
+  /** Resolves to the output in the SDK's own shape, or rejects with an `AwsError`. */
+  call(principal: string, service: ServiceName, action: string, input: Call['input']): Promise<object> {
+    const call = { principal, service, action, input };
+    const interceptors = [...this.#interceptors];
+    const from = async (index: number): Promise<object> => {
+      const interceptor = interceptors[index];
+      return interceptor ? interceptor(call, () => from(index + 1)) : this.#perform(call);
+    };
+    return from(0);
+  }
+
+  /** Adds an interceptor inside those added before it. Returns the function that removes it. */
+  intercept(interceptor: Interceptor): () => void {
+    this.#interceptors.add(interceptor);
+    return () => this.#interceptors.delete(interceptor);
+  }
+
+  /** Starts someone else's instance. It never joins the cluster, so `launched` does not fire. */
+  launchForeign({ tags = {}, instanceType, zone, capacityType = 'on-demand' }: ForeignLaunch = {}): Instance {
+    const type = instanceType === undefined ? this.market.catalog.instanceTypes[0] : this.market.type(instanceType);
+    const subnet = this.network.subnets.find((each) => each.zone === (zone ?? each.zone));
+    if (!type || !subnet) throw new Error(`The account has no ${type ? `zone ${zone}` : `type ${instanceType}`}`);
+    const architecture = architectureOf(type);
+    const image = this.images.add({ name: `foreign-${architecture}`, architecture });
+    return this.instances.start(
+      { type, capacityType, image, tags, userData: '', volumes: [], securityGroupIds: [] },
+      subnet,
+    );
+  }
+
+  /** Stops the account's timers, and wakes whatever waits on its queues. */
+  close(): void {
+    this.#world.close();
+  }
+
+  #perform({ principal, service, action, input }: Call): object {
+    const run = Object.hasOwn(this.#actions[service], action) ? this.#actions[service][action] : undefined;
+    if (!run) throw unknownAction(service, action);
+    if (service !== 'ec2') return run(input, this.principals.caller(principal, service, action, false));
+    const { DryRun, ...parameters } = input;
+    const caller = this.principals.caller(principal, service, action, DryRun === true);
+    this.#throttle.admit(action, parameters);
+    return run(parameters, caller);
+  }
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import type { Labels } from '../../../lib/model/objects/meta.ts';
+import { sumBy } from '../../../lib/model/values/collections.ts';
+import { AwsError, invalid } from '../errors.ts';
+import { matchesWildcard } from '../wildcard.ts';
+
+const MAX_FILTER_VALUES = 200;
+
+export const filtersSchema = z
+  .array(z.strictObject({ Name: z.string(), Values: z.array(z.string().max(255)).min(1) }))
+  .default([]);
+type Filters = z.output<typeof filtersSchema>;
+
+type Field<Item> = (item: Item) => string | readonly string[] | undefined;
+
+/** The items that pass every filter. `fields` names the filters that exist; `tagsOf` adds the tag filters to them. */
+export function applyFilters<Item>(
+  items: readonly Item[],
+  filters: Filters,
+  fields: Record<string, Field<Item>>,
+  tagsOf?: (item: Item) => Labels,
+): Item[] {
+  if (sumBy(filters, ({ Values }) => Values.length) > MAX_FILTER_VALUES) {
+    throw new AwsError('FilterLimitExceeded', `A call takes at most ${MAX_FILTER_VALUES} filter values.`);
+  }
+  const tests = filters.map(({ Name, Values }) => {
+    const field = Object.hasOwn(fields, Name) ? fields[Name] : tagsOf && tagField(Name, tagsOf);
+    if (!field) throw invalid('ec2', `The filter '${Name}' is invalid`);
+    const isWanted = (value: string): boolean => Values.some((pattern) => matchesWildcard(pattern, value));
+    return (item: Item): boolean => {
+      const value = field(item) ?? [];
+      return typeof value === 'string' ? isWanted(value) : value.some(isWanted);
+    };
+  });
+  return items.filter((item) => tests.every((passes) => passes(item)));
+}
+
+function tagField<Item>(name: string, tagsOf: (item: Item) => Labels): Field<Item> | undefined {
+  if (name === 'tag-key') return (item) => Object.keys(tagsOf(item));
+  if (!name.startsWith('tag:')) return undefined;
+  const key = name.slice('tag:'.length);
+  return (item) => (Object.hasOwn(tagsOf(item), key) ? tagsOf(item)[key] : undefined);
+}
+
+/** The items with these keys, or all of them if none is named. Unlike a filter, one unknown key fails the call. */
+export function selectByKey<Item>(
+  items: readonly Item[],
+  keys: readonly string[] | undefined,
+  keyOf: (item: Item) => string,
+  notFoundCode: string,
+): readonly Item[] {
+  if (!keys) return items;
+  const missing = new Set(keys);
+  const found = items.filter((item) => missing.delete(keyOf(item)));
+  if (missing.size > 0) throw new AwsError(notFoundCode, `'${[...missing].join(', ')}' does not exist`);
+  return found;
+}
+
+export function refusePagedIds(ids: readonly string[] | undefined, maxResults: number | undefined): void {
+  if (ids && maxResults !== undefined) {
+    throw new AwsError('InvalidParameterCombination', 'A list of ids cannot be used with the parameter MaxResults');
+  }
+}

@@ -1,0 +1,82 @@
+import type { Labels } from '../../../lib/model/objects/meta.ts';
+import type { Access } from '../action.ts';
+import { roleArn } from '../iam/roles.ts';
+import type { World } from '../world.ts';
+import type { FleetOption, FleetParts } from './fleet-options.ts';
+import type { FleetRequest } from './fleet-request.ts';
+import type { Image } from './images.ts';
+import { profileNameOf, securityGroupIdsOf } from './launch-template-data.ts';
+import type { LaunchTemplate } from './launch-templates.ts';
+import { creation, resourceTagKeys } from './tags.ts';
+
+type LaunchedKind = 'instance' | 'volume' | 'network-interface';
+
+/** The tags that a resource is born with. The request's win over the template's. */
+export function launchTags(kind: LaunchedKind, request: FleetRequest, { data }: LaunchTemplate): Labels {
+  return { ...data.TagSpecifications[kind], ...request.TagSpecifications[kind] };
+}
+
+/** What CreateFleet itself needs. A denial fails the call. */
+export function fleetAccess(request: FleetRequest, options: readonly FleetOption[], parts: FleetParts): Access[] {
+  const { world, launchTemplates } = parts;
+  const distinct = <Value>(valueIn: (option: FleetOption) => Value): Value[] => [...new Set(options.map(valueIn))];
+  return [
+    ...creation('CreateFleet', world.arn('ec2', 'fleet/*'), request.TagSpecifications.fleet),
+    ...distinct(({ template }) => template).flatMap((template) => [
+      launchTemplates.accessTo(template),
+      ...(['instance', 'volume'] as const).flatMap((kind) =>
+        creation('CreateFleet', world.arn('ec2', `${kind}/*`), launchTags(kind, request, template)),
+      ),
+    ]),
+    ...distinct(({ subnet }) => subnet).map((subnet) => existing(world, 'subnet', subnet)),
+    ...distinct(({ image }) => image).flatMap((image) => (image ? imageAccess(world, image) : [])),
+  ];
+}
+
+/** What the fleet needs to run an instance in the caller's name. A denial is one of the `Errors` of a 200 reply. */
+export function launchAccess(request: FleetRequest, option: FleetOption, image: Image, parts: FleetParts): Access[] {
+  const { world, launchTemplates, network, roles } = parts;
+  const { template, subnet } = option;
+  const groupIds = securityGroupIdsOf(template.data);
+  const used = [
+    launchTemplates.accessTo(template),
+    imageAccess(world, image),
+    existing(world, 'subnet', subnet),
+    ...network.securityGroups
+      .filter(({ id }) => groupIds.includes(id))
+      .map((group) => existing(world, 'security-group', group)),
+    ...template.data.BlockDeviceMappings.flatMap(({ Ebs }) =>
+      Ebs?.SnapshotId ? { resource: `arn:aws:ec2:${world.region}::snapshot/${Ebs.SnapshotId}` } : [],
+    ),
+  ];
+  const accesses = [
+    ...used.map((access) => ({ ...access, action: 'ec2:RunInstances' })),
+    ...(['instance', 'volume', 'network-interface'] as const).flatMap((kind) =>
+      creation('RunInstances', world.arn('ec2', `${kind}/*`), launchTags(kind, request, template)),
+    ),
+  ];
+
+  // IAM is asked about a spot request only when it is tagged.
+  const spotTags = template.data.TagSpecifications['spot-instances-request'];
+  if (spotTags) accesses.push(...creation('RunInstances', world.arn('ec2', 'spot-instances-request/*'), spotTags));
+
+  const profile = profileNameOf(template.data);
+  const role = profile && roles.roleIn(profile);
+  if (role) {
+    accesses.push({
+      action: 'iam:PassRole',
+      resource: roleArn(role),
+      context: { 'iam:PassedToService': 'ec2.amazonaws.com' },
+    });
+  }
+  return accesses;
+}
+
+function existing(world: World, kind: string, { id, tags }: { id: string; tags: Labels }): Access {
+  return { resource: world.arn('ec2', `${kind}/${id}`), context: resourceTagKeys(tags) };
+}
+
+/** An image's ARN names no account. */
+function imageAccess({ region }: World, { id, tags }: Image): Access {
+  return { resource: `arn:aws:ec2:${region}::image/${id}`, context: resourceTagKeys(tags) };
+}

@@ -1,0 +1,134 @@
+import type { CapacityType, InstanceType } from '../../../lib/model/catalog/catalog.ts';
+import { AwsError, invalid } from '../errors.ts';
+import type { Roles } from '../iam/roles.ts';
+import type { World } from '../world.ts';
+import type { FleetRequest, Override, Strategy } from './fleet-request.ts';
+import { type Image, type Images, snapshotSizesGiB } from './images.ts';
+import { architectureOf } from './instance-type-info.ts';
+import type { Instances } from './instances.ts';
+import { profileNameOf, securityGroupIdsOf, type Volume } from './launch-template-data.ts';
+import type { LaunchTemplate, LaunchTemplates } from './launch-templates.ts';
+import { isShallow, type Market, priceOf } from './market.ts';
+import type { Network, Subnet } from './network.ts';
+import type { Throttle } from './throttle.ts';
+
+/** The parts of the account that a launch touches. */
+export interface FleetParts {
+  world: World;
+  market: Market;
+  network: Network;
+  images: Images;
+  roles: Roles;
+  launchTemplates: LaunchTemplates;
+  instances: Instances;
+  throttle: Throttle;
+}
+
+/** One override of a fleet, with what it names looked up. */
+export interface FleetOption {
+  override: Override;
+  template: LaunchTemplate;
+  type: InstanceType;
+  capacityType: CapacityType;
+  subnet: Subnet;
+  zone: string;
+  image: Image | undefined;
+}
+
+/** Throws on what fails the whole call. What fails only one option is left to `misconfiguration`. */
+export function fleetOptions(
+  request: FleetRequest,
+  { launchTemplates, market, network, images }: FleetParts,
+): FleetOption[] {
+  const capacityType = request.TargetCapacitySpecification.DefaultTargetCapacityType;
+  const pools = new Set<string>();
+  return request.LaunchTemplateConfigs.flatMap(({ LaunchTemplateSpecification, Overrides }) => {
+    const template = launchTemplates.find(LaunchTemplateSpecification);
+    return Overrides.map((override) => {
+      const type = market.type(override.InstanceType);
+      if (!type) throw new AwsError('InvalidFleetConfig', `The instance type ${override.InstanceType} does not exist.`);
+      const subnet = network.subnets.find(({ id }) => id === override.SubnetId);
+      if (!subnet)
+        throw new AwsError('InvalidSubnetID.NotFound', `The subnet ID '${override.SubnetId}' does not exist`);
+      const { zone } = subnet;
+      if (zone !== (override.AvailabilityZone ?? zone)) throw invalid('ec2', `The subnet ${subnet.id} is in ${zone}.`);
+      const pool = `${type.name} in ${zone}`;
+      if (pools.has(pool)) throw new AwsError('InvalidFleetConfig', `The fleet has duplicate instance pools: ${pool}.`);
+      pools.add(pool);
+      const image = images.get(override.ImageId ?? template.data.ImageId ?? '');
+      return { override, template, type, capacityType, subnet, zone, image };
+    });
+  });
+}
+
+type Measure = (option: FleetOption) => number;
+const priority: Measure = ({ override }) => override.Priority ?? Number.MAX_SAFE_INTEGER;
+const shallowness: Measure = (option) => Number(isShallow(option));
+
+const MEASURES: Record<Strategy, Measure[]> = {
+  'lowest-price': [priceOf],
+  prioritized: [priority],
+  'price-capacity-optimized': [shallowness, priceOf],
+  'capacity-optimized': [shallowness],
+  'capacity-optimized-prioritized': [shallowness, priority],
+};
+
+/** The order in which a fleet tries its options. Ties fall by chance, never by their order in the request. */
+export function rankOptions(options: readonly FleetOption[], strategy: Strategy, { random }: World): FleetOption[] {
+  return options
+    .map((option) => ({ option, scores: [...MEASURES[strategy].map((measure) => measure(option)), random()] }))
+    .sort((a, b) => a.scores.reduce((order, score, index) => order || score - (b.scores[index] ?? 0), 0))
+    .map(({ option }) => option);
+}
+
+/** Why an option could never launch, however much capacity there were. */
+export function misconfiguration(
+  option: FleetOption,
+  image: Image,
+  { network, roles }: FleetParts,
+): AwsError | undefined {
+  const {
+    type,
+    capacityType,
+    template: { data },
+  } = option;
+  if (image.architecture !== architectureOf(type)) {
+    return invalid(
+      'ec2',
+      `The architecture of ${type.name} does not match the architecture '${image.architecture}' of the AMI.`,
+    );
+  }
+  const profile = profileNameOf(data);
+  if (profile !== undefined && roles.roleIn(profile) === undefined) {
+    return invalid(
+      'ec2',
+      `Value (${profile}) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name`,
+    );
+  }
+  if (data.NetworkInterfaces && data.SecurityGroupIds) {
+    return new AwsError(
+      'InvalidParameterCombination',
+      'Network interfaces and instance-level security groups may not be combined.',
+    );
+  }
+  const group = securityGroupIdsOf(data).find((wanted) => !network.securityGroups.some(({ id }) => id === wanted));
+  if (group !== undefined) return new AwsError('InvalidGroup.NotFound', `The security group '${group}' does not exist`);
+  if (capacityType === 'on-demand' && data.TagSpecifications['spot-instances-request']) {
+    return invalid('ec2', "'spot-instances-request' is not a valid taggable resource type for an On-Demand launch.");
+  }
+  const problem = data.BlockDeviceMappings.map((volume) => volumeProblem(volume, image)).find(Boolean);
+  return problem === undefined ? undefined : new AwsError('InvalidBlockDeviceMapping', problem);
+}
+
+function volumeProblem({ DeviceName, Ebs = {} }: Volume, image: Image): string | undefined {
+  const snapshotGiB = snapshotSizesGiB(image)[DeviceName];
+  const { VolumeSize = snapshotGiB, VolumeType = 'gp3' } = Ebs;
+  if (VolumeSize === undefined) return Ebs.SnapshotId ? undefined : `${DeviceName} needs a size or a snapshot.`;
+  if (VolumeSize < (snapshotGiB ?? 0)) return `${DeviceName} is smaller than its snapshot of ${snapshotGiB} GiB.`;
+  if (Ebs.Throughput && VolumeType !== 'gp3') return `Throughput is not supported for ${VolumeType} volumes.`;
+  if (Ebs.Iops && !['gp3', 'io1', 'io2'].includes(VolumeType))
+    return `Iops is not supported for ${VolumeType} volumes.`;
+  if (!Ebs.Iops && ['io1', 'io2'].includes(VolumeType)) return `Iops must be specified for ${VolumeType} volumes.`;
+  if (Ebs.KmsKeyId && !Ebs.Encrypted) return `${DeviceName} has a KMS key but is not encrypted.`;
+  return undefined;
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { capacityTypeSchema } from '../../../lib/model/catalog/catalog.ts';
+import { AwsError } from '../errors.ts';
+import { referenceSchema } from './launch-templates.ts';
+import { tagSpecificationsSchema } from './tags.ts';
+
+/** AWS publishes no limit. Requests of about this size have been seen to fail. */
+const MAX_REQUEST_BYTES = 145_000;
+
+const overrideSchema = z.strictObject({
+  InstanceType: z.string(),
+  // The account has no default VPC to fall back on.
+  SubnetId: z.string(),
+  AvailabilityZone: z.string().optional(),
+  ImageId: z.string().optional(),
+  Priority: z.number().nonnegative().optional(),
+});
+export type Override = z.output<typeof overrideSchema>;
+
+const spotStrategySchema = z.enum([
+  'lowest-price',
+  'price-capacity-optimized',
+  'capacity-optimized',
+  'capacity-optimized-prioritized',
+]);
+const onDemandStrategySchema = z.enum(['lowest-price', 'prioritized']);
+export type Strategy = z.output<typeof spotStrategySchema | typeof onDemandStrategySchema>;
+
+export const fleetRequestSchema = z.strictObject({
+  Type: z.literal('instant'),
+  ClientToken: z
+    .string()
+    .regex(/^[ -~]{1,64}$/, 'must be 1 to 64 ASCII characters')
+    .optional(),
+  TargetCapacitySpecification: z.strictObject({
+    TotalTargetCapacity: z.int().min(1).max(10_000),
+    DefaultTargetCapacityType: capacityTypeSchema,
+  }),
+  LaunchTemplateConfigs: z
+    .array(
+      z.strictObject({
+        LaunchTemplateSpecification: referenceSchema.extend({ Version: z.enum(['1', '$Latest', '$Default']) }),
+        Overrides: z.array(overrideSchema).min(1),
+      }),
+    )
+    .min(1)
+    .max(50),
+  SpotOptions: z.strictObject({ AllocationStrategy: spotStrategySchema }).optional(),
+  OnDemandOptions: z.strictObject({ AllocationStrategy: onDemandStrategySchema }).optional(),
+  TagSpecifications: tagSpecificationsSchema('fleet', 'instance', 'volume', 'network-interface'),
+});
+export type FleetRequest = z.output<typeof fleetRequestSchema>;
+
+export function strategyOf({ TargetCapacitySpecification, SpotOptions, OnDemandOptions }: FleetRequest): Strategy {
+  const options = TargetCapacitySpecification.DefaultTargetCapacityType === 'spot' ? SpotOptions : OnDemandOptions;
+  return options?.AllocationStrategy ?? 'lowest-price';
+}
+
+/** Refuses a request whose overrides, which are nearly all of it, are too long in EC2's query encoding. */
+export function checkSize({ LaunchTemplateConfigs }: FleetRequest): void {
+  let bytes = 0;
+  for (const [config, { Overrides }] of LaunchTemplateConfigs.entries()) {
+    for (const [index, override] of Overrides.entries()) {
+      const prefix = `&LaunchTemplateConfigs.${config + 1}.Overrides.${index + 1}.`;
+      for (const [name, value] of Object.entries(override)) bytes += `${prefix}${name}=${value}`.length;
+    }
+  }
+  if (bytes > MAX_REQUEST_BYTES) throw new AwsError('InvalidInput', 'The request is too large.');
+}

@@ -1,0 +1,146 @@
+import type { _InstanceType, CreateFleetError, CreateFleetInstance, CreateFleetResult } from '@aws-sdk/client-ec2';
+import { sumBy } from '../../../lib/model/values/collections.ts';
+import { type Actions, action, type Caller } from '../action.ts';
+import { AwsError, throttled } from '../errors.ts';
+import { fleetAccess, launchAccess, launchTags } from './fleet-access.ts';
+import { type FleetOption, type FleetParts, fleetOptions, misconfiguration, rankOptions } from './fleet-options.ts';
+import { checkSize, type FleetRequest, fleetRequestSchema, strategyOf } from './fleet-request.ts';
+import type { Image } from './images.ts';
+import type { Instance } from './instances.ts';
+import { profileNameOf, securityGroupIdsOf } from './launch-template-data.ts';
+import { checkTagCount } from './tags.ts';
+
+interface Fleet {
+  id: string;
+  request: FleetRequest;
+  caller: Caller;
+}
+
+/** CreateFleet, of type `instant`. */
+export function fleetActions(parts: FleetParts): Actions {
+  const byToken = new Map<string, { fingerprint: string; result: CreateFleetResult }>();
+  return {
+    CreateFleet: action(fleetRequestSchema, (request, caller) => {
+      // These come before the token is looked up, so a repeat can be rejected although the first call launched.
+      checkSize(request);
+      const options = fleetOptions(request, parts);
+      for (const template of new Set(options.map(({ template }) => template))) {
+        checkTagCount(launchTags('instance', request, template));
+      }
+      caller.authorize(fleetAccess(request, options, parts));
+
+      const token = request.ClientToken ?? parts.world.newUuid();
+      const fingerprint = JSON.stringify(request);
+      const earlier = byToken.get(token);
+      if (earlier && earlier.fingerprint !== fingerprint) {
+        throw new AwsError('IdempotentParameterMismatch', 'The client token was used before, with other parameters.');
+      }
+      const result =
+        earlier?.result ?? runFleet({ id: `fleet-${parts.world.newUuid()}`, request, caller }, options, parts);
+      byToken.set(token, { fingerprint, result });
+      return result;
+    }),
+  };
+}
+
+/** Takes what it can from each option in turn, and reports every one that it had to pass over. */
+function runFleet(fleet: Fleet, options: readonly FleetOption[], parts: FleetParts): CreateFleetResult {
+  const Instances: CreateFleetInstance[] = [];
+  const Errors: CreateFleetError[] = [];
+  let wanted = fleet.request.TargetCapacitySpecification.TotalTargetCapacity;
+  for (const option of rankOptions(options, strategyOf(fleet.request), parts.world)) {
+    const { ids, error } = launchFrom(option, wanted, fleet, parts);
+    if (ids.length > 0) {
+      Instances.push({ ...describeOption(option), InstanceIds: ids, InstanceType: option.type.name as _InstanceType });
+    }
+    if (!error) break;
+    Errors.push({ ...describeOption(option), ErrorCode: error.code, ErrorMessage: error.message });
+    wanted -= ids.length;
+  }
+  return { FleetId: fleet.id, Instances, Errors };
+}
+
+function launchFrom(
+  option: FleetOption,
+  count: number,
+  fleet: Fleet,
+  parts: FleetParts,
+): { ids: string[]; error?: AwsError } {
+  const ids: string[] = [];
+  const { image } = option;
+  if (!image) return { ids, error: new AwsError('InvalidAMIID.NotFound', 'The image id does not exist') };
+  const fault =
+    fleet.caller.denial(launchAccess(fleet.request, option, image, parts)) ?? misconfiguration(option, image, parts);
+  if (fault) return { ids, error: fault };
+  while (ids.length < count) {
+    const error = shortage(option, parts);
+    if (error) return { ids, error };
+    if (!parts.throttle.takeInstances('Launched', 1)) return { ids, error: throttled('ec2') };
+    ids.push(launch(option, image, fleet, parts));
+  }
+  return { ids };
+}
+
+/** Why one more instance cannot be had from an option just now. */
+function shortage(option: FleetOption, { world: { conditions }, market, instances }: FleetParts): AwsError | undefined {
+  const { type, capacityType, zone, subnet } = option;
+  if (capacityType === 'spot' && conditions.spotRoleMissing) {
+    const message = 'The credentials do not have permission to create the service-linked role for EC2 Spot Instances.';
+    return new AwsError('AuthFailure.ServiceLinkedRoleCreationNotPermitted', message);
+  }
+  if (!type.zones.includes(zone)) return new AwsError('Unsupported', `${type.name} is not supported in ${zone}.`);
+  const quota = conditions.vcpuQuotas[capacityType];
+  const counted = (each: Instance): number => (each.capacityType === capacityType ? each.type.cpu : 0);
+  if (Number.isFinite(quota) && sumBy(instances.live(), counted) + type.cpu > quota) {
+    const code = capacityType === 'spot' ? 'MaxSpotInstanceCountExceeded' : 'VcpuLimitExceeded';
+    return new AwsError(code, `You have requested more vCPU capacity than your current vCPU limit of ${quota} allows.`);
+  }
+  if (subnet.freeAddresses < 1) {
+    return new AwsError(
+      'InsufficientFreeAddressesInSubnet',
+      `There are not enough free addresses in subnet '${subnet.id}'.`,
+    );
+  }
+  if (market.hasCapacity(option)) return undefined;
+  return new AwsError('InsufficientInstanceCapacity', `There is not enough ${type.name} capacity in ${zone}.`);
+}
+
+function launch(option: FleetOption, image: Image, { id, request }: Fleet, { instances }: FleetParts): string {
+  const { type, capacityType, template, subnet } = option;
+  const awsTags = {
+    'aws:ec2:fleet-id': id,
+    'aws:ec2launchtemplate:id': template.id,
+    'aws:ec2launchtemplate:version': '1',
+  };
+  const instance = instances.start(
+    {
+      type,
+      capacityType,
+      image,
+      tags: { ...launchTags('instance', request, template), ...awsTags },
+      userData: template.userData,
+      volumes: template.data.BlockDeviceMappings,
+      securityGroupIds: securityGroupIdsOf(template.data),
+      instanceProfile: profileNameOf(template.data),
+      clientToken: request.ClientToken,
+    },
+    subnet,
+  );
+  instances.emit('launched', instance);
+  return instance.id;
+}
+
+/** The override comes back as it was sent, so it names a zone only if the request did. */
+function describeOption({
+  template,
+  override,
+  capacityType,
+}: FleetOption): Pick<CreateFleetError, 'LaunchTemplateAndOverrides' | 'Lifecycle'> {
+  return {
+    Lifecycle: capacityType,
+    LaunchTemplateAndOverrides: {
+      LaunchTemplateSpecification: { LaunchTemplateId: template.id, Version: '1' },
+      Overrides: { ...override, InstanceType: override.InstanceType as _InstanceType },
+    },
+  };
+}

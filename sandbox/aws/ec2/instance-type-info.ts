@@ -1,0 +1,94 @@
+import type { _InstanceType, InstanceTypeHypervisor, InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import type { InstanceType } from '../../../lib/model/catalog/catalog.ts';
+import { instanceLabel } from '../../../lib/model/catalog/hardware.ts';
+import type { Architecture } from './releases.ts';
+
+/** EC2's spellings of names that labels hold in lower case. */
+const SPELLINGS: Record<string, string> = { aws: 'AWS', amd: 'AMD', nvidia: 'NVIDIA' };
+
+export function isMetal({ name }: InstanceType): boolean {
+  return name.includes('.metal');
+}
+
+export function architectureOf({ arch }: InstanceType): Architecture {
+  return arch === 'arm64' ? 'arm64' : 'x86_64';
+}
+
+/** A catalog entry as DescribeInstanceTypes gives it: the facts from which its labels were once derived. */
+export function describeInstanceType(type: InstanceType): InstanceTypeInfo {
+  const MaximumNetworkInterfaces = type.networkInterfaces;
+  const ebsMbps = figure(type, 'ebs-bandwidth');
+  const nvmeGB = figure(type, 'local-nvme');
+  return {
+    InstanceType: type.name as _InstanceType,
+    BareMetal: isMetal(type),
+    Hypervisor: label(type, 'hypervisor') as InstanceTypeHypervisor | undefined,
+    SupportedUsageClasses: ['on-demand', 'spot'],
+    SupportedVirtualizationTypes: ['hvm'],
+    SupportedRootDeviceTypes: ['ebs'],
+    VCpuInfo: { DefaultVCpus: type.cpu },
+    MemoryInfo: { SizeInMiB: type.memoryMiB },
+    ProcessorInfo: {
+      SupportedArchitectures: [architectureOf(type)],
+      Manufacturer: properName(type, 'cpu-manufacturer'),
+      SustainedClockSpeedInGhz: figure(type, 'cpu-sustained-clock-speed-mhz', 1000),
+    },
+    NetworkInfo: {
+      MaximumNetworkInterfaces,
+      Ipv4AddressesPerInterface: type.ipv4PerInterface,
+      Ipv6AddressesPerInterface: type.ipv4PerInterface,
+      EncryptionInTransitSupported: label(type, 'encryption-in-transit-supported') === 'true',
+      DefaultNetworkCardIndex: 0,
+      NetworkCards: [
+        {
+          NetworkCardIndex: 0,
+          MaximumNetworkInterfaces,
+          BaselineBandwidthInGbps: figure(type, 'network-bandwidth', 1000),
+        },
+      ],
+    },
+    EbsInfo:
+      ebsMbps === undefined
+        ? { EbsOptimizedSupport: 'unsupported' }
+        : { EbsOptimizedSupport: 'default', EbsOptimizedInfo: { MaximumBandwidthInMbps: ebsMbps } },
+    InstanceStorageSupported: nvmeGB !== undefined,
+    InstanceStorageInfo: nvmeGB === undefined ? undefined : { TotalSizeInGB: nvmeGB, NvmeSupport: 'required' },
+    GpuInfo: gpuInfo(type),
+    NeuronInfo: neuronInfo(type),
+  };
+}
+
+const GPU_MAKERS: Record<string, string> = {
+  'nvidia.com/gpu': 'NVIDIA',
+  'amd.com/gpu': 'AMD',
+  'habana.ai/gaudi': 'Habana',
+};
+
+function gpuInfo(type: InstanceType): InstanceTypeInfo['GpuInfo'] {
+  const [resource = '', count] = Object.entries(type.accelerators).find(([name]) => name in GPU_MAKERS) ?? [];
+  const Manufacturer = GPU_MAKERS[resource] ?? properName(type, 'gpu-manufacturer');
+  if (!Manufacturer) return undefined;
+  const MemoryInfo = { SizeInMiB: figure(type, 'gpu-memory') };
+  // A type with a fraction of a GPU counts none.
+  return { Gpus: [{ Name: properName(type, 'gpu-name'), Manufacturer, Count: count ?? 0, MemoryInfo }] };
+}
+
+function neuronInfo(type: InstanceType): InstanceTypeInfo['NeuronInfo'] {
+  const { 'aws.amazon.com/neuron': Count, 'aws.amazon.com/neuroncore': cores = 0 } = type.accelerators;
+  if (!Count) return undefined;
+  return { NeuronDevices: [{ Name: properName(type, 'accelerator-name'), Count, CoreInfo: { Count: cores / Count } }] };
+}
+
+function label(type: InstanceType, name: string): string | undefined {
+  return type.labels[instanceLabel(name)];
+}
+
+function figure(type: InstanceType, name: string, divisor = 1): number | undefined {
+  const value = label(type, name);
+  return value ? Number(value) / divisor : undefined;
+}
+
+function properName(type: InstanceType, name: string): string | undefined {
+  const words = label(type, name)?.split('-');
+  return words?.map((word) => SPELLINGS[word] ?? word.charAt(0).toUpperCase() + word.slice(1)).join(' ');
+}

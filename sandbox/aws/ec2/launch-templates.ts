@@ -1,0 +1,153 @@
+import type { LaunchTemplate as LaunchTemplateDescription } from '@aws-sdk/client-ec2';
+import { z } from 'zod';
+import type { Labels } from '../../../lib/model/objects/meta.ts';
+import { type Access, type Actions, action } from '../action.ts';
+import { AwsError } from '../errors.ts';
+import { pageFields, paginate } from '../paging.ts';
+import type { World } from '../world.ts';
+import { applyFilters, filtersSchema, selectByKey } from './filters.ts';
+import { decodeUserData, type LaunchTemplateData, launchTemplateDataSchema } from './launch-template-data.ts';
+import { checkTagCount, creation, describeTags, resourceTagKeys, tagSpecificationsSchema } from './tags.ts';
+
+const MAX_TEMPLATES = 5000;
+const NAME_NOT_FOUND = 'InvalidLaunchTemplateName.NotFoundException';
+const ID_NOT_FOUND = 'InvalidLaunchTemplateId.NotFound';
+
+/** A launch template. It only ever has one version. */
+export interface LaunchTemplate {
+  id: string;
+  name: string;
+  serial: number;
+  createdAt: number;
+  data: LaunchTemplateData;
+  /** Decoded. */
+  userData: string;
+  tags: Labels;
+}
+
+export const referenceSchema = z.strictObject({
+  LaunchTemplateId: z.string().optional(),
+  LaunchTemplateName: z.string().optional(),
+});
+
+const createRequest = z.strictObject({
+  LaunchTemplateName: z.string().regex(/^[\w()./-]{3,128}$/, 'must be 3 to 128 letters, digits and ( ) . - / _'),
+  LaunchTemplateData: launchTemplateDataSchema,
+  VersionDescription: z.string().max(255).optional(),
+  ClientToken: z.string().max(128).optional(),
+  TagSpecifications: tagSpecificationsSchema('launch-template'),
+});
+
+const describeRequest = z.strictObject({
+  LaunchTemplateIds: z.array(z.string()).optional(),
+  LaunchTemplateNames: z.array(z.string()).optional(),
+  Filters: filtersSchema,
+  ...pageFields(1, 200),
+});
+
+export class LaunchTemplates {
+  readonly #world: World;
+  readonly #byName = new Map<string, LaunchTemplate>();
+  #createdCount = 0;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  all(): LaunchTemplate[] {
+    return [...this.#byName.values()];
+  }
+
+  delete(name: string): void {
+    this.#byName.delete(name);
+  }
+
+  find({ LaunchTemplateId: id, LaunchTemplateName: name }: z.output<typeof referenceSchema>): LaunchTemplate {
+    if ((id === undefined) === (name === undefined)) {
+      throw new AwsError('InvalidParameterCombination', 'Give either a launch template id or a name.');
+    }
+    const template = name === undefined ? this.all().find((each) => each.id === id) : this.#byName.get(name);
+    if (template) return template;
+    throw new AwsError(
+      name === undefined ? ID_NOT_FOUND : NAME_NOT_FOUND,
+      `The launch template ${name ?? id} does not exist.`,
+    );
+  }
+
+  accessTo({ id, tags }: LaunchTemplate): Access {
+    return { resource: this.#world.arn('ec2', `launch-template/${id}`), context: resourceTagKeys(tags) };
+  }
+
+  actions(): Actions {
+    return {
+      CreateLaunchTemplate: action(createRequest, (input, caller) => {
+        const tags = input.TagSpecifications['launch-template'] ?? {};
+        caller.authorize(creation('CreateLaunchTemplate', this.#world.arn('ec2', 'launch-template/*'), tags));
+        return {
+          LaunchTemplate: describeTemplate(this.#create(input.LaunchTemplateName, input.LaunchTemplateData, tags)),
+        };
+      }),
+
+      DescribeLaunchTemplates: action(describeRequest, (input, caller) => {
+        caller.authorize();
+        const byId = selectByKey(this.all(), input.LaunchTemplateIds, ({ id }) => id, ID_NOT_FOUND);
+        const named = selectByKey(byId, input.LaunchTemplateNames, ({ name }) => name, NAME_NOT_FOUND);
+        const matching = applyFilters(
+          named,
+          input.Filters,
+          { 'launch-template-name': ({ name }) => name },
+          ({ tags }) => tags,
+        );
+        const { page, NextToken } = paginate(
+          this.#world,
+          matching,
+          { MaxResults: 200, ...input },
+          ({ serial }) => serial,
+        );
+        return { LaunchTemplates: page.map(describeTemplate), NextToken };
+      }),
+
+      DeleteLaunchTemplate: action(referenceSchema, (input, caller) => {
+        const template = this.find(input);
+        caller.authorize([this.accessTo(template)]);
+        this.delete(template.name);
+        return { LaunchTemplate: describeTemplate(template) };
+      }),
+    };
+  }
+
+  /** As in EC2, what the data refers to is not checked until something is launched from it. */
+  #create(name: string, data: LaunchTemplateData, tags: Labels): LaunchTemplate {
+    const userData = decodeUserData(data.UserData);
+    checkTagCount(tags);
+    if (this.#byName.has(name)) {
+      throw new AwsError('InvalidLaunchTemplateName.AlreadyExistsException', 'Launch template name already in use.');
+    }
+    if (this.#byName.size >= MAX_TEMPLATES) {
+      throw new AwsError('LaunchTemplateLimitExceeded', `A region holds at most ${MAX_TEMPLATES} launch templates.`);
+    }
+    const id = this.#world.newId('lt');
+    const template = {
+      id,
+      name,
+      serial: this.#createdCount++,
+      createdAt: this.#world.clock.now(),
+      data,
+      userData,
+      tags,
+    };
+    this.#byName.set(name, template);
+    return template;
+  }
+}
+
+function describeTemplate({ id, name, createdAt, tags }: LaunchTemplate): LaunchTemplateDescription {
+  return {
+    LaunchTemplateId: id,
+    LaunchTemplateName: name,
+    CreateTime: new Date(createdAt),
+    DefaultVersionNumber: 1,
+    LatestVersionNumber: 1,
+    Tags: describeTags(tags),
+  };
+}

@@ -1,0 +1,50 @@
+import { getOrCreate } from '../../../lib/model/values/collections.ts';
+import { SECOND } from '../../../lib/model/values/duration.ts';
+import { throttled } from '../errors.ts';
+import type { World } from '../world.ts';
+
+type Limit = readonly [burst: number, refillPerSecond: number];
+
+const MUTATING: Limit = [50, 5];
+const DESCRIBING: Limit = [100, 20];
+const LIMITS: Record<string, Limit> = {
+  CreateTags: [100, 10],
+  DeleteTags: [100, 10],
+  TerminateInstances: [100, 5],
+  UnfilteredDescribeInstances: [50, 10],
+  LaunchedInstances: [1000, 2],
+  TerminatedInstances: [1000, 20],
+};
+
+/** EC2's token buckets: one for each action, and one each for the instances that are launched and terminated. */
+export class Throttle {
+  readonly #world: World;
+  readonly #buckets = new Map<string, { tokens: number; countedAt: number }>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  /** Throws if the call's bucket is empty. */
+  admit(action: string, input: object): void {
+    const isNarrowed = ['Filters', 'InstanceIds', 'MaxResults', 'NextToken'].some((name) => name in input);
+    const bucket = action === 'DescribeInstances' && !isNarrowed ? 'UnfilteredDescribeInstances' : action;
+    if (!this.#take(bucket, 1)) throw throttled('ec2');
+  }
+
+  takeInstances(purpose: 'Launched' | 'Terminated', count: number): boolean {
+    return this.#take(`${purpose}Instances`, count);
+  }
+
+  #take(name: string, count: number): boolean {
+    if (!this.#world.conditions.throttling) return true;
+    const [burst, refillPerSecond] = LIMITS[name] ?? (name.startsWith('Describe') ? DESCRIBING : MUTATING);
+    const now = this.#world.clock.now();
+    const bucket = getOrCreate(this.#buckets, name, () => ({ tokens: burst, countedAt: now }));
+    bucket.tokens = Math.min(burst, bucket.tokens + ((now - bucket.countedAt) * refillPerSecond) / SECOND);
+    bucket.countedAt = now;
+    if (bucket.tokens < count) return false;
+    bucket.tokens -= count;
+    return true;
+  }
+}

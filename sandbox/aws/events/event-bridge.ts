@@ -1,0 +1,108 @@
+import { EventEmitter } from 'node:events';
+import { timestamp } from '../../../lib/model/values/duration.ts';
+import type { Queues } from '../sqs/queues.ts';
+import { ACCOUNT_ID, type World } from '../world.ts';
+import { compilePattern } from './pattern.ts';
+
+const DEFAULT_BUS = 'default';
+const MAX_TARGETS = 5;
+
+interface Target {
+  /** Of a queue. */
+  arn: string;
+}
+
+interface Rule {
+  arn: string;
+  matches(event: object): boolean;
+  targets: readonly Target[];
+}
+
+interface Announcement {
+  source: string;
+  'detail-type': string;
+  resources: readonly string[];
+  detail: object;
+  time?: Date;
+}
+
+interface BusEvents {
+  /** A rule matched, but its target did not get the event. The sender never hears of this. */
+  undelivered: [{ rule: string; target: string; reason: string }];
+}
+
+/** Event buses, whose rules deliver to queues. */
+export class EventBridge extends EventEmitter<BusEvents> {
+  readonly #world: World;
+  readonly #queues: Queues;
+  readonly #rulesByBusArn = new Map<string, Map<string, Rule>>();
+
+  constructor(world: World, queues: Queues) {
+    super();
+    this.#world = world;
+    this.#queues = queues;
+    this.createBus(DEFAULT_BUS);
+  }
+
+  busArn(nameOrArn = DEFAULT_BUS): string {
+    return nameOrArn.startsWith('arn:') ? nameOrArn : this.#world.arn('events', `event-bus/${nameOrArn}`);
+  }
+
+  ruleArn(name: string, bus = DEFAULT_BUS): string {
+    const busName = bus.split('/').at(-1);
+    return this.#world.arn('events', busName === DEFAULT_BUS ? `rule/${name}` : `rule/${busName}/${name}`);
+  }
+
+  createBus(name: string): string {
+    const arn = this.busArn(name);
+    if (this.#rulesByBusArn.has(arn)) throw new Error(`The event bus ${name} exists already`);
+    this.#rulesByBusArn.set(arn, new Map());
+    return arn;
+  }
+
+  putRule({
+    name,
+    bus,
+    pattern,
+    targets,
+  }: {
+    name: string;
+    bus?: string;
+    pattern: unknown;
+    targets: readonly Target[];
+  }): string {
+    const rules = this.#rulesByBusArn.get(this.busArn(bus));
+    if (!rules) throw new Error(`Rule ${name} names the event bus ${bus}, which does not exist`);
+    if (targets.length > MAX_TARGETS) throw new Error(`Rule ${name} has more than ${MAX_TARGETS} targets`);
+    const arn = this.ruleArn(name, bus);
+    rules.set(name, { arn, matches: compilePattern(pattern), targets });
+    return arn;
+  }
+
+  /** Puts an event on a bus and returns its id. A bus that does not exist swallows it. */
+  publish({ time, ...announcement }: Announcement, bus?: string): string {
+    const event = {
+      version: '0',
+      id: this.#world.newUuid(),
+      account: ACCOUNT_ID,
+      region: this.#world.region,
+      // Events carry whole seconds.
+      time: timestamp(time?.getTime() ?? this.#world.clock.now()).replace(/\.\d+Z$/, 'Z'),
+      ...announcement,
+    };
+    for (const rule of this.#rulesByBusArn.get(this.busArn(bus))?.values() ?? []) {
+      if (rule.matches(event)) for (const target of rule.targets) this.#deliver(event, rule, target);
+    }
+    return event.id;
+  }
+
+  #deliver(event: object, rule: Rule, target: Target): void {
+    const queue = this.#queues.find(target.arn);
+    if (queue?.admits('events.amazonaws.com', rule.arn)) {
+      this.#queues.deliver(queue, JSON.stringify(event));
+    } else {
+      const reason = queue ? "the queue's policy does not allow the rule" : 'the queue does not exist';
+      this.emit('undelivered', { rule: rule.arn, target: target.arn, reason });
+    }
+  }
+}

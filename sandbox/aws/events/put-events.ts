@@ -1,0 +1,68 @@
+import type { PutEventsResultEntry } from '@aws-sdk/client-eventbridge';
+import { z } from 'zod';
+import { sumBy } from '../../../lib/model/values/collections.ts';
+import { SECOND } from '../../../lib/model/values/duration.ts';
+import { type Actions, action } from '../action.ts';
+import { invalid } from '../errors.ts';
+import type { World } from '../world.ts';
+import type { EventBridge } from './event-bridge.ts';
+import { isRecord } from './pattern.ts';
+
+const MAX_REQUEST_BYTES = 1024 * 1024;
+
+const entrySchema = z.strictObject({
+  EventBusName: z.string().min(1).optional(),
+  Source: z.string().max(256).default(''),
+  DetailType: z.string().max(128).default(''),
+  Detail: z.string().default(''),
+  Resources: z.array(z.string()).default([]),
+  // On the wire, a time is seconds since the epoch.
+  Time: z.union([z.date(), z.number().transform((seconds) => new Date(seconds * SECOND))]).optional(),
+});
+type Entry = z.output<typeof entrySchema>;
+
+export function eventActions(world: World, eventBridge: EventBridge): Actions {
+  const put = ({ EventBusName, Source, DetailType, Detail, Resources, Time }: Entry): PutEventsResultEntry => {
+    if (!Source || !DetailType || !Detail)
+      return failure('InvalidArgument', 'Source, DetailType and Detail are required.');
+    if (Source.startsWith('aws.')) return failure('NotAuthorizedForSourceException', 'Not authorized for the source.');
+    const detail = parseObject(Detail);
+    if (!detail) return failure('MalformedDetail', 'Detail is malformed.');
+    if (world.random() < world.conditions.putEventsFailureRate) return failure('InternalFailure', 'Try again.');
+    const event = { source: Source, 'detail-type': DetailType, resources: Resources, detail, time: Time };
+    return { EventId: eventBridge.publish(event, EventBusName) };
+  };
+
+  return {
+    PutEvents: action(z.strictObject({ Entries: z.array(entrySchema).min(1).max(10) }), ({ Entries }, caller) => {
+      caller.authorize(
+        Entries.map(({ EventBusName, Source, DetailType }) => ({
+          resource: eventBridge.busArn(EventBusName),
+          context: { 'events:source': Source, 'events:detail-type': DetailType },
+        })),
+      );
+      if (sumBy(Entries, sizeInBytes) >= MAX_REQUEST_BYTES) {
+        throw invalid('events', 'Total size of the entries in the request is over the limit.');
+      }
+      const results = Entries.map(put);
+      return { Entries: results, FailedEntryCount: results.filter(({ ErrorCode }) => ErrorCode).length };
+    }),
+  };
+}
+
+function failure(ErrorCode: string, ErrorMessage: string): PutEventsResultEntry {
+  return { ErrorCode, ErrorMessage };
+}
+
+function sizeInBytes({ Source, DetailType, Detail, Resources }: Entry): number {
+  return sumBy([Source, DetailType, Detail, ...Resources], (text) => Buffer.byteLength(text));
+}
+
+function parseObject(json: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(json);
+    return isRecord(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

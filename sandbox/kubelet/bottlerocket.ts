@@ -1,0 +1,51 @@
+import { parse } from 'smol-toml';
+import { z } from 'zod';
+import { labelsSchema } from '../../lib/model/objects/meta.ts';
+import { type Bootstrap, parsed, taintOf } from './bootstrap.ts';
+
+const required = z.string().min(1);
+
+const userDataSchema = z.object({
+  settings: z.object({
+    kubernetes: z.object({
+      'cluster-name': required,
+      'api-server': required,
+      'cluster-certificate': required,
+      'node-labels': labelsSchema.default({}),
+      'node-taints': z.record(z.string(), z.union([z.string(), z.array(z.string())])).default({}),
+      'max-pods': z.int().min(0).optional(),
+      'kube-reserved': labelsSchema.optional(),
+      'system-reserved': labelsSchema.optional(),
+      'eviction-hard': labelsSchema.optional(),
+      'hostname-override-source': z.string().optional(),
+    }),
+    'bootstrap-commands': z.record(z.string(), z.object({ commands: z.array(z.array(z.string())) })).default({}),
+  }),
+});
+
+/** Reads Bottlerocket's user data, which is TOML. */
+export function readBottlerocketSettings(userData: string): Bootstrap {
+  const { settings } = parsed(userDataSchema, parse(userData), 'The TOML user data');
+  const { kubernetes } = settings;
+  const commands = Object.values(settings['bootstrap-commands']).flatMap((entry) => entry.commands);
+  return {
+    family: 'Bottlerocket',
+    cluster: {
+      name: kubernetes['cluster-name'],
+      endpoint: kubernetes['api-server'],
+      certificateAuthority: kubernetes['cluster-certificate'],
+    },
+    labels: kubernetes['node-labels'],
+    taints: Object.entries(kubernetes['node-taints']).flatMap(([key, all]) =>
+      [all].flat().map((one) => taintOf(key, one)),
+    ),
+    sizing: {
+      maxPods: kubernetes['max-pods'],
+      kubeReserved: kubernetes['kube-reserved'],
+      systemReserved: kubernetes['system-reserved'],
+      evictionHard: kubernetes['eviction-hard'],
+    },
+    usesLocalDisks: commands.some((command) => command.join(' ').startsWith('apiclient ephemeral-storage bind')),
+    isNamedByInstanceId: kubernetes['hostname-override-source'] === 'instance-id',
+  };
+}

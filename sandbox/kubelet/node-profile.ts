@@ -1,0 +1,72 @@
+import { type NodeSize, nodeSize } from '../../lib/model/allocatable.ts';
+import type { NodeTemplateSpec } from '../../lib/model/api/node-template.ts';
+import type { InstanceType } from '../../lib/model/catalog/catalog.ts';
+import type { Labels } from '../../lib/model/objects/meta.ts';
+import { providerIdOf, type Taint } from '../../lib/model/objects/node.ts';
+import { LABEL } from '../../lib/model/values/names.ts';
+import { MIB } from '../../lib/model/values/quantity.ts';
+import type { Bootstrap } from './bootstrap.ts';
+import { BETA_LABELS } from './user-data.ts';
+
+/** What a kubelet knows of the instance under it. */
+export interface Machine {
+  id: string;
+  type: InstanceType;
+  zone: string;
+  zoneId: string;
+  privateDnsName: string;
+  image: { family?: string };
+  userData: string;
+  volumes: readonly { DeviceName?: string; Ebs?: { VolumeSize?: number } }[];
+}
+
+/** What a kubelet registers. */
+export interface NodeProfile extends NodeSize {
+  name: string;
+  providerID: string;
+  labels: Labels;
+  taints: Taint[];
+  /** The resources that appear only once their device plugin runs. */
+  devices: string[];
+}
+
+/** `memoryShare` is the real memory over Dovetail's estimate. */
+export function profileOf(machine: Machine, bootstrap: Bootstrap, region: string, memoryShare = 1): NodeProfile {
+  const name = bootstrap.isNamedByInstanceId ? machine.id : machine.privateDnsName;
+  const standard = {
+    [LABEL.hostname]: name,
+    [LABEL.os]: 'linux',
+    [LABEL.arch]: machine.type.arch,
+    [LABEL.instanceType]: machine.type.name,
+    [LABEL.region]: region,
+    [LABEL.zone]: machine.zone,
+    [LABEL.zoneId]: machine.zoneId,
+    'topology.ebs.csi.aws.com/zone': machine.zone,
+  };
+  const beta = Object.fromEntries(Object.entries(BETA_LABELS).map(([key, repeated]) => [key, standard[repeated]]));
+  return {
+    name,
+    providerID: providerIdOf(machine),
+    labels: { ...standard, ...beta, ...bootstrap.labels },
+    taints: bootstrap.taints,
+    devices: Object.keys(machine.type.accelerators),
+    ...sizeOf(machine, bootstrap, memoryShare),
+  };
+}
+
+function sizeOf({ type, volumes }: Machine, bootstrap: Bootstrap, memoryShare: number): NodeSize {
+  const template: NodeTemplateSpec = {
+    subnetSelectorTerms: [],
+    securityGroupSelectorTerms: [],
+    amiSelectorTerms: [],
+    amiFamily: bootstrap.family,
+    kubelet: bootstrap.sizing,
+    instanceStorePolicy: bootstrap.usesLocalDisks ? 'RAID0' : undefined,
+    blockDeviceMappings: volumes.map(({ DeviceName = '', Ebs }) => ({
+      deviceName: DeviceName,
+      ebs: { volumeSize: Ebs?.VolumeSize === undefined ? undefined : `${Ebs.VolumeSize}Gi` },
+    })),
+  };
+  const estimatedMiB = (nodeSize(type, template).capacity.memory ?? 0) / MIB;
+  return nodeSize(type, template, Math.floor(estimatedMiB * memoryShare) * MIB);
+}

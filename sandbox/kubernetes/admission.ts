@@ -1,0 +1,49 @@
+import { groupOf } from '../../lib/adapters/kubernetes/paths.ts';
+import type { Ref } from '../../lib/controllers/ports/cluster.ts';
+import { KINDS, type Kind, type ObjectOf } from '../../lib/model/kinds.ts';
+import type { Event } from '../../lib/model/objects/core.ts';
+
+/** A write that is about to be stored. */
+export interface Attempt {
+  operation: 'CREATE' | 'UPDATE' | 'DELETE';
+  kind: Kind;
+  subResource?: 'status' | 'eviction' | 'binding';
+  ref: Ref;
+  object?: ObjectOf<Kind>;
+  oldObject?: ObjectOf<Kind>;
+}
+
+/** The `request` of an AdmissionReview. */
+export interface AdmissionRequest extends Ref, Pick<Attempt, 'operation' | 'subResource'> {
+  uid: string;
+  kind: { group: string; version: string; kind: string };
+  resource: { group: string; version: string; resource: string };
+  object: object | null;
+  oldObject: object | null;
+  dryRun: false;
+}
+
+export function admissionRequest(uid: string, attempt: Attempt): AdmissionRequest {
+  const { operation, kind, subResource, ref, object, oldObject } = attempt;
+  const isFromScheduler = kind === 'Event' && (object as Event | undefined)?.source?.component === 'default-scheduler';
+  const group = isFromScheduler ? 'events.k8s.io' : groupOf(kind);
+  const typed = (body: object | undefined): object | null =>
+    body ? { apiVersion: group ? `${group}/v1` : 'v1', kind, ...body } : null;
+  return {
+    uid,
+    kind: { group, version: 'v1', kind },
+    resource: { group, version: 'v1', resource: KINDS[kind].plural },
+    subResource,
+    name: ref.name,
+    namespace: KINDS[kind].namespaced ? (ref.namespace ?? 'default') : undefined,
+    operation,
+    object: typed(isFromScheduler ? inEventsApi(object as Event) : object),
+    oldObject: typed(oldObject),
+    dryRun: false,
+  };
+}
+
+/** kube-scheduler writes through the newer Events API, which has other names for the same fields. */
+function inEventsApi({ metadata, type, reason, message, involvedObject, source }: Event): object {
+  return { metadata, type, reason, note: message, regarding: involvedObject, reportingController: source?.component };
+}

@@ -1,0 +1,102 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isDeleting } from '../../../lib/model/objects/meta.ts';
+import type { Node } from '../../../lib/model/objects/node.ts';
+import type { Pod } from '../../../lib/model/objects/pod.ts';
+import { isBound, isFinished, isMarkedUnschedulable } from '../../../lib/model/pods.ts';
+import { snapshotOf } from '../../../lib/model/snapshot.ts';
+import type { Random } from '../../../lib/model/values/random.ts';
+import { timestampOf } from '../revisions.ts';
+import type { StoreChange } from '../store.ts';
+import { SchedulingRound } from './scheduling-round.ts';
+import { outdatesShapes, SHAPING_KINDS, ShapeCache } from './shape-cache.ts';
+import { allWritten, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
+
+const NAME = 'default-scheduler';
+
+/** Binds pods or marks them unschedulable, and tries them again when something happens that may help. It never preempts. */
+export function scheduler(context: ControllerContext, random: Random): Controller {
+  const { cluster } = context;
+  const { store } = cluster;
+  let shapes: ShapeCache | undefined;
+
+  const retry = workQueue<'all' | 'untried'>(context, async (scopes) => {
+    const pods = store.all('Pod');
+    const queue = pods
+      .filter((pod) => isWaiting(pod) && (scopes.has('all') || !isMarkedUnschedulable(pod)))
+      .sort((a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0));
+    if (queue.length === 0) return;
+    const snapshot = snapshotOf({
+      pods,
+      nodes: store.all('Node'),
+      namespaces: store.all('Namespace'),
+      csiNodes: store.all('CSINode'),
+      persistentVolumes: store.all('PersistentVolume'),
+      persistentVolumeClaims: store.all('PersistentVolumeClaim'),
+      storageClasses: store.all('StorageClass'),
+    });
+    shapes ??= new ShapeCache(snapshot);
+    const round = new SchedulingRound(snapshot, shapes, random);
+    const writes = queue.flatMap((pod): Promise<unknown> | [] => {
+      const nodeName = round.place(pod);
+      if (nodeName) return cluster.bind(pod, nodeName);
+      if (!isMarkedUnschedulable(pod)) return markUnschedulable(context, pod, round.explain(pod));
+      if (!pod.status?.nominatedNodeName) return [];
+      return cluster.patchStatus('Pod', pod.metadata, { status: { nominatedNodeName: null } });
+    });
+    await allWritten(writes);
+  });
+
+  return (change) => {
+    if (outdatesShapes(change)) shapes = undefined;
+    if (mayHelp(change)) retry('all');
+    else if (change.kind === 'Pod' && change.after && isWaiting(change.after) && !isMarkedUnschedulable(change.after)) {
+      retry('untried');
+    }
+  };
+}
+
+function markUnschedulable({ cluster, clock }: ControllerContext, pod: Pod, message: string): Promise<Pod> {
+  const { name, namespace, uid, resourceVersion } = pod.metadata;
+  // The Event comes first and is not waited for, so a webhook can hear of a pod before its condition is stored.
+  void allWritten([
+    cluster.create('Event', {
+      metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${resourceVersion}`, namespace },
+      involvedObject: { apiVersion: 'v1', kind: 'Pod', name, namespace, uid },
+      type: 'Warning',
+      reason: 'FailedScheduling',
+      message,
+      source: { component: NAME },
+    }),
+  ]);
+  const condition = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message } as const;
+  const conditions = [{ ...condition, lastTransitionTime: timestampOf(clock.now()) }];
+  return cluster.patchStatus('Pod', pod.metadata, {
+    metadata: { uid },
+    status: { conditions, nominatedNodeName: null },
+  });
+}
+
+function isWaiting(pod: Pod): boolean {
+  const { schedulerName = NAME, schedulingGates = [] } = pod.spec;
+  return (
+    !isBound(pod) && !isFinished(pod) && !isDeleting(pod) && schedulerName === NAME && schedulingGates.length === 0
+  );
+}
+
+function mayHelp({ kind, before, after }: StoreChange): boolean {
+  if (kind === 'Node') return !isDeepStrictEqual(before && offerOf(before), after && offerOf(after));
+  if (kind === 'Pod') {
+    const freesSeat = Boolean(before?.status?.nominatedNodeName) && !after?.status?.nominatedNodeName;
+    return freesSeat || !isDeepStrictEqual(before && seatOf(before), after && seatOf(after));
+  }
+  return kind === 'CSINode' || SHAPING_KINDS.includes(kind);
+}
+
+function offerOf({ metadata, spec, status }: Node): unknown {
+  return [metadata.labels, spec, status?.allocatable];
+}
+
+/** What a pod means to other pods. */
+function seatOf(pod: Pod): unknown {
+  return isBound(pod) ? [pod.metadata.labels, isFinished(pod), isDeleting(pod)] : undefined;
+}

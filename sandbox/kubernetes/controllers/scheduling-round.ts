@@ -1,0 +1,77 @@
+import type { Pod } from '../../../lib/model/objects/pod.ts';
+import { isBound, isFinished } from '../../../lib/model/pods.ts';
+import type { Snapshot } from '../../../lib/model/snapshot.ts';
+import { getOrCreate } from '../../../lib/model/values/collections.ts';
+import type { Random } from '../../../lib/model/values/random.ts';
+import { type ClusterState, clusterStateOf } from '../../../lib/scheduling/cluster-state.ts';
+import type { NodeState } from '../../../lib/scheduling/node-state.ts';
+import { SPREADING } from '../../../lib/scheduling/scheduler/priorities.ts';
+import { describeFitError, Scheduler } from '../../../lib/scheduling/scheduler/scheduler.ts';
+import type { PodShape, Resident } from '../../../lib/scheduling/shapes.ts';
+import type { ShapeCache } from './shape-cache.ts';
+
+/** One pass over the waiting pods, with kube-scheduler's treatment of nominations. */
+export class SchedulingRound {
+  readonly #shapes: ShapeCache;
+  readonly #cluster: ClusterState;
+  readonly #scheduler: Scheduler;
+  /** By node name, the nominated pods that have not had their turn. */
+  readonly #nominees = new Map<string, Map<Pod, Resident>>();
+  /** Shapes that found no node. Whatever could change that within a round leads to another round. */
+  readonly #unfit = new Set<PodShape>();
+  readonly #explanations = new Map<PodShape, string>();
+
+  constructor(snapshot: Snapshot, shapes: ShapeCache, random: Random) {
+    this.#shapes = shapes;
+    this.#cluster = clusterStateOf({ ...snapshot, pods: [] }, shapes.shapes);
+    this.#scheduler = new Scheduler(this.#cluster, { priorities: SPREADING, random });
+    for (const pod of snapshot.pods) {
+      const host = this.#cluster.nodes.get(pod.spec.nodeName ?? '');
+      const nominated = pod.status?.nominatedNodeName;
+      if (host && !isFinished(pod)) this.#cluster.place(shapes.residentOf(pod), host);
+      if (nominated && !isBound(pod))
+        getOrCreate(this.#nominees, nominated, () => new Map()).set(pod, shapes.residentOf(pod));
+    }
+  }
+
+  /** The node that the pod now occupies, if any. Its nominated node is tried before all others. */
+  place(pod: Pod): string | undefined {
+    const resident = this.#shapes.residentOf(pod);
+    const nominatedName = pod.status?.nominatedNodeName ?? '';
+    this.#nominees.get(nominatedName)?.delete(pod);
+    const nominated = this.#cluster.nodes.get(nominatedName);
+    const node = nominated && this.#fits(resident.shape, nominated) ? nominated : this.#bestNode(resident);
+    if (node) this.#cluster.place(resident, node);
+    return node?.facts.name;
+  }
+
+  /** Why a pod found no node. */
+  explain(pod: Pod): string {
+    const resident = this.#shapes.residentOf(pod);
+    return getOrCreate(this.#explanations, resident.shape, () => {
+      const outcome = this.#scheduler.schedule(resident);
+      return outcome.kind === 'unfit' ? describeFitError(outcome) : 'the room that is left is kept for nominated pods';
+    });
+  }
+
+  #bestNode(resident: Resident): NodeState | undefined {
+    if (this.#unfit.has(resident.shape)) return undefined;
+    const unreserved = [...this.#cluster.nodes.values()].filter(
+      (node) => !this.#nominees.get(node.facts.name)?.size || this.#fits(resident.shape, node),
+    );
+    const node = this.#scheduler.bestNode(resident, unreserved);
+    if (!node) this.#unfit.add(resident.shape);
+    return node;
+  }
+
+  /** A pod must fit both without and with the node's nominees of its own priority or higher. */
+  #fits(shape: PodShape, node: NodeState): boolean {
+    if (!this.#scheduler.fits(shape, node)) return false;
+    const nominees = [...(this.#nominees.get(node.facts.name)?.values() ?? [])];
+    const rivals = nominees.filter((nominee) => nominee.shape.priority >= shape.priority);
+    for (const rival of rivals) this.#cluster.place(rival, node);
+    const fits = this.#scheduler.fits(shape, node);
+    for (const rival of rivals) this.#cluster.unplace(rival, node);
+    return fits;
+  }
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { SECOND } from '../../lib/model/values/duration.ts';
+import type { Account } from '../aws/account.ts';
+import type { Stack } from './stack.ts';
+
+const queueSchema = z.object({
+  QueueName: z.string(),
+  VisibilityTimeout: z.int().default(30),
+  MessageRetentionPeriod: z.int().default(345_600),
+  RedrivePolicy: z.object({ deadLetterTargetArn: z.string(), maxReceiveCount: z.int() }).optional(),
+});
+const queuePolicySchema = z.object({ Queues: z.array(z.string()), PolicyDocument: z.unknown() });
+const busSchema = z.object({ Name: z.string() });
+const ruleSchema = z.object({
+  Name: z.string(),
+  EventBusName: z.string().optional(),
+  EventPattern: z.record(z.string(), z.unknown()),
+  Targets: z.array(z.strictObject({ Id: z.string(), Arn: z.string() })),
+});
+const accessEntrySchema = z.object({
+  ClusterName: z.string(),
+  PrincipalArn: z.string(),
+  Type: z.string().default('STANDARD'),
+  KubernetesGroups: z.array(z.string()).default([]),
+});
+
+/** Creates the stack's queues, bus, rules, roles and access entries in a stand-in account. */
+export function deploy({ deployment, functions }: Stack, account: Account): void {
+  const queues = [...deployment.resources('AWS::SQS::Queue', queueSchema).values()];
+  // A dead-letter queue must exist before the queue that names it.
+  for (const queue of queues.toSorted((a, b) => Number('RedrivePolicy' in a) - Number('RedrivePolicy' in b))) {
+    const { QueueName, VisibilityTimeout, MessageRetentionPeriod, RedrivePolicy: redrive } = queue;
+    account.sqs.createQueue({
+      name: QueueName,
+      visibilityTimeoutMs: VisibilityTimeout * SECOND,
+      retentionMs: MessageRetentionPeriod * SECOND,
+      redrive: redrive && { queue: redrive.deadLetterTargetArn, maxReceiveCount: redrive.maxReceiveCount },
+    });
+  }
+  for (const { Queues, PolicyDocument } of deployment.resources('AWS::SQS::QueuePolicy', queuePolicySchema).values()) {
+    for (const url of Queues) account.sqs.queue(url).setPolicy(PolicyDocument);
+  }
+  for (const { Name } of deployment.resources('AWS::Events::EventBus', busSchema).values()) {
+    account.eventBridge.createBus(Name);
+  }
+  for (const { Name, EventBusName, EventPattern, Targets } of deployment
+    .resources('AWS::Events::Rule', ruleSchema)
+    .values()) {
+    const targets = Targets.map(({ Arn }) => ({ arn: Arn }));
+    account.eventBridge.putRule({ name: Name, bus: EventBusName, pattern: EventPattern, targets });
+  }
+  for (const { principal, policies } of functions) account.principals.add(principal, policies);
+
+  const { parameters, resources } = deployment.inventory();
+  account.stacks.byName.set(`dovetail-${parameters.Name}`, { status: 'CREATE_COMPLETE', parameters, resources });
+  for (const entry of deployment.resources('AWS::EKS::AccessEntry', accessEntrySchema).values()) {
+    const { ClusterName, PrincipalArn, Type: type, KubernetesGroups: kubernetesGroups } = entry;
+    account.clusters.get(ClusterName).accessEntries.set(PrincipalArn, { type, kubernetesGroups });
+  }
+}

@@ -1,0 +1,105 @@
+import { manifests } from '../infra/manifests.ts';
+import { ApiClient } from '../lib/adapters/kubernetes/api-client.ts';
+import { apply } from '../lib/adapters/kubernetes/apply.ts';
+import { KubernetesCluster } from '../lib/adapters/kubernetes/cluster.ts';
+import type { Connection } from '../lib/adapters/kubernetes/connection.ts';
+import { systemClock as clock } from '../lib/adapters/telemetry/system-clock.ts';
+import type { Log, Metrics } from '../lib/controllers/ports/telemetry.ts';
+import type { Catalog } from '../lib/model/catalog/catalog.ts';
+import { seededRandom } from '../lib/model/values/random.ts';
+import { Account } from './aws/account.ts';
+import type { Conditions } from './aws/conditions.ts';
+import { httpConnection } from './aws/connection.ts';
+import { verifyEksToken } from './aws/iam/eks-token.ts';
+import { serveAccount } from './aws/wire/server.ts';
+import { claimForSandbox, forgetEarlierRun, installWebhooks, removeWebhooks } from './installation.ts';
+import type { KubeletOptions, Kubelets } from './kubelet/kubelets.ts';
+import { startEksEndpoint } from './kubernetes/eks-endpoint.ts';
+import { loopbackCertificate } from './kubernetes/loopback-certificate.ts';
+import { serveFunctionUrl } from './lambda/function-url.ts';
+import { realHandlers } from './lambda/handlers.ts';
+import { LambdaRunner } from './lambda/runner.ts';
+import { loadStack } from './lambda/stack.ts';
+import { attachKubelets, CLUSTER_NAME } from './machines.ts';
+import { announceAccount, withdrawAccount } from './marker.ts';
+
+export interface SandboxOptions {
+  /** An administrator's: it installs the manifests, and the functions reach the API server by its impersonation. */
+  connection: Connection;
+  catalog: Catalog;
+  webhook: boolean;
+  conditions?: Partial<Conditions>;
+  behaviour?: KubeletOptions['behaviour'];
+  /** The log of a function, or of the kubelets. */
+  logOf(name: string): Log;
+  metrics?: Metrics;
+}
+
+export interface Sandbox {
+  account: Account;
+  runner: LambdaRunner;
+  kubelets: Kubelets;
+  /** Lets the functions run. */
+  start(): void;
+  stop(): Promise<void>;
+}
+
+/** Installs Dovetail into a real API server, with every function in this process and stand-ins for AWS and kubelets. */
+export async function prepareSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { connection, catalog, webhook, conditions, behaviour, logOf, metrics } = options;
+  const api = new ApiClient(connection);
+  const cluster = new KubernetesCluster(api);
+  await claimForSandbox(cluster, () => apply(api, manifests({})));
+  await removeWebhooks(api);
+  await forgetEarlierRun(cluster);
+
+  const random = seededRandom(clock.now());
+  const account = new Account({ catalog, clock, random, conditions });
+  const aws = await serveAccount(account);
+  const runner = new LambdaRunner({
+    account,
+    clock,
+    random,
+    stack: loadStack(account, { webhook: String(webhook) }),
+    instantiate: realHandlers(({ name, principal }) => ({
+      aws: httpConnection(account, principal, aws.url),
+      log: logOf(name),
+      metrics,
+    })),
+  });
+  const eks = await startEksEndpoint({
+    upstream: connection,
+    authenticate(token) {
+      try {
+        const principal = verifyEksToken(account, token, CLUSTER_NAME);
+        return { user: principal, groups: runner.groupsOf(principal) };
+      } catch {
+        return undefined;
+      }
+    },
+  });
+  account.clusters.update(CLUSTER_NAME, { endpoint: eks.endpoint, certificateAuthority: eks.certificateAuthority });
+  const kubelets = attachKubelets(account, cluster, clock, { behaviour, heartbeats: true });
+  const kubeletLog = logOf('kubelet');
+  kubelets.on('trouble', (trouble) => kubeletLog.warn('Kubelet failed', trouble));
+
+  const tls = await loopbackCertificate();
+  const functionUrl = webhook ? await serveFunctionUrl(runner, tls) : undefined;
+  async function stop(): Promise<void> {
+    // An API server that is already gone has no webhook left to call.
+    await removeWebhooks(api).catch(() => undefined);
+    runner.stop();
+    await withdrawAccount(cluster).catch(() => undefined);
+    kubelets.stop();
+    account.close();
+    await Promise.all([functionUrl?.close(), eks.close(), aws.close()]);
+  }
+  try {
+    await announceAccount(cluster, { endpoint: aws.url, region: account.region });
+    if (functionUrl) await installWebhooks(api, runner, functionUrl.url, tls.cert);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { account, runner, kubelets, start: () => runner.start(), stop };
+}

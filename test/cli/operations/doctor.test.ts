@@ -1,0 +1,258 @@
+import { describe, expect, it } from 'vitest';
+import { diagnose } from '../../../lib/cli/operations/doctor/doctor.ts';
+import { turnSwitch } from '../../../lib/cli/operations/switch.ts';
+import { renderDiagnosis } from '../../../lib/cli/operator/doctor.ts';
+import { terminalOf } from '../../../lib/cli/render/terminal.ts';
+import type { AnyObject } from '../../../lib/controllers/ports/operator.ts';
+import { DEFAULT_SETTINGS } from '../../../lib/model/api/settings.ts';
+import { MINUTE } from '../../../lib/model/values/duration.ts';
+import { LABEL } from '../../../lib/model/values/names.ts';
+import { denied } from '../../../sandbox/aws/errors.ts';
+import { nodeTemplate } from '../../support/builders.ts';
+import { cutOff, type Operated, operated } from './rig.ts';
+
+async function healthy() {
+  const world = await operated();
+  await world.addProvisioner();
+  await world.clock.run(MINUTE);
+  return world;
+}
+
+/** What did not pass, as `CHECK RESULT: MESSAGE -> REMEDY`. */
+async function faultsIn(world: Operated, operator = world.operator, cluster?: string) {
+  const { checks } = await world.act(diagnose(operator, { cluster }));
+  const faults = checks.filter(({ result }) => result !== 'Passed');
+  return faults.map(({ check, result, message, remedy }) => `${check} ${result}: ${message} -> ${remedy}`);
+}
+
+const find = (world: Operated, kind: string, name = '') =>
+  world.stored.find((each) => each.kind === kind && each.metadata.name.startsWith(name))!;
+const remove = (world: Operated, kind: string, name?: string) => world.operator.objects.delete(find(world, kind, name));
+const stack = (world: Operated) => world.account.stacks.byName.get('dovetail-demo')!;
+const entries = (world: Operated) => world.account.clusters.get('demo').accessEntries;
+const deny = (world: Operated, action: string) =>
+  world.account.intercept((call, proceed) =>
+    call.action === action ? Promise.reject(denied(call.service, 'Denied')) : proceed(),
+  );
+
+function addKarpenter(world: Operated, pool: string, replicas = 2) {
+  const controller = { metadata: { name: 'karpenter', namespace: 'kube-system' }, spec: { replicas } };
+  world.stored.push(
+    { apiVersion: 'apps/v1', kind: 'Deployment', ...controller },
+    { apiVersion: 'karpenter.sh/v1', kind: 'NodePool', metadata: { name: pool } },
+  );
+}
+
+const share = (world: Operated) =>
+  world.act(
+    world.cluster.create('Settings', {
+      metadata: { name: 'default' },
+      spec: { ...DEFAULT_SETTINGS, coexistence: 'Karpenter' },
+    }),
+  );
+
+async function silence(world: Operated) {
+  world.stopFunctions('sweep');
+  await world.clock.run(4 * MINUTE);
+}
+const SILENT = /^sweep Failed: The last sweep was 4m.* -> See "Sweep stopped"/;
+
+const CASES: [string, (world: Operated) => unknown, RegExp[]][] = [
+  ['nothing amiss', () => {}, []],
+  [
+    'no stack',
+    (world) => world.account.stacks.byName.clear(),
+    [/^stack Failed: There is no stack dovetail-demo.* -> Deploy/, /^dead-letters Skipped/],
+  ],
+  [
+    'a failed deployment',
+    (world) => Object.assign(stack(world), { status: 'ROLLBACK_COMPLETE' }),
+    [/^stack Failed: .*ROLLBACK_COMPLETE.* -> .*describe-stack-events/],
+  ],
+  [
+    "another cluster's stack",
+    (world) => Object.assign(stack(world).parameters, { Cluster: 'other' }),
+    [/^stack Failed: dovetail-demo serves cluster other/],
+  ],
+  [
+    'a deleted access entry',
+    (world) =>
+      entries(world).delete(
+        [...entries(world)].find(([, entry]) => entry.kubernetesGroups[0] === 'dovetail:register')![0],
+      ),
+    [/^access-entries Failed: .*dovetail:register.* -> .*create-access-entry/],
+  ],
+  [
+    'a node role with no access entry',
+    (world) => {
+      world.account.roles.add('demo-node', ['demo-node']);
+      world.account.conditions.anyRoleExists = false;
+    },
+    [/^node-access Failed: .*role\/demo-node has no access entry.* -> .*--type EC2_LINUX/],
+  ],
+  ['a stopped sweep', silence, [SILENT]],
+  [
+    'an endpoint that the functions cannot reach',
+    (world) => {
+      world.account.clusters.update('demo', { publicAccessCidrs: [] });
+      return silence(world);
+    },
+    [/^network Failed: The endpoint is private.* -> .*subnetIds/, SILENT],
+  ],
+  [
+    'a missing CRD and an old one',
+    async (world) => {
+      await remove(world, 'CustomResourceDefinition', 'settings');
+      const old = find(world, 'CustomResourceDefinition', 'provisioners');
+      old.spec = JSON.parse(JSON.stringify(old.spec, (key, value) => (key === 'headroom' ? undefined : value)));
+    },
+    [
+      /^crds Failed: Not installed: settings.dovetail.sh/,
+      /^crds Failed: From another version.*: provisioners.dovetail.sh\. -> .*manifests/,
+    ],
+  ],
+  [
+    'a role that lacks a right',
+    (world) => (find(world, 'ClusterRole', 'dovetail:terminate') as AnyObject & { rules: unknown[] }).rules.pop(),
+    [/^rbac Failed: ClusterRole dovetail:terminate lacks create pods\/eviction/],
+  ],
+  [
+    'a role that grants more',
+    (world) =>
+      Object.assign(find(world, 'ClusterRole'), { rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] }),
+    [],
+  ],
+  [
+    'a binding for another group',
+    (world) =>
+      Object.assign(find(world, 'ClusterRoleBinding', 'dovetail:sweep'), { subjects: [{ kind: 'Group', name: 'x' }] }),
+    [/^rbac Failed: .*lacks the group dovetail:sweep/],
+  ],
+  [
+    'no webhook configuration',
+    (world) => remove(world, 'ValidatingWebhookConfiguration'),
+    [/^webhook Failed: .* -> .*--webhook-url/],
+  ],
+  [
+    'no webhook, by choice',
+    (world) => {
+      stack(world).parameters.Webhook = 'false';
+      return remove(world, 'ValidatingWebhookConfiguration');
+    },
+    [],
+  ],
+  [
+    'a probe that gets lost',
+    (world) => deny(world, 'PutEvents'),
+    [/^webhook Failed: A probe did not reach provision within 20s/],
+  ],
+  [
+    'a dead letter',
+    ({ account: { sqs } }) => sqs.deliver(sqs.queue('dovetail-demo-terminate-dead'), '{}'),
+    [
+      /^dead-letters Failed: dovetail-demo-terminate-dead holds 1 message.* -> .*start-message-move-task --source-arn arn:/,
+    ],
+  ],
+  ...[0, MINUTE].map((afterMs): (typeof CASES)[number] => [
+    `a template that resolves to nothing, ${afterMs ? 'as the sweep saw' : 'before any function has seen it'}`,
+    async (world) => {
+      await world.act(
+        world.cluster.create(
+          'NodeTemplate',
+          nodeTemplate({ name: 'lost', subnetSelectorTerms: [{ tags: { a: 'b' } }] }),
+        ),
+      );
+      await world.clock.run(afterMs);
+    },
+    [/^templates Failed: lost: spec.subnetSelectorTerms.* -> .*kubectl edit nodetemplate lost/],
+  ]),
+  [
+    'a provisioner with no template, and a pause',
+    async (world) => {
+      await world.addProvisioner({ name: 'gpu', nodeTemplate: 'none' });
+      await world.act(turnSwitch(world.cluster, { to: 'pause', only: 'launch' }));
+    },
+    [
+      /^provisioners Failed: gpu names NodeTemplate none/,
+      /^provisioners Warning: Launches are paused.*`dovetail resume`/,
+    ],
+  ],
+  ['no spot role, and no spot', (world) => Object.assign(world.account.conditions, { spotRoleMissing: true }), []],
+  [
+    'no spot role for a spot provisioner',
+    (world) => {
+      world.account.conditions.spotRoleMissing = true;
+      return world.addProvisioner({
+        name: 'cheap',
+        requirements: [{ key: LABEL.capacityType, operator: 'In', values: ['spot'] }],
+      });
+    },
+    [/^spot-role Failed: .*so cheap can launch no spot.* -> .*create-service-linked-role/],
+  ],
+  [
+    'Karpenter alongside',
+    (world) => addKarpenter(world, 'theirs'),
+    [/^karpenter Failed: .*both may buy.* -> Set `coexistence: Karpenter`/],
+  ],
+  [
+    'Karpenter scaled to zero',
+    (world) => addKarpenter(world, 'theirs', 0),
+    [/^karpenter Warning: .*no controller is found/],
+  ],
+  ['Karpenter in coexistence', (world) => share(world).then(() => addKarpenter(world, 'theirs')), []],
+  [
+    'a name shared with a NodePool',
+    (world) => share(world).then(() => addKarpenter(world, 'default')),
+    [/^karpenter Failed: .*both named default.* -> Give the provisioner another name/],
+  ],
+  [
+    'a read that is denied',
+    (world) => deny(world, 'GetRole'),
+    [/^spot-role Warning: Could not check: iam:GetRole failed/],
+  ],
+];
+
+describe('doctor', () => {
+  it.each(CASES)('with %s', async (_, spoil, expected) => {
+    const world = await healthy();
+    await spoil(world);
+    expect(await faultsIn(world)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+  });
+
+  const failures = (faults: string[]) =>
+    faults.filter((fault) => !fault.includes('Skipped')).map((fault) => fault.split(':')[0]);
+
+  it('checks the cluster without AWS', async () => {
+    const world = await healthy();
+    deny(world, 'GetCallerIdentity');
+    await remove(world, 'Role');
+    expect(failures(await faultsIn(world))).toEqual(['credentials Failed', 'rbac Failed']);
+  });
+
+  it('checks AWS without the cluster', async () => {
+    const world = await healthy();
+    world.account.stacks.byName.clear();
+    const operator = { ...cutOff(world.operator), address: undefined };
+    expect(failures(await faultsIn(world, operator, 'demo'))).toEqual(['api-server Failed', 'stack Failed']);
+  });
+
+  it("does not pass a namesake's stack for this cluster's", async () => {
+    const world = await healthy();
+    world.account.clusters.create('demo');
+    const faults = await faultsIn(world);
+    expect(failures(faults)).toEqual(['eks-cluster Failed']);
+    expect(faults).toContainEqual(expect.stringMatching(/^stack Skipped/));
+  });
+
+  it('takes its probe away, and fits a narrow terminal', async () => {
+    const world = await healthy();
+    addKarpenter(world, 'default');
+    const diagnosis = await world.act(diagnose(world.operator));
+    expect(diagnosis.healthy).toBe(false);
+    expect(world.events('FailedScheduling')).toEqual([]);
+    const lines = renderDiagnosis(diagnosis, terminalOf({}, { COLUMNS: '50' }))
+      .join('\n')
+      .split('\n');
+    expect(lines.filter((line) => line.length > 50)).toEqual([]);
+  });
+});

@@ -1,0 +1,169 @@
+import { describe, expect, it } from 'vitest';
+import { turnSwitch } from '../../../lib/cli/operations/switch.ts';
+import { survey, type UninstallOptions } from '../../../lib/cli/operations/uninstall/survey.ts';
+import { previewOf, uninstall } from '../../../lib/cli/operations/uninstall/uninstall.ts';
+import type { Operator } from '../../../lib/controllers/ports/operator.ts';
+import { MINUTE } from '../../../lib/model/values/duration.ts';
+import { NAMESPACE, TAG } from '../../../lib/model/values/names.ts';
+import { denied } from '../../../sandbox/aws/errors.ts';
+import { node } from '../../support/builders.ts';
+import { cutOff, type Operated, operated } from './rig.ts';
+
+function run(world: Operated, options: UninstallOptions = {}, operator: Operator = world.operator) {
+  const work = async () =>
+    uninstall(operator, await survey(operator, options), { ...options, timeoutMs: 3 * MINUTE, progress() {} });
+  return world.act(work());
+}
+
+const launchTemplates = (world: Operated) => world.act(world.operator.account!.cluster('demo').listLaunchTemplates());
+const runningIds = (world: Operated) =>
+  world
+    .instances()
+    .filter(({ state }) => state !== 'shutting-down')
+    .map(({ id }) => id);
+
+async function expectNothingLeft(world: Operated) {
+  const records = [...world.all('Node'), ...world.all('NodeClaim'), ...world.all('Provisioner')];
+  expect([...records, ...world.stored, ...runningIds(world), ...(await launchTemplates(world))]).toEqual([]);
+}
+
+async function guarded() {
+  const world = await operated();
+  await world.running(2);
+  const spec = { selector: { matchLabels: { app: 'web' } }, minAvailable: 2 };
+  await world.act(
+    world.cluster.create('PodDisruptionBudget', { metadata: { name: 'web', namespace: 'default' }, spec }),
+  );
+  return world;
+}
+
+describe('uninstall', () => {
+  it('lists without touching, then leaves nothing, and finds nothing the second time', async () => {
+    const world = await operated();
+    await world.running(2);
+    world.account.launchForeign({ tags: { ...world.instances()[0]!.tags, [TAG.claim]: 'lost' } });
+    await world.clock.run(5000);
+    const { removed } = previewOf(await world.act(survey(world.operator, {})));
+    expect(
+      removed
+        .filter(({ kind }) => kind === 'Instance')
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual(runningIds(world).sort());
+    expect(runningIds(world)).toHaveLength(3);
+
+    expect(await run(world)).toMatchObject({ cluster: 'demo', dryRun: false, kept: [], notes: [] });
+    await expectNothingLeft(world);
+    expect((await run(world)).removed).toEqual([]);
+  });
+
+  it("leaves what is not Dovetail's, even under force", async () => {
+    const world = await operated();
+    await world.running();
+    const ourTags = world.instances()[0]!.tags;
+    const theirs = [{}, { [TAG.cluster]: 'demo' }, { ...ourTags, [TAG.cluster]: 'demo-2' }].map(
+      (tags) => world.account.launchForeign({ tags }).id,
+    );
+    await world.act(
+      world.cluster.create('Node', node({ name: 'theirs', providerID: `aws:///us-east-1a/${theirs[0]}` })),
+    );
+    await world.act(world.cluster.create('ConfigMap', { metadata: { namespace: NAMESPACE, name: 'notes' } }));
+    world.stored.find(({ kind }) => kind === 'ValidatingWebhookConfiguration')!.metadata.labels = {};
+    await world.clock.run(5000);
+    world.stopFunctions();
+
+    const { kept } = await run(world, { force: true });
+    expect(kept).toMatchObject([
+      { kind: 'Namespace', reason: expect.stringContaining('ConfigMap/notes') },
+      { kind: 'ValidatingWebhookConfiguration' },
+    ]);
+    expect(runningIds(world)).toEqual(theirs);
+    expect([...world.all('Node'), ...world.all('ConfigMap')].map(({ metadata }) => metadata.name)).toEqual([
+      'theirs',
+      'notes',
+    ]);
+    expect(world.stored).toHaveLength(2);
+  });
+
+  it('keeps to a PDB and names it; only force goes past', async () => {
+    const world = await guarded();
+    await expect(run(world)).rejects.toThrow(
+      /time is up, with 2 nodes to drain.*is blocked: default\/web.*disruption budget/,
+    );
+    expect([world.podsOf('web').length, runningIds(world).length]).toEqual([2, 2]);
+    await run(world, { force: true });
+    await expectNothingLeft(world);
+  });
+
+  it('waits for an instance that EC2 does not show yet', async () => {
+    const world = await operated({ conditions: { maxVisibilityDelayMs: 2 * MINUTE } });
+    await world.addProvisioner();
+    world.deploy('web', 1);
+    await world.until('it is launched', () => world.instances().length === 1);
+    world.stopFunctions();
+    expect((await world.act(survey(world.operator, { force: true }))).remains.instances).toEqual([]);
+    await run(world, { force: true });
+    await expectNothingLeft(world);
+  });
+
+  it('keeps its records while an instance will not terminate, and finishes on the next run', async () => {
+    const world = await operated();
+    await world.running();
+    const mend = world.account.intercept((call, proceed) =>
+      call.action === 'TerminateInstances' ? Promise.reject(denied('ec2', 'no')) : proceed(),
+    );
+    await expect(run(world, { force: true })).rejects.toThrow(`could not terminate ${runningIds(world)}`);
+    expect(world.all('NodeClaim')).toHaveLength(1);
+    mend();
+    await run(world, { force: true });
+    await expectNothingLeft(world);
+  });
+
+  it.each(['exists', 'is deleted'])(
+    'cleans AWS by force when the API server is gone and the cluster %s',
+    async (fate) => {
+      const world = await operated();
+      await world.running(2);
+      world.stopFunctions();
+      if (fate === 'is deleted') world.account.clusters.delete('demo');
+      const again = () => run(world, { force: true, cluster: 'demo' }, cutOff(world.operator));
+      expect((await again()).notes.join().includes('still exists')).toBe(fate === 'exists');
+      expect([...runningIds(world), ...(await launchTemplates(world))]).toEqual([]);
+      expect((await again()).removed).toEqual([]);
+    },
+  );
+
+  it('refuses, and changes nothing, when it cannot finish or might hit another cluster', async () => {
+    const world = await operated();
+    await world.running();
+    const gone = cutOff(world.operator);
+    const entry = (account: string) => ({
+      ...gone,
+      address: { server: 'https://old.test', clusterEntry: `arn:aws:eks:us-east-1:${account}:cluster/demo` },
+    });
+    const force = { force: true };
+    await expect(run(world, {}, gone)).rejects.toThrow('If the cluster is gone, --force');
+    await expect(run(world, force, gone)).rejects.toThrow('Name the EKS cluster with --cluster');
+    await expect(run(world, { ...force, cluster: 'demo' }, cutOff(world.operator, 'Forbidden'))).rejects.toThrow(
+      'Cannot reach',
+    );
+    await expect(run(world, force, entry('999999999999'))).rejects.toThrow('is not in account 111122223333');
+    await expect(run(world, force, entry('111122223333'))).rejects.toThrow('at another address');
+    await expect(run(world, { ...force, cluster: 'other' })).rejects.toThrow('there is no cluster other');
+
+    await world.act(turnSwitch(world.cluster, { to: 'pause', provisioner: 'default' }));
+    await expect(run(world)).rejects.toThrow('Run `dovetail resume default --only disruption`');
+    const definitions = world.stored.splice(0, 1);
+    await expect(run(world)).rejects.toThrow('cannot drain with a CRD missing');
+    world.stored.push(...definitions);
+    world.stopFunctions();
+    await world.clock.run(4 * MINUTE);
+    await expect(run(world)).rejects.toThrow('no sign of life, so nothing would drain 1 node');
+    world.account.clusters.create('demo');
+    await expect(run(world, force)).rejects.toThrow('is not the one that the kubeconfig leads to');
+
+    expect(runningIds(world)).toHaveLength(1);
+    expect(world.all('Provisioner')[0]!.metadata.deletionTimestamp).toBeUndefined();
+    expect(world.stored).toHaveLength(world.operator.shipped.length);
+  });
+});

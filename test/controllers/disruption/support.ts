@@ -1,0 +1,81 @@
+import { expect } from 'vitest';
+import { conditionOf, isDeleting } from '../../../lib/model/objects/meta.ts';
+import type { PodDisruptionBudget } from '../../../lib/model/objects/workloads.ts';
+import { isServing, isSurged } from '../../../lib/model/surge.ts';
+import { hasTaint } from '../../../lib/model/taints.ts';
+import { MINUTE } from '../../../lib/model/values/duration.ts';
+import { DISRUPTED_TAINT } from '../../../lib/model/values/names.ts';
+import type { SimulationOptions } from '../../../sandbox/simulation.ts';
+import { onlyTypes, type provisioner } from '../../support/builders.ts';
+import { scenario } from '../../support/scenario.ts';
+
+export type Spec = Parameters<typeof provisioner>[0];
+
+/** A scenario with a provisioner, and with words for moves. */
+export async function withProvisioner(spec: Spec = {}, options: Partial<SimulationOptions> = {}) {
+  const world = await scenario(options);
+  await world.addProvisioner(spec);
+  const { all, cluster, act, until, recording } = world;
+  const claims = () => all('NodeClaim');
+  const isAtRest = () =>
+    claims().every((claim) => claim.status.phase === 'Open' && !isDeleting(claim) && !claim.status.move);
+  return {
+    ...world,
+    claims,
+    types: () =>
+      world
+        .instances()
+        .map(({ type }) => type.name)
+        .sort(),
+    launches: () => recording.logged('Launched instance').length,
+    evictions: () => recording.logged('Evicted pod').length,
+    causes: () => recording.logged('Called off a move').map(({ fields }) => fields.cause),
+    keptBy: () => claims().map((claim) => conditionOf(claim, 'Disruptable')?.reason),
+    untilStage: (stage: string) =>
+      until(`a move is ${stage}`, () => claims().some(({ status }) => status.move?.stage === stage)),
+    untilAtRest: (withinMs = 30 * MINUTE) => until('no move is under way', isAtRest, withinMs),
+    /** Drifts every node. */
+    editTemplate: (edition = 'second') =>
+      act(cluster.patch('NodeTemplate', { name: 'default' }, { spec: { tags: { edition } } })),
+    protect: (app: string, spec: PodDisruptionBudget['spec']) =>
+      act(
+        cluster.create('PodDisruptionBudget', {
+          metadata: { name: app, namespace: 'default' },
+          spec: { selector: { matchLabels: { app } }, ...spec },
+        }),
+      ),
+    /** Runs the clock, and calls `look` after everything that happens. */
+    watch: (ms: number, look: () => void) =>
+      world.clock.run(ms, () => {
+        look();
+        return false;
+      }),
+    serving: (app: string) => world.podsOf(app).filter(isServing),
+    expectNoTraceOfMoves() {
+      const shut = all('Node').filter(({ spec }) => spec.unschedulable || hasTaint(spec.taints, DISRUPTED_TAINT));
+      expect([...shut, ...all('Pod').filter(isSurged), ...claims().filter(({ status }) => status.move)]).toEqual([]);
+    },
+  };
+}
+export type World = Awaited<ReturnType<typeof withProvisioner>>;
+
+/** One large node, whose large pod has just left a small one behind. */
+export async function scaledDown(spec: Spec = {}, options: Partial<SimulationOptions> = {}) {
+  const world = await withProvisioner(spec, options);
+  world.deploy('web', 1, { requests: { cpu: '1' } });
+  world.deploy('job', 1, { requests: { cpu: '12' } });
+  await world.untilRunning('job', 1);
+  await world.untilRunning('web', 1);
+  expect(world.types()).toEqual(['c6a.4xlarge']);
+  world.workloads.scale({ name: 'job', namespace: 'default' }, 0);
+  return world;
+}
+
+/** `count` small nodes, each filled by one pod. Nothing is to be saved on them. */
+export async function fleet(count: number, spec: Spec = {}, options: Partial<SimulationOptions> = {}) {
+  const world = await withProvisioner({ requirements: [onlyTypes('c6a.large')], ...spec }, options);
+  world.deploy('web', count, { requests: { cpu: '1500m' } });
+  await world.untilRunning('web', count);
+  const first = world.instances().map(({ id }) => id);
+  return { ...world, survivors: () => world.instances().filter(({ id }) => first.includes(id)).length };
+}

@@ -1,0 +1,86 @@
+import { describe, expect, test } from 'vitest';
+import { SURGE_MARK, TEMPLATE_HASH } from '../../../lib/model/surge.ts';
+import { MINUTE } from '../../../lib/model/values/duration.ts';
+import { onlyTypes } from '../../support/builders.ts';
+import { fleet, scaledDown, type World, withProvisioner } from './support.ts';
+
+const SURGE = { disruption: { surge: true } };
+const SLOW = { behaviour: () => ({ podStartMs: 20_000 }) };
+
+async function fewestServing(world: World, ms: number) {
+  let fewest = Infinity;
+  await world.watch(ms, () => {
+    fewest = Math.min(fewest, world.serving('web').length);
+  });
+  return fewest;
+}
+
+describe('a lone replica', () => {
+  test.each([
+    [false, 0],
+    [true, 1],
+  ])('with surge %s has at least %i Ready pods throughout a move', async (surge, fewest) => {
+    const world = await scaledDown({ disruption: { surge } }, SLOW);
+    expect(await fewestServing(world, 10 * MINUTE)).toBe(fewest);
+    expect([world.types(), world.podsOf('web').length, world.launches()]).toEqual([['c6a.large'], 1, 2]);
+    world.expectNoTraceOfMoves();
+  });
+
+  test('can move under a PDB that would never let it be evicted', async () => {
+    const world = await scaledDown(SURGE, SLOW);
+    await world.protect('web', { minAvailable: 1 });
+    expect(await fewestServing(world, 10 * MINUTE)).toBe(1);
+    expect([world.types(), world.causes()]).toEqual([['c6a.large'], []]);
+  });
+
+  test('is given back as it was if its successor never becomes Ready', async () => {
+    let launched = 0;
+    const world = await scaledDown(SURGE, { behaviour: () => (launched++ > 0 ? { podStartMs: Infinity } : {}) });
+    const [before] = world.podsOf('web');
+    await world.untilStage('Surging');
+    expect(await fewestServing(world, 12 * MINUTE)).toBe(1);
+    expect(world.causes()).toEqual([expect.stringContaining('successor')]);
+    const { uid, labels, ownerReferences } = before.metadata;
+    expect(world.podsOf('web').map(({ metadata }) => metadata)).toEqual([
+      expect.objectContaining({ uid, labels, ownerReferences }),
+    ]);
+    expect(world.types()).toEqual(['c6a.4xlarge']);
+    world.expectNoTraceOfMoves();
+  });
+
+  test('that carries the mark of no move is given back', async () => {
+    const world = await fleet(1, { limits: { nodes: '1' } });
+    const [{ metadata }] = world.podsOf('web');
+    const taken = JSON.stringify({ hash: metadata.labels?.[TEMPLATE_HASH], owner: metadata.ownerReferences?.[0] });
+    const marks = { labels: { [TEMPLATE_HASH]: null, [SURGE_MARK]: 'gone' }, annotations: { [SURGE_MARK]: taken } };
+    await world.act(world.cluster.patch('Pod', metadata, { metadata: { ...marks, ownerReferences: null } }));
+    await world.clock.run(3 * MINUTE);
+    expect(world.podsOf('web')).toMatchObject([{ metadata: { uid: metadata.uid, labels: metadata.labels } }]);
+    world.expectNoTraceOfMoves();
+  });
+});
+
+describe('a Deployment whose replicas all leave at once keeps one Ready', () => {
+  test.each([
+    ['from one node', 2, '500m', 1],
+    ['in several moves', 4, '900m', 2],
+  ])('%s', async (_, count, cpu, nodes) => {
+    const disruption = { surge: true, budgets: [{ nodes: '100%' }] };
+    const world = await withProvisioner({ requirements: [onlyTypes('c6a.large')], disruption }, SLOW);
+    world.deploy('web', count, { requests: { cpu } });
+    await world.untilRunning('web', count);
+    const first = world.instances().map(({ id }) => id);
+    await world.editTemplate();
+    expect(await fewestServing(world, 10 * MINUTE)).toBeGreaterThan(0);
+    expect(world.instances().map(({ id }) => first.includes(id))).toEqual(Array(nodes).fill(false));
+    expect([world.podsOf('web').length, world.launches(), world.causes()]).toEqual([count, 2 * nodes, []]);
+    world.expectNoTraceOfMoves();
+  });
+});
+
+test('replicas that have a sibling on a node that stays are evicted without a surge', async () => {
+  const world = await fleet(2, SURGE);
+  await world.editTemplate();
+  await world.until('the old nodes are gone', () => world.survivors() === 0);
+  expect(world.recording.logged('Started a successor')).toEqual([]);
+});
