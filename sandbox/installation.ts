@@ -8,7 +8,7 @@ import { systemClock } from '../lib/adapters/telemetry/system-clock.ts';
 import { probeEvent } from '../lib/cli/operations/doctor/probe.ts';
 import type { Cluster } from '../lib/controllers/ports/cluster.ts';
 import { doEach } from '../lib/controllers/shared/concurrency.ts';
-import { hasFinalizer, releaseFinalizer, untilUnraced } from '../lib/controllers/shared/writes.ts';
+import { hasFinalizer, releaseFinalizer, retryOnConflict } from '../lib/controllers/shared/writes.ts';
 import { UserError } from '../lib/model/values/errors.ts';
 import { NAMESPACE } from '../lib/model/values/names.ts';
 import type { LambdaRunner } from './lambda/runner.ts';
@@ -38,7 +38,7 @@ export async function claimForSandbox(cluster: Cluster, install: () => Promise<v
 export async function forgetEarlierRun(cluster: Cluster): Promise<void> {
   for (const kind of ['Node', 'NodeClaim'] as const) {
     await doEach((await cluster.list(kind)).items.filter(hasFinalizer), async ({ metadata }) => {
-      await untilUnraced(async () => {
+      await retryOnConflict(async () => {
         const latest = await cluster.get(kind, metadata);
         if (latest) await releaseFinalizer(cluster, kind, latest);
       });

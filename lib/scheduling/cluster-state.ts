@@ -3,7 +3,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { indexBy } from '../model/values/collections.ts';
 import { NodeState } from './node-state.ts';
 import { factsOf, type NodeFacts } from './place.ts';
-import type { Resident, Shapes } from './shapes.ts';
+import type { PodInfo, PodShapes } from './shapes.ts';
 import { Topology, type TopologyOptions } from './topology.ts';
 
 /** Nodes, their pods and the topology that follows from them. Each change costs only as much as it touches. */
@@ -27,14 +27,14 @@ export class ClusterState {
 
   /** Takes a node and its pods out of the cluster. The node remembers its pods, so `restoreNode` undoes this. */
   removeNode(node: NodeState): void {
-    const { facts, residents } = node;
+    const { facts, pods: residents } = node;
     if (!this.#nodes.delete(facts.name)) throw new Error(`Node ${facts.name} is not in the cluster`);
     for (const { shape } of residents) this.topology.add(shape, facts, -1);
     this.topology.removeNode(facts);
   }
 
   restoreNode(node: NodeState): void {
-    const { facts, residents } = node;
+    const { facts, pods: residents } = node;
     if (this.#nodes.has(facts.name)) throw new Error(`Node ${facts.name} is already in the cluster`);
     this.#nodes.set(facts.name, node);
     this.topology.addNode(facts);
@@ -42,19 +42,19 @@ export class ClusterState {
   }
 
   /** Puts a pod on a node without asking whether it fits. */
-  place(resident: Resident, node: NodeState): void {
+  place(resident: PodInfo, node: NodeState): void {
     node.add(resident);
     this.topology.add(resident.shape, node.facts, 1);
   }
 
-  unplace(resident: Resident, node: NodeState): void {
+  unplace(resident: PodInfo, node: NodeState): void {
     node.remove(resident);
     this.topology.add(resident.shape, node.facts, -1);
   }
 }
 
 /** A snapshot's real Nodes with the pods bound to them, as kube-scheduler sees them. */
-export function clusterStateOf(snapshot: Snapshot, shapes: Shapes, options?: TopologyOptions): ClusterState {
+export function clusterStateOf(snapshot: Snapshot, shapes: PodShapes, options?: TopologyOptions): ClusterState {
   const cluster = new ClusterState(options);
   const csiNodes = indexBy(snapshot.csiNodes, ({ metadata }) => metadata.name);
   for (const node of snapshot.nodes) cluster.addNode(factsOf(node, csiNodes.get(node.metadata.name)));

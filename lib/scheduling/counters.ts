@@ -3,16 +3,16 @@ import { getOrCreate } from '../model/values/collections.ts';
 import { LABEL } from '../model/values/names.ts';
 import type { NodeRules } from './node-rules.ts';
 import { NO_PODS, type PodSelector, SelectorIndex } from './pod-selectors.ts';
-import type { Counter, Scope } from './topology-rules.ts';
+import type { SpreadScope, TopologyCounter } from './topology-rules.ts';
 
-const byId = (a: Counter, b: Counter): number => a.id - b.id;
+const byId = (a: TopologyCounter, b: TopologyCounter): number => a.id - b.id;
 
 /** Hands out one counter for each distinct question, and finds the counters that concern a pod. */
 export class Counters {
-  readonly #counters = new Map<string, Counter>();
-  readonly #scopes = new Map<string, Scope>();
-  readonly #ofSelected = new SelectorIndex<Counter>();
-  readonly #ofRepellers = new SelectorIndex<Counter>();
+  readonly #counters = new Map<string, TopologyCounter>();
+  readonly #scopes = new Map<string, SpreadScope>();
+  readonly #ofSelected = new SelectorIndex<TopologyCounter>();
+  readonly #ofRepellers = new SelectorIndex<TopologyCounter>();
   #lastId = 0;
   #sealed = false;
 
@@ -22,12 +22,17 @@ export class Counters {
   }
 
   /** Counts the pods that a selector selects. */
-  selected(selector: PodSelector, key: string): Counter {
+  selected(selector: PodSelector, key: string): TopologyCounter {
     return this.#intern(`${key} ${JSON.stringify(selector)}`, selector, key, this.#ofSelected);
   }
 
   /** Counts the pods that a selector selects, on the nodes that have all `keys` and meet `rules`. */
-  scoped(selector: PodSelector, key: string, keys: readonly string[], rules: NodeRules): Counter & { scope: Scope } {
+  scoped(
+    selector: PodSelector,
+    key: string,
+    keys: readonly string[],
+    rules: NodeRules,
+  ): TopologyCounter & { scope: SpreadScope } {
     const name = `${rules.id} ${key} ${keys}`;
     const scope = getOrCreate(this.#scopes, name, () => ({ key, keys, rules }));
     const counter = this.#intern(`${name} ${JSON.stringify(selector)}`, selector, key, this.#ofSelected);
@@ -35,28 +40,28 @@ export class Counters {
   }
 
   /** Counts the pods that have a required anti-affinity to the pods of another counter. */
-  repellers({ id, selector, key }: Counter): Counter {
+  repellers({ id, selector, key }: TopologyCounter): TopologyCounter {
     return this.#intern(`against ${id}`, selector, key, this.#ofRepellers);
   }
 
   /** Counts the pods that mount a claim, by zone. No selector finds them, so it may be asked for at any time. */
-  mounting(claim: string): Counter {
-    const create = (): Counter => ({ id: this.nextId(), key: LABEL.zone, selector: NO_PODS, claim });
+  mounting(claim: string): TopologyCounter {
+    const create = (): TopologyCounter => ({ id: this.nextId(), key: LABEL.zone, selector: NO_PODS, claim });
     return getOrCreate(this.#counters, `mounting ${claim}`, create);
   }
 
   /** The counters that count this pod because of its labels. */
-  selecting(pod: Pod): Counter[] {
+  selecting(pod: Pod): TopologyCounter[] {
     this.#sealed = true;
     return this.#ofSelected.selecting(pod).sort(byId);
   }
 
   /** The counters of the pods that will not have this one near them. */
-  repelling(pod: Pod): Counter[] {
+  repelling(pod: Pod): TopologyCounter[] {
     return this.#ofRepellers.selecting(pod).sort(byId);
   }
 
-  #intern(name: string, selector: PodSelector, key: string, index: SelectorIndex<Counter>): Counter {
+  #intern(name: string, selector: PodSelector, key: string, index: SelectorIndex<TopologyCounter>): TopologyCounter {
     return getOrCreate(this.#counters, name, () => {
       if (this.#sealed) throw new Error(`The counter "${name}" is new, but pods have been matched without it`);
       const counter = { id: this.nextId(), key, selector, scope: undefined };

@@ -7,8 +7,8 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { formatResources, maxResources } from '../model/values/resources.ts';
 import { hostPortsOf } from './host-ports.ts';
 import { admits } from './node-rules.ts';
-import type { Place } from './place.ts';
-import type { Resident } from './shapes.ts';
+import type { NodeLike } from './place.ts';
+import type { PodInfo } from './shapes.ts';
 
 function tolerate(condition: string, effect: string): Toleration {
   return { key: `node.kubernetes.io/${condition}`, operator: 'Exists', effect };
@@ -32,7 +32,7 @@ export function daemonPods({ daemonSets, pods }: Pick<Snapshot, 'daemonSets' | '
 }
 
 /** The daemons that would run in a place. */
-export function daemonsOn(daemons: readonly Resident[], place: Place): Resident[] {
+export function daemonsOn(daemons: readonly PodInfo[], place: NodeLike): PodInfo[] {
   return daemons.filter(
     ({ pod, shape }) => (!pod.spec.nodeName || pod.spec.nodeName === place.name) && admits(shape.nodeRules, place),
   );

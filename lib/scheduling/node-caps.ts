@@ -4,7 +4,7 @@ import type { PodShape } from './shapes.ts';
 /** Rules within one node, as sums: where the shape is present, the node's tally of `counter` is at most `most`. */
 export interface NodeCaps {
   /** The counters to which each pod adds one. */
-  tallies: number[];
+  countedBy: number[];
   caps: { counter: number; most: number }[];
 }
 
@@ -12,9 +12,9 @@ export interface NodeCaps {
  * A shape's hostname spread, hostname anti-affinity and host ports, for a new node, where the emptiest host counts as 0.
  * Other pods' anti-affinity needs no cap here, since theirs holds wherever they are.
  */
-export function nodeCaps({ tallies, topologyRules, portCounters }: PodShape): NodeCaps {
-  const result: NodeCaps = { tallies: [], caps: [] };
-  for (const { id, key } of tallies) if (key === LABEL.hostname) result.tallies.push(id);
+export function nodeCaps({ countedBy: tallies, topologyRules, portCounters }: PodShape): NodeCaps {
+  const result: NodeCaps = { countedBy: [], caps: [] };
+  for (const { id, key } of tallies) if (key === LABEL.hostname) result.countedBy.push(id);
   for (const rule of topologyRules) {
     const { id, key } = rule.counter;
     if (key !== LABEL.hostname) continue;
@@ -22,7 +22,7 @@ export function nodeCaps({ tallies, topologyRules, portCounters }: PodShape): No
     if (rule.kind === 'antiAffinity') result.caps.push({ counter: id, most: rule.self ? 1 : 0 });
   }
   for (const { onAnyAddress, onOwnAddress } of portCounters) {
-    for (const id of [onAnyAddress, onOwnAddress]) if (!result.tallies.includes(id)) result.tallies.push(id);
+    for (const id of [onAnyAddress, onOwnAddress]) if (!result.countedBy.includes(id)) result.countedBy.push(id);
     result.caps.push({ counter: onOwnAddress, most: 1 });
   }
   return result;

@@ -3,13 +3,13 @@ import type { PodSpec, Toleration } from '../model/objects/pod.ts';
 import type { NodeSelectorTerm } from '../model/objects/selectors.ts';
 import { allows, type Requirement, requirementsOfLabels } from '../model/requirements.ts';
 import { tolerates } from '../model/taints.ts';
-import { labelOf, type Place } from './place.ts';
+import { labelOf, type NodeLike } from './place.ts';
 
 /** The key under which `matchFields` tests a node's name. No label can be spelt like this. */
 export const NODE_NAME = '.metadata.name';
 
 /** A demand on a node's labels, which is met when all the requirements of any one term are. */
-export interface Selection {
+export interface NodeSelection {
   source: 'nodeSelector' | 'nodeAffinity' | 'preference' | 'volume';
   terms: readonly (readonly Requirement[])[];
 }
@@ -17,7 +17,7 @@ export interface Selection {
 /** What a pod asks of a node's labels and taints. Pods that ask the same share one object. */
 export interface NodeRules {
   id: number;
-  selections: readonly Selection[];
+  selections: readonly NodeSelection[];
   tolerations: readonly Toleration[];
   /** Whether a `PreferNoSchedule` taint keeps the pod off, as the other effects always do. */
   avoidsSoftTaints: boolean;
@@ -27,7 +27,7 @@ export interface NodeRules {
 export class NodeRuleSets {
   readonly #known = new Map<string, NodeRules>();
 
-  of(selections: readonly Selection[], tolerations: readonly Toleration[], avoidsSoftTaints = false): NodeRules {
+  of(selections: readonly NodeSelection[], tolerations: readonly Toleration[], avoidsSoftTaints = false): NodeRules {
     const plain = selections.length === 0 && tolerations.length === 0 && !avoidsSoftTaints;
     const key = plain ? '' : JSON.stringify([selections, tolerations, avoidsSoftTaints]);
     let rules = this.#known.get(key);
@@ -44,24 +44,24 @@ export function requirementsOfTerm({ matchExpressions = [], matchFields = [] }: 
 }
 
 /** In Kubernetes an empty term matches no node, so it is left out. */
-export function selectionOf(source: Selection['source'], terms: readonly NodeSelectorTerm[]): Selection {
+export function selectionOf(source: NodeSelection['source'], terms: readonly NodeSelectorTerm[]): NodeSelection {
   return { source, terms: terms.map(requirementsOfTerm).filter((term) => term.length > 0) };
 }
 
 /** A pod's node selector and required node affinity. */
-export function requiredSelections({ nodeSelector, affinity }: PodSpec): Selection[] {
-  const selections: Selection[] = [];
+export function requiredSelections({ nodeSelector, affinity }: PodSpec): NodeSelection[] {
+  const selections: NodeSelection[] = [];
   if (nodeSelector) selections.push({ source: 'nodeSelector', terms: [requirementsOfLabels(nodeSelector)] });
   const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
   if (required) selections.push(selectionOf('nodeAffinity', required.nodeSelectorTerms));
   return selections;
 }
 
-function valueAt(place: Place, key: string): string | undefined {
+function valueAt(place: NodeLike, key: string): string | undefined {
   return key === NODE_NAME ? place.name : labelOf(place, key);
 }
 
-export function meetsSelection({ terms }: Selection, place: Place): boolean {
+export function meetsSelection({ terms }: NodeSelection, place: NodeLike): boolean {
   return terms.some((term) => term.every((requirement) => allows(requirement, valueAt(place, requirement.key))));
 }
 
@@ -71,7 +71,7 @@ export function untoleratedTaint(rules: NodeRules, taints: readonly Taint[]): Ta
   );
 }
 
-export function admits(rules: NodeRules, place: Place): boolean {
+export function admits(rules: NodeRules, place: NodeLike): boolean {
   return !untoleratedTaint(rules, place.taints) && rules.selections.every((it) => meetsSelection(it, place));
 }
 
@@ -101,7 +101,7 @@ const SOURCES = {
 };
 
 /** Both sides of a selection that a place does not meet, going by its first term. */
-export function describeUnmet({ source, terms }: Selection, place: Place): string {
+export function describeUnmet({ source, terms }: NodeSelection, place: NodeLike): string {
   const unmet = terms[0]?.find((requirement) => !allows(requirement, valueAt(place, requirement.key)));
   if (!unmet) return `${SOURCES[source]} has only empty terms, which match no node`;
   const value = valueAt(place, unmet.key);

@@ -3,13 +3,13 @@ import { scoringRequests } from '../model/requests.ts';
 import { getOrCreate } from '../model/values/collections.ts';
 import { type Resources, sumResources } from '../model/values/resources.ts';
 import type { NodeFacts } from './place.ts';
-import type { Resident } from './shapes.ts';
+import type { PodInfo } from './shapes.ts';
 import { NO_VOLUMES, type VolumeNeeds } from './volumes.ts';
 
 /** A node and the pods on it. Change it through `ClusterState`, which keeps the topology in step. */
 export class NodeState {
   readonly facts: NodeFacts;
-  readonly residents: Resident[] = [];
+  readonly pods: PodInfo[] = [];
   /** Allocatable less requests. It is negative where the node is overcommitted. */
   readonly free: Record<string, number>;
   readonly #attached = new Map<string, number>();
@@ -22,20 +22,20 @@ export class NodeState {
     this.free = { ...facts.allocatable };
   }
 
-  add(resident: Resident): void {
-    this.residents.push(resident);
+  add(resident: PodInfo): void {
+    this.pods.push(resident);
     this.#account(resident, 1);
   }
 
-  remove({ pod }: Resident): void {
-    const index = this.residents.findLastIndex((resident) => resident.pod === pod);
+  remove({ pod }: PodInfo): void {
+    const index = this.pods.findLastIndex((resident) => resident.pod === pod);
     if (index < 0) throw new Error(`Pod ${pod.metadata.name} is not on node ${this.facts.name}`);
-    for (const resident of this.residents.splice(index, 1)) this.#account(resident, -1);
+    for (const resident of this.pods.splice(index, 1)) this.#account(resident, -1);
   }
 
   /** The residents' requests as the priorities count them. */
   get scored(): Resources {
-    this.#scored ??= sumResources(this.residents.map(scoredRequests));
+    this.#scored ??= sumResources(this.pods.map(scoredRequests));
     return this.#scored;
   }
 
@@ -51,7 +51,7 @@ export class NodeState {
       : attachments;
   }
 
-  #account(resident: Resident, sign: 1 | -1): void {
+  #account(resident: PodInfo, sign: 1 | -1): void {
     const { requests, volumes } = resident.shape;
     for (const name in requests) this.free[name] = (this.free[name] ?? 0) - sign * (requests[name] ?? 0);
     if (this.#scored) {
@@ -75,6 +75,6 @@ export class NodeState {
 const scoredBySpec = new WeakMap<PodSpec, Resources>();
 
 /** Worked out on demand, since most pods are on nodes that are too full ever to be scored. */
-export function scoredRequests({ pod }: Resident): Resources {
+export function scoredRequests({ pod }: PodInfo): Resources {
   return getOrCreate(scoredBySpec, pod.spec, () => scoringRequests(pod));
 }

@@ -6,7 +6,7 @@ import { LABEL } from '../model/values/names.ts';
 import { parseResources, type Resources } from '../model/values/resources.ts';
 
 /** Somewhere that a pod might run: a node, a claim in flight or an offering. */
-export interface Place {
+export interface NodeLike {
   name?: string;
   labels: Labels;
   taints: readonly Taint[];
@@ -15,7 +15,7 @@ export interface Place {
 }
 
 /** All that the predicates know about a node, apart from its pods. */
-export interface NodeFacts extends Place {
+export interface NodeFacts extends NodeLike {
   name: string;
   allocatable: Resources;
   unschedulable?: boolean;
@@ -46,7 +46,7 @@ export function standardKey(key: string): string {
 }
 
 /** A label that a place has, or will have once it has joined. */
-export function labelOf({ labels, registered }: Place, key: string): string | undefined {
+export function labelOf({ labels, registered }: NodeLike, key: string): string | undefined {
   const value = labelValue(labels, key);
   return value !== undefined || registered ? value : (labelValue(labels, standardKey(key)) ?? eventualLabel(key));
 }

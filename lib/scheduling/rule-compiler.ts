@@ -7,7 +7,7 @@ import type { Counters } from './counters.ts';
 import { type NodeRuleSets, requiredSelections } from './node-rules.ts';
 import { intersect, NO_PODS, type PodSelector, selectorRequirements, selectsPod } from './pod-selectors.ts';
 import type { Preference } from './preferences.ts';
-import type { Counter, TopologyRule } from './topology-rules.ts';
+import type { TopologyCounter, TopologyRule } from './topology-rules.ts';
 
 const TOLERATE_ALL = [{ operator: 'Exists' }];
 
@@ -25,14 +25,14 @@ export class RuleCompiler {
   }
 
   /** The pod's own hard rules, and the counters through which its anti-affinity binds other pods. */
-  required(pod: Pod): { rules: TopologyRule[]; repels: Counter[] } {
+  required(pod: Pod): { rules: TopologyRule[]; repels: TopologyCounter[] } {
     const { affinity, topologySpreadConstraints = [] } = pod.spec;
     const spreads = topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule');
     const keys = spreads.map(({ topologyKey }) => topologyKey).sort();
     const rules = spreads.map((constraint) => this.#spread(constraint, keys, pod));
     const together = affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
     if (together?.length) rules.push(...this.#affinity(together, pod));
-    const repels = new Set<Counter>();
+    const repels = new Set<TopologyCounter>();
     for (const term of affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []) {
       const rule = this.#antiAffinity(term, pod);
       rules.push(rule);

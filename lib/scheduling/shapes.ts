@@ -10,7 +10,7 @@ import { EVERY_ADDRESS, formatHostPort, type HostPort, hostPortsOf } from './hos
 import { NodeRuleSets, type NodeRules, requiredSelections, selectionOf } from './node-rules.ts';
 import { preferencesOf, type Relaxation, relaxations } from './preferences.ts';
 import { RuleCompiler } from './rule-compiler.ts';
-import type { Counter, TopologyRule } from './topology-rules.ts';
+import type { TopologyCounter, TopologyRule } from './topology-rules.ts';
 import { hasClaims, NO_VOLUMES, type VolumeNeeds, Volumes } from './volumes.ts';
 
 /** All that decides where a pod may run. Pods that no rule can tell apart share one, whatever their workloads. */
@@ -28,17 +28,17 @@ export interface PodShape {
   volumes: VolumeNeeds;
   topologyRules: readonly TopologyRule[];
   /** The counters that count this pod. */
-  tallies: readonly Counter[];
+  countedBy: readonly TopologyCounter[];
 }
 
 /** A pod with its shape, on a node or on its way to one. */
-export interface Resident {
+export interface PodInfo {
   pod: Pod;
   shape: PodShape;
 }
 
 /** A shape with some of its preferences treated as required. */
-export interface Variant {
+export interface ShapeVariant {
   shape: PodShape;
   /** The preferences that it does without, in words. */
   givenUp: readonly string[];
@@ -47,7 +47,7 @@ export interface Variant {
 /** A pod's own rules about other pods. */
 interface Relations {
   rules: readonly TopologyRule[];
-  repels: readonly Counter[];
+  repels: readonly TopologyCounter[];
   /** Equal for pods with the same rules and the same preferences. */
   key: string;
 }
@@ -67,9 +67,9 @@ function areTwins(a: Pod, b: Pod): boolean {
 }
 
 /** Sorts pods into shapes. A shape depends on who selects it, so all pods with selectors must be known at the start. */
-export class Shapes {
+export class PodShapes {
   /** For each DaemonSet, the pod that it would start on a new node. */
-  readonly daemons: readonly Resident[];
+  readonly daemons: readonly PodInfo[];
 
   readonly #counters = new Counters();
   readonly #nodeRules = new NodeRuleSets();
@@ -77,8 +77,8 @@ export class Shapes {
   readonly #volumes: Volumes;
   readonly #relations = new Map<PodSpec, { pod: Pod; relations: Relations }>();
   readonly #byKey = new Map<string, PodShape>();
-  readonly #bySpec = new Map<PodSpec, Resident>();
-  readonly #variants = new Map<string, Variant[]>();
+  readonly #bySpec = new Map<PodSpec, PodInfo>();
+  readonly #variants = new Map<string, ShapeVariant[]>();
   readonly #portIds = new Map<string, number>();
   #count = 0;
 
@@ -108,7 +108,7 @@ export class Shapes {
    * The variants to try in turn, ending with the shape itself. A variant obeys its preferences but imposes none on
    * other pods, and is counted just as the shape is.
    */
-  variantsOf(shape: PodShape, softTaintsExist: boolean): Variant[] {
+  variantsOf(shape: PodShape, softTaintsExist: boolean): ShapeVariant[] {
     const { spec } = shape.pod;
     if (!softTaintsExist && !spec.affinity && !spec.topologySpreadConstraints) return [{ shape, givenUp: [] }];
     return getOrCreate(this.#variants, `${shape.id} ${softTaintsExist}`, () =>
@@ -177,7 +177,7 @@ export class Shapes {
         repelling.map((counter) => ({ kind: 'repelled', counter, self: repels.includes(counter) })),
         mounting.map((counter) => ({ kind: 'affinity', counter, self: true, group: [counter] })),
       ),
-      tallies: selecting.concat(repels, mounting),
+      countedBy: selecting.concat(repels, mounting),
     }));
   }
 

@@ -1,9 +1,9 @@
 import { admits, type NodeRules } from './node-rules.ts';
-import { labelOf, type Place } from './place.ts';
+import { labelOf, type NodeLike } from './place.ts';
 import { describePods, type PodSelector } from './pod-selectors.ts';
 
 /** The nodes that a topology spread looks at. Their values of `key` are its domains. */
-export interface Scope {
+export interface SpreadScope {
   key: string;
   /** A node must have the keys of all of the pod's hard spreads. */
   keys: readonly string[];
@@ -11,30 +11,30 @@ export interface Scope {
   rules: NodeRules;
 }
 
-export function inScope({ keys, rules }: Scope, place: Place): boolean {
+export function inScope({ keys, rules }: SpreadScope, place: NodeLike): boolean {
   return keys.every((key) => labelOf(place, key) !== undefined) && admits(rules, place);
 }
 
 /** Something to count in each domain of `key`. A `Topology` holds the figures. */
-export interface Counter {
+export interface TopologyCounter {
   id: number;
   key: string;
   selector: PodSelector;
   /** For a spread: pods on other nodes do not count. */
-  scope?: Scope;
+  scope?: SpreadScope;
   /** In place of the selector: it counts the pods that mount this PersistentVolumeClaim. */
   claim?: string;
 }
 
 interface Counted {
-  counter: Counter;
+  counter: TopologyCounter;
   /** Whether the pod adds to the counter itself. */
   self: boolean;
 }
 
 export interface SpreadRule extends Counted {
   kind: 'spread';
-  counter: Counter & { scope: Scope };
+  counter: TopologyCounter & { scope: SpreadScope };
   maxSkew: number;
   minDomains: number;
 }
@@ -42,7 +42,7 @@ export interface SpreadRule extends Counted {
 export interface AffinityRule extends Counted {
   kind: 'affinity';
   /** The counters of all of the pod's terms. While all are empty, a pod that counts itself may go first. */
-  group: readonly Counter[];
+  group: readonly TopologyCounter[];
 }
 
 interface AvoidanceRule extends Counted {

@@ -1,20 +1,20 @@
 import type { Labels } from '../model/objects/meta.ts';
 import { LABEL } from '../model/values/names.ts';
-import { labelOf, type Place } from './place.ts';
+import { labelOf, type NodeLike } from './place.ts';
 import type { PodShape } from './shapes.ts';
 import {
   type AffinityRule,
-  type Counter,
   describeRule,
   inScope,
-  type Scope,
   type SpreadRule,
+  type SpreadScope,
+  type TopologyCounter,
   type TopologyRule,
 } from './topology-rules.ts';
 
 export interface TopologyOptions {
   /** The domains in which a node could be launched. They count as empty ones. Asked once for each scope. */
-  launchableDomains?: (scope: Scope) => Iterable<string>;
+  launchableDomains?: (scope: SpreadScope) => Iterable<string>;
   /** For planning: another host can always be launched, so a hostname spread never has a floor above 0. */
   emptiestHostIsZero?: boolean;
 }
@@ -37,52 +37,52 @@ function adjust(counts: Map<string, number>, key: string, change: number): void 
 /** How many pods of each counter are in each domain. Every change is incremental and can be undone. */
 export class Topology {
   readonly #options: TopologyOptions;
-  readonly #nodes = new Set<Place>();
-  readonly #tallies = new Map<Counter, Tally>();
+  readonly #nodes = new Set<NodeLike>();
+  readonly #tallies = new Map<TopologyCounter, Tally>();
   /** For each scope asked about so far: how many nodes are in each domain, plus one if it is launchable. */
-  readonly #domains = new Map<Scope, Map<string, number>>();
+  readonly #domains = new Map<SpreadScope, Map<string, number>>();
 
   constructor(options: TopologyOptions = {}) {
     this.#options = options;
   }
 
-  addNode(node: Place): void {
+  addNode(node: NodeLike): void {
     this.#nodes.add(node);
     for (const [scope, domains] of this.#domains) countNode(scope, domains, node, 1);
   }
 
-  removeNode(node: Place): void {
+  removeNode(node: NodeLike): void {
     this.#nodes.delete(node);
     for (const [scope, domains] of this.#domains) countNode(scope, domains, node, -1);
   }
 
   /** Counts pods on a node. A negative number takes them away. */
-  add(shape: PodShape, node: Place, pods: number): void {
-    for (const counter of shape.tallies) {
+  add(shape: PodShape, node: NodeLike, pods: number): void {
+    for (const counter of shape.countedBy) {
       if (!counter.scope || inScope(counter.scope, node)) this.#tally(counter, labelOf(node, counter.key), pods);
     }
   }
 
   /** Counts pods whose node is still to be chosen, under the keys that are settled. */
   addInDomains(shape: PodShape, domains: Labels, pods: number): void {
-    for (const counter of shape.tallies) {
+    for (const counter of shape.countedBy) {
       const domain = labelOf({ labels: domains, taints: [] }, counter.key);
       if (domain === undefined || (counter.scope && !this.domains(counter.scope).has(domain))) continue;
       this.#tally(counter, domain, pods);
     }
   }
 
-  count(counter: Counter, domain: string): number {
+  count(counter: TopologyCounter, domain: string): number {
     return this.#tallies.get(counter)?.byDomain.get(domain) ?? 0;
   }
 
   /** The domains in which a counter counts any pod. */
-  occupied(counter: Counter): string[] {
+  occupied(counter: TopologyCounter): string[] {
     return [...(this.#tallies.get(counter)?.byDomain.keys() ?? [])].sort();
   }
 
   /** The domains over which a spread is measured, as the keys of a map. */
-  domains(scope: Scope): ReadonlyMap<string, unknown> {
+  domains(scope: SpreadScope): ReadonlyMap<string, unknown> {
     let domains = this.#domains.get(scope);
     if (!domains) {
       domains = new Map();
@@ -126,7 +126,7 @@ export class Topology {
     return `${name} allows a skew of ${rule.maxSkew}, and ${domain} already holds ${count} against ${floor}`;
   }
 
-  #tally(counter: Counter, domain: string | undefined, pods: number): void {
+  #tally(counter: TopologyCounter, domain: string | undefined, pods: number): void {
     if (domain === undefined) return;
     let tally = this.#tallies.get(counter);
     if (!tally) {
@@ -157,7 +157,7 @@ export class Topology {
   }
 }
 
-function countNode(scope: Scope, domains: Map<string, number>, node: Place, change: number): void {
+function countNode(scope: SpreadScope, domains: Map<string, number>, node: NodeLike, change: number): void {
   const domain = labelOf(node, scope.key);
   if (domain !== undefined && inScope(scope, node)) adjust(domains, domain, change);
 }

@@ -7,7 +7,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { getOrCreate, indexBy } from '../model/values/collections.ts';
 import { LABEL } from '../model/values/names.ts';
 import type { Resources } from '../model/values/resources.ts';
-import { NODE_NAME, type Selection, selectionOf } from './node-rules.ts';
+import { NODE_NAME, type NodeSelection, selectionOf } from './node-rules.ts';
 import { BETA_REGION, BETA_ZONE, standardKey } from './place.ts';
 
 const EBS_DRIVER = 'ebs.csi.aws.com';
@@ -35,7 +35,7 @@ type Storage = Pick<Snapshot, 'pods' | 'persistentVolumes' | 'persistentVolumeCl
 
 type ClaimSpec = PersistentVolumeClaim['spec'];
 
-type Resolved = { problem: string } | { driver?: string; selections: Selection[]; isZoneOpen?: boolean };
+type Resolved = { problem: string } | { driver?: string; selections: NodeSelection[]; isZoneOpen?: boolean };
 
 export function hasClaims({ spec }: Pod): boolean {
   return spec.volumes?.some((volume) => volume.persistentVolumeClaim || volume.ephemeral) ?? false;
@@ -71,10 +71,10 @@ export class Volumes {
   }
 
   /** What a pod's volumes take from a node, and what they ask of its labels. */
-  of(pod: Pod): { needs: VolumeNeeds; selections: Selection[] } {
+  of(pod: Pod): { needs: VolumeNeeds; selections: NodeSelection[] } {
     const attachments: Record<string, number> = {};
     const shared: { driver: string; id: string }[] = [];
-    const selections: Selection[] = [];
+    const selections: NodeSelection[] = [];
     let problem: string | undefined;
     let awaited: string[] | undefined;
     for (const [id, template] of mountsOf(pod)) {
@@ -167,9 +167,9 @@ function newestDefault(classes: readonly StorageClass[]): string | undefined {
 }
 
 /** Older volumes name their zones in labels, joined by `__`. A node with no zone or region label is exempt. */
-function zoneLabelSelections({ metadata }: PersistentVolume): Selection[] {
+function zoneLabelSelections({ metadata }: PersistentVolume): NodeSelection[] {
   const absent = (key: string): Requirement => ({ key, operator: 'DoesNotExist' });
-  return ZONE_LABELS.flatMap((key): Selection[] => {
+  return ZONE_LABELS.flatMap((key): NodeSelection[] => {
     const values = metadata.labels?.[key]?.split('__');
     if (!values) return [];
     const standard = standardKey(key);

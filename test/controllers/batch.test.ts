@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { awaitBatch } from '../../lib/controllers/provisioning/batch.ts';
-import { demandOf } from '../../lib/controllers/shared/pending-pods.ts';
+import { pendingPodsOf } from '../../lib/controllers/shared/pending-pods.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { SECOND } from '../../lib/model/values/duration.ts';
 import { VirtualClock } from '../../sandbox/virtual-clock.ts';
@@ -30,7 +30,7 @@ test.each<[string, (ms: number) => Pod[], string[], number]>([
 test('an untried pod wants a node once a pod of its shape has failed', () => {
   const gated = { ...untried('gated'), spec: { ...untried('gated').spec, schedulingGates: [{ name: 'wait' }] } };
   const bound = pod({ nodeName: 'somewhere', requests: { cpu: '1' } });
-  const demand = demandOf([marked('failed'), untried('twin'), untried('larger', '2'), gated, bound]);
-  expect(demand.wanting.map(({ metadata }) => metadata.name)).toEqual(['failed', 'twin']);
+  const demand = pendingPodsOf([marked('failed'), untried('twin'), untried('larger', '2'), gated, bound]);
+  expect(demand.provisionable.map(({ metadata }) => metadata.name)).toEqual(['failed', 'twin']);
   expect(demand.untried.map(({ metadata }) => metadata.name)).toEqual(['larger']);
 });

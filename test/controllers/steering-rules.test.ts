@@ -9,7 +9,7 @@ import { type Snapshot, snapshotOf } from '../../lib/model/snapshot.ts';
 import { indexBy, sumBy } from '../../lib/model/values/collections.ts';
 import { SECOND, timestamp } from '../../lib/model/values/duration.ts';
 import { LABEL } from '../../lib/model/values/names.ts';
-import { seatsFor, withSuccessors } from '../../lib/planning/cluster/assignments.ts';
+import { assignmentsFor, withReplacementPods } from '../../lib/planning/cluster/assignments.ts';
 import { evictionWaves } from '../../lib/planning/disruption/eviction-order.ts';
 import { plan } from '../../lib/planning/provisioning/plan.ts';
 import { planWithSlack } from '../../lib/planning/provisioning/slack.ts';
@@ -120,7 +120,7 @@ describe('planBindings', () => {
 
 describe('withSuccessors', () => {
   const planned = ['web-1', 'db-1', 'web-2'].map((name) => replica(name));
-  const seating = (name: string, pods: Pod[]) => claim(name, seatsFor(pods.map(keyOf), indexBy(pods, keyOf)));
+  const seating = (name: string, pods: Pod[]) => claim(name, assignmentsFor(pods.map(keyOf), indexBy(pods, keyOf)));
   const claims = [seating('first', planned.slice(0, 2)), seating('second', planned.slice(2))];
 
   test.each([
@@ -129,7 +129,7 @@ describe('withSuccessors', () => {
     ['all are replaced', 'web-3 web-4 db-2', ['web-3 db-2', 'web-4']],
     ['the newcomer is of another workload', 'db-1 web-2 job-1', ['web-1 db-1', 'web-2']],
   ])('when %s', (_, living, expected) => {
-    const after = withSuccessors(
+    const after = withReplacementPods(
       claims,
       living.split(' ').map((name) => replica(name)),
     );

@@ -2,17 +2,17 @@ import { describe, expect, test } from 'vitest';
 import type { MoveRecord, NodeClaim } from '../../lib/model/api/node-claim.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { movedSeats, withRoomHeld } from '../../lib/planning/cluster/moved-pods.ts';
-import type { FleetNode } from '../../lib/planning/cluster/nodes.ts';
+import type { ClusterNode } from '../../lib/planning/cluster/nodes.ts';
 import { pod } from '../support/builders.ts';
 
 const BEFORE = '2027-01-04T08:00:00Z';
 const SINCE = '2027-01-04T09:00:00.500Z';
 const AFTER = '2027-01-04T09:00:00Z';
 
-const member = (name: string, state: FleetNode['state'], claim?: object) => ({ name, state, claim }) as FleetNode;
+const member = (name: string, state: ClusterNode['state'], claim?: object) => ({ name, state, claim }) as ClusterNode;
 
 /** `old` moves one pod of `web` to `kept`, and one to the claim `bought`, whose Node is `new`. */
-function fleetAt(stage: MoveRecord['stage'], kept: FleetNode['state'] = 'Open') {
+function fleetAt(stage: MoveRecord['stage'], kept: ClusterNode['state'] = 'Open') {
   const destinations = ['kept', 'bought'].map((node) => ({ node, workload: 'default/ReplicaSet/web', pods: 1 }));
   const metadata: NodeClaim['metadata'] = { name: 'sold', deletionTimestamp: stage === 'Draining' ? SINCE : undefined };
   return [
@@ -60,7 +60,7 @@ describe('the seats of a move', () => {
 });
 
 describe('provisioning sees the pods of a moving node', () => {
-  test.each<[string, FleetNode[], string[]]>([
+  test.each<[string, ClusterNode[], string[]]>([
     ['at their destinations before the drain', fleetAt('Replacing'), ['kept', 'new']],
     ['nowhere if their destination is leaving too', fleetAt('Replacing', 'Leaving'), ['new']],
     ['nowhere while the move is being undone', fleetAt('CalledOff'), []],

@@ -19,12 +19,12 @@ import {
   type SchedulerOptions,
   selectNode,
 } from '../../lib/scheduling/scheduler/scheduler.ts';
-import { Shapes } from '../../lib/scheduling/shapes.ts';
+import { PodShapes } from '../../lib/scheduling/shapes.ts';
 import { node, pod } from '../support/builders.ts';
 
 function scheduling(candidate: Pod, nodes: Node[], running: Pod[] = [], options: Partial<SchedulerOptions> = {}) {
   const snapshot = snapshotOf({ nodes, pods: [candidate, ...running] });
-  const shapes = new Shapes(snapshot);
+  const shapes = new PodShapes(snapshot);
   const cluster = clusterStateOf(snapshot, shapes);
   const scheduler = new Scheduler(cluster, { random: seededRandom(1), ...options });
   const resident = { pod: candidate, shape: shapes.of(candidate) };

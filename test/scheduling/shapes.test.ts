@@ -6,12 +6,12 @@ import { seededRandom } from '../../lib/model/values/random.ts';
 import { clusterStateOf } from '../../lib/scheduling/cluster-state.ts';
 import { daemonsOn } from '../../lib/scheduling/daemons.ts';
 import { Scheduler } from '../../lib/scheduling/scheduler/scheduler.ts';
-import { Shapes } from '../../lib/scheduling/shapes.ts';
+import { PodShapes } from '../../lib/scheduling/shapes.ts';
 import { daemonSet, node, type PodOptions, pod } from '../support/builders.ts';
 import { awayFrom, inZones, listening, onNodes, spread, term } from './rules.ts';
 
 function shapesOf(...pods: Pod[]) {
-  const shapes = new Shapes(snapshotOf({ pods }));
+  const shapes = new PodShapes(snapshotOf({ pods }));
   return pods.map((it) => shapes.of(it));
 }
 
@@ -57,7 +57,7 @@ describe('shapes', () => {
   });
 
   it('refuse a late pod whose selector would have changed earlier shapes', () => {
-    const shapes = new Shapes(snapshotOf({}));
+    const shapes = new PodShapes(snapshotOf({}));
     shapes.of(pod({ labels: { app: 'web' } }));
     expect(() => shapes.of(pod(spread('web')))).toThrow('is new');
   });
@@ -78,7 +78,7 @@ describe('variants', () => {
 
   function world(...pods: Pod[]) {
     const snapshot = snapshotOf({ nodes, pods });
-    const shapes = new Shapes(snapshot);
+    const shapes = new PodShapes(snapshot);
     const cluster = clusterStateOf(snapshot, shapes);
     const scheduler = new Scheduler(cluster, { random: seededRandom(1) });
     const steps = (it: Pod, softTaintsExist: boolean) =>
@@ -147,7 +147,7 @@ describe('variants', () => {
 
 describe('daemons', () => {
   it('run where their template allows, with the tolerations that their controller adds', () => {
-    const { daemons } = new Shapes(
+    const { daemons } = new PodShapes(
       snapshotOf({
         daemonSets: [
           daemonSet({ name: 'plain' }),
@@ -176,7 +176,7 @@ describe('daemons', () => {
       });
     const containers = [{ resources: { limits: { cpu: '100m', memory: 50 } }, ports: [{ containerPort: 9100 }] }];
     const daemonSets = [daemonSet({ name: 'agent', hostNetwork: true, containers })];
-    const { daemons } = new Shapes(snapshotOf({ daemonSets, pods: [live('600m', 2026), live('900m', 2025)] }));
+    const { daemons } = new PodShapes(snapshotOf({ daemonSets, pods: [live('600m', 2026), live('900m', 2025)] }));
     expect(daemonsOn(daemons, { labels: {}, taints: [] })).toMatchObject([
       { shape: { requests: { cpu: 600, memory: 50, pods: 1 }, hostPorts: [{ port: 9100 }] } },
     ]);

@@ -9,14 +9,14 @@ import { clusterStateOf } from '../../lib/scheduling/cluster-state.ts';
 import { nodeCaps } from '../../lib/scheduling/node-caps.ts';
 import { SelectorIndex, selectsPod } from '../../lib/scheduling/pod-selectors.ts';
 import { Scheduler } from '../../lib/scheduling/scheduler/scheduler.ts';
-import { Shapes } from '../../lib/scheduling/shapes.ts';
+import { PodShapes } from '../../lib/scheduling/shapes.ts';
 import type { TopologyOptions } from '../../lib/scheduling/topology.ts';
 import { node, type PodOptions, pod } from '../support/builders.ts';
 import { awayFrom, listening, near, spread, term } from './rules.ts';
 
 function world(nodes: Node[], pods: Pod[], options?: TopologyOptions) {
   const snapshot = snapshotOf({ nodes, pods });
-  const shapes = new Shapes(snapshot);
+  const shapes = new PodShapes(snapshot);
   const cluster = clusterStateOf(snapshot, shapes, options);
   const scheduler = new Scheduler(cluster, { random: seededRandom(1) });
   const refusals = (it: Pod) =>
@@ -105,14 +105,14 @@ it('lets pods share a node under their caps exactly when the predicates accept e
     const pods = options.map((it) => pod({ ...it, nodeName: 'a1' }));
     const { shapes, cluster, scheduler } = world([zoned('a1')], pods, { emptiestHostIsZero: true });
     const home = cluster.nodes.get('a1')!;
-    const accepted = [...home.residents].every((resident) => {
+    const accepted = [...home.pods].every((resident) => {
       cluster.unplace(resident, home);
       const fits = scheduler.fits(resident.shape, home);
       cluster.place(resident, home);
       return fits;
     });
     const all = pods.map((it) => nodeCaps(shapes.of(it)));
-    const tally = (counter: number) => all.filter(({ tallies }) => tallies.includes(counter)).length;
+    const tally = (counter: number) => all.filter(({ countedBy: tallies }) => tallies.includes(counter)).length;
     expect(all.flatMap(({ caps }) => caps).every(({ counter, most }) => tally(counter) <= most)).toBe(accepted);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });

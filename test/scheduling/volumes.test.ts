@@ -4,7 +4,7 @@ import { type Snapshot, snapshotOf } from '../../lib/model/snapshot.ts';
 import { LABEL } from '../../lib/model/values/names.ts';
 import { admits } from '../../lib/scheduling/node-rules.ts';
 import { BETA_ZONE } from '../../lib/scheduling/place.ts';
-import { Shapes } from '../../lib/scheduling/shapes.ts';
+import { PodShapes } from '../../lib/scheduling/shapes.ts';
 import { node, pod } from '../support/builders.ts';
 import { Placements } from '../support/placements.ts';
 import { mounting } from './rules.ts';
@@ -34,7 +34,7 @@ const pinned = (key: string) => ({
 const onlyZoneB = storageClass({ allowedTopologies: [{ matchLabelExpressions: [{ key: EBS_ZONE, values: ['b'] }] }] });
 
 function shapeOf(storage: Partial<Snapshot>, user = pod(mounting('data'))) {
-  return new Shapes(snapshotOf({ ...storage, pods: [user, ...(storage.pods ?? [])] })).of(user);
+  return new PodShapes(snapshotOf({ ...storage, pods: [user, ...(storage.pods ?? [])] })).of(user);
 }
 
 const offering = (zone: string) => ({ labels: { [LABEL.zone]: zone }, taints: [] });

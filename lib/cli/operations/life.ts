@@ -20,7 +20,7 @@ const SEARCH_LATE_MS = 5 * MINUTE;
 export interface Work {
   claims: readonly NodeClaim[];
   nodes: readonly Node[];
-  wanting: readonly Pod[];
+  provisionable: readonly Pod[];
 }
 
 interface Traces extends Work {
@@ -70,13 +70,13 @@ function lifeOf(traces: Traces, now: number): Life {
   return { state: problems.length > 0 ? 'Failing' : 'Alive', ...times, problems };
 }
 
-function unplannedPods({ wanting, claims, lastPassAt }: Traces, now: number): string[] {
+function unplannedPods({ provisionable, claims, lastPassAt }: Traces, now: number): string[] {
   if (lastPassAt && ageMs(lastPassAt, now) <= LATE_MS) return [];
   const standing = claims.filter((claim) => !isDeleting(claim));
   const seated = new Set(standing.flatMap(({ status }) => status.plannedPods ?? []));
   const waitOf = (pod: Pod): number =>
     ageMs(conditionOf(pod, 'PodScheduled')?.lastTransitionTime ?? pod.metadata.creationTimestamp, now);
-  const pod = wanting.find((each) => waitOf(each) > LATE_MS && !seated.has(keyOf(each)));
+  const pod = provisionable.find((each) => waitOf(each) > LATE_MS && !seated.has(keyOf(each)));
   if (!pod) return [];
   const since = lastPassAt ? `for ${formatDuration(ageMs(lastPassAt, now))}` : 'yet';
   return [`The provision function has completed no plan ${since}, though ${keyOf(pod)} waits.`];

@@ -2,7 +2,7 @@ import { awaitedBy } from '../../controllers/nodeclaim/next-step.ts';
 import { conditionOf } from '../../model/objects/meta.ts';
 import { isNodeReady } from '../../model/objects/node.ts';
 import { LABEL } from '../../model/values/names.ts';
-import type { FleetNode } from '../../planning/cluster/nodes.ts';
+import type { ClusterNode } from '../../planning/cluster/nodes.ts';
 
 /** One of Dovetail's nodes, as the commands report it. */
 export interface NodeSummary {
@@ -21,7 +21,7 @@ export interface NodeSummary {
   createdAt?: string;
 }
 
-export function summaryOf(member: FleetNode): NodeSummary {
+export function summaryOf(member: ClusterNode): NodeSummary {
   const { name, claim, node, provisioner, labels, pricePerHour } = member;
   const instance = claim?.status.instance;
   return {
@@ -38,7 +38,7 @@ export function summaryOf(member: FleetNode): NodeSummary {
   };
 }
 
-function progressOf(member: FleetNode): Pick<NodeSummary, 'state' | 'message'> {
+function progressOf(member: ClusterNode): Pick<NodeSummary, 'state' | 'message'> {
   const { state, claim, node } = member;
   if (state === 'Leaving') return departureOf(member);
   if (claim && !claim.status.instance) {
@@ -53,7 +53,7 @@ function progressOf(member: FleetNode): Pick<NodeSummary, 'state' | 'message'> {
   return { state: node.spec.unschedulable ? 'Cordoned' : 'Ready' };
 }
 
-function departureOf({ claim }: FleetNode): Pick<NodeSummary, 'state' | 'message'> {
+function departureOf({ claim }: ClusterNode): Pick<NodeSummary, 'state' | 'message'> {
   if (!claim) return { state: 'Draining' };
   const why = conditionOf(claim, 'Ready');
   const drained = conditionOf(claim, 'Drained');

@@ -7,7 +7,7 @@ import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Backoff, Shortage } from '../../model/launch-failures.ts';
 import { conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
-import { type FleetNode, fleetOf, usageOf } from '../../planning/cluster/nodes.ts';
+import { type ClusterNode, clusterNodesOf, usageOf } from '../../planning/cluster/nodes.ts';
 import { formatLimitSetting, type Limit, limitsOf } from '../../planning/offerings/limits.ts';
 import { type Life, readLife } from './life.ts';
 import { type NodeSummary, summaryOf } from './nodes.ts';
@@ -69,9 +69,9 @@ export async function readStatus(store: Store, now: number): Promise<Status> {
 
 /** The figures are worked out afresh, since those in a provisioner's status are only as new as the last sweep. */
 function statusOf({ census, catalog, functions, backoffs = [], shortages = [] }: Reading, now: number): Status {
-  const { provisioners, settings, claims, wanting } = census;
+  const { provisioners, settings, claims, provisionable } = census;
   const spec = settings?.spec ?? DEFAULT_SETTINGS;
-  const fleet = fleetOf(census, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
+  const fleet = clusterNodesOf(census, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
   const seats = new Map(
     claims
       .filter((claim) => !isDeleting(claim))
@@ -84,7 +84,7 @@ function statusOf({ census, catalog, functions, backoffs = [], shortages = [] }:
     provisioners: provisioners.map((provisioner) => provisionerSummary(provisioner, fleet)),
     limits: limitsOf(provisioners, spec.limits, fleet).map(useOf),
     nodes: fleet.map(summaryOf),
-    pendingPods: wanting
+    pendingPods: provisionable
       .map((pod) => ({ pod: keyOf(pod), since: pod.metadata.creationTimestamp, claim: seats.get(keyOf(pod)) }))
       .sort((a, b) => Date.parse(a.since ?? '') - Date.parse(b.since ?? '')),
     backoffs: backoffs.filter((backoff) => isOpen(backoff, now)),
@@ -92,7 +92,7 @@ function statusOf({ census, catalog, functions, backoffs = [], shortages = [] }:
   };
 }
 
-function provisionerSummary(provisioner: Provisioner, fleet: readonly FleetNode[]): ProvisionerSummary {
+function provisionerSummary(provisioner: Provisioner, fleet: readonly ClusterNode[]): ProvisionerSummary {
   const { name, generation } = provisioner.metadata;
   const { nodes = 0, costPerHour = 0 } = usageOf(fleet, name);
   const ready = conditionOf(provisioner, 'Ready');

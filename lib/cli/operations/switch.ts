@@ -1,6 +1,6 @@
 import type { Cluster } from '../../controllers/ports/cluster.ts';
 import { getSettings } from '../../controllers/shared/settings.ts';
-import { unchanged, untilUnraced } from '../../controllers/shared/writes.ts';
+import { preconditionsOf, retryOnConflict } from '../../controllers/shared/writes.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { KubernetesObject } from '../../model/objects/meta.ts';
 import { ACTIVITIES, type Activity, pausedActivities, switchValue } from '../../model/pause.ts';
@@ -47,14 +47,14 @@ export function afterTurn(before: readonly Activity[], { to, only }: Turn): Acti
 
 /** Returns whether that changed anything. It writes the annotation alone, by compare-and-swap. */
 export function turnSwitch(cluster: Cluster, turn: Turn): Promise<boolean> {
-  return untilUnraced(async () => {
+  return retryOnConflict(async () => {
     const { provisioner } = turn;
     const holder = await (provisioner === undefined ? getSettings(cluster) : getProvisioner(cluster, provisioner));
     const before = pausedActivities(holder);
     const value = switchValue(afterTurn(before, turn));
     if (value === switchValue(before)) return false;
     if (holder) {
-      const metadata = { ...unchanged(holder), annotations: { [ANNOTATION.paused]: value ?? null } };
+      const metadata = { ...preconditionsOf(holder), annotations: { [ANNOTATION.paused]: value ?? null } };
       await cluster.patch(provisioner === undefined ? 'Settings' : 'Provisioner', holder.metadata, { metadata });
     } else if (value) {
       const metadata = { name: 'default', annotations: { [ANNOTATION.paused]: value } };

@@ -8,9 +8,9 @@ import type { Context } from '../ports/index.ts';
 import { doEach, tryEach } from '../shared/concurrency.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
 import { LeaseLostError } from '../shared/lease.ts';
-import { readSwitch } from '../shared/settings.ts';
+import { readPauseState } from '../shared/settings.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { lostRace, unlessRaced, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict, isConflict, writeStatus } from '../shared/writes.ts';
 import { callOff } from './call-off.ts';
 import type { Holder } from './holder.ts';
 import { leavingNodes, type MoveUnderWay, movesUnderWay, nextMoveStep, settledReplacements } from './moves.ts';
@@ -43,7 +43,7 @@ export async function advanceMoves(
   const attempt = async (moves: MoveUnderWay[], work: (move: MoveUnderWay) => Promise<void>): Promise<void> => {
     for (const { item, error } of await tryEach(moves, work)) {
       if (error instanceof LeaseLostError) throw error;
-      if (lostRace(error)) backlog.waitsMs.push(SECOND);
+      if (isConflict(error)) backlog.waitsMs.push(SECOND);
       else {
         context.log.error('Could not advance a move', { move: item.record.id, cause: messageOf(error) });
         backlog.errors.push(error);
@@ -73,7 +73,7 @@ export async function advanceMoves(
 
 /** What ends a move at once, without waiting for its replacements. */
 async function stopOf({ cluster, clock }: Context, { leaving: [claim] }: MoveUnderWay): Promise<string | undefined> {
-  const { paused, provisioner } = await readSwitch(cluster, claim.spec.provisioner, 'disruption');
+  const { paused, provisioner } = await readPauseState(cluster, claim.spec.provisioner, 'disruption');
   if (paused) return 'Disruption was paused.';
   if (!provisioner || isDeleting(provisioner)) return 'Its provisioner was deleted.';
   return isAsleep(provisioner, clock.now()) ? 'Its provisioner fell asleep.' : undefined;
@@ -81,5 +81,7 @@ async function stopOf({ cluster, clock }: Context, { leaving: [claim] }: MoveUnd
 
 /** Once its move is over, a replacement is a node like any other. */
 function settle({ cluster }: Context, claims: readonly NodeClaim[]): Promise<void> {
-  return doEach(settledReplacements(claims), (claim) => unlessRaced(writeStatus(cluster, claim, { replaces: null })));
+  return doEach(settledReplacements(claims), (claim) =>
+    ignoreConflict(writeStatus(cluster, claim, { replaces: null })),
+  );
 }

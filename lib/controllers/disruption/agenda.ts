@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { SECOND, timestamp, timestampSchema } from '../../model/values/duration.ts';
 import type { Context } from '../ports/index.ts';
-import { Document, type Store } from '../shared/documents.ts';
+import { type Store, StoredDocument } from '../shared/documents.ts';
 import { isFailed } from './moves.ts';
 
 /* When `disrupt` runs between its scheduled times. All of this only saves time: the schedule alone finishes every move. */
@@ -12,7 +12,7 @@ const SHORTEST_REST_MS = 5 * SECOND;
 const REST_PER_SEARCH = 9;
 
 const time = timestampSchema.optional();
-export const storedAgenda = new Document(
+export const storedAgenda = new StoredDocument(
   'disruption',
   z.object({ restsUntil: time, DisruptionDue: time, MoveDue: time }),
 );

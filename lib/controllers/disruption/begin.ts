@@ -13,7 +13,7 @@ import { type Basis, recordClaims, reportUnrecorded } from '../provisioning/reco
 import { doEach, tryEach } from '../shared/concurrency.ts';
 import { announce, type Notice } from '../shared/events.ts';
 import { LeaseLostError } from '../shared/lease.ts';
-import { untilUnraced, withCondition, writeStatus } from '../shared/writes.ts';
+import { retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
 import { destinationsFrom } from './destinations.ts';
 import type { Holder } from './holder.ts';
 import { LATE_BINDING_MS, taint } from './taint.ts';
@@ -126,7 +126,7 @@ function writeAfresh(
   claim: NodeClaim,
   change: (latest: NodeClaim) => Patch<NodeClaimStatus>,
 ): Promise<NodeClaim> {
-  return untilUnraced(async (isRetry) => {
+  return retryOnConflict(async (isRetry) => {
     const latest = isRetry ? await cluster.get('NodeClaim', claim.metadata) : claim;
     if (!latest || isDeleting(latest) || !isSameJson(latest.status.move ?? null, claim.status.move ?? null)) {
       throw new Error(`nodeclaim/${claim.metadata.name} was deleted or moved meanwhile`);

@@ -11,7 +11,7 @@ import type { Context } from '../ports/index.ts';
 import { tryEach } from '../shared/concurrency.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
 import { announce } from '../shared/events.ts';
-import { unlessRaced, withConditions, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict, withConditions, writeStatus } from '../shared/writes.ts';
 
 /* What a search leaves on the claims of the nodes that stay: when their pods last changed, and what keeps them. */
 
@@ -48,7 +48,7 @@ export async function recordStanding(
     if (!blocker || phase !== 'Open' || move || isDeleting(claim) || isNearDeadline(context)) return;
     const conditions = conditionsOf(claim, blocker, context.clock.now());
     if (untouched.has(claim) && isSameJson(conditions, claim.status.conditions)) return;
-    await unlessRaced(writeStatus(context.cluster, claim, { podsDigest, podsChangedAt, conditions }));
+    await ignoreConflict(writeStatus(context.cluster, claim, { podsDigest, podsChangedAt, conditions }));
     await reportHeldUp(context, claim, blocker);
   });
   if (failure) context.log.warn('Could not say what keeps a node', { cause: messageOf(failure.error) });

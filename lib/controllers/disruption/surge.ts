@@ -5,7 +5,7 @@ import { isServing, isSurged, SURGE_MARK, TEMPLATE_HASH } from '../../model/surg
 import type { Context } from '../ports/index.ts';
 import { announce } from '../shared/events.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { unchanged, untilUnraced } from '../shared/writes.ts';
+import { preconditionsOf, retryOnConflict } from '../shared/writes.ts';
 
 const takenSchema = z.object({
   hash: z.string(),
@@ -35,7 +35,7 @@ export async function detach(context: Context, pod: Pod, move: string): Promise<
  * so that the pod is collected if the Deployment was deleted meanwhile.
  */
 export function giveBack({ cluster, log }: Context, { metadata }: Pod): Promise<void> {
-  return untilUnraced(async () => {
+  return retryOnConflict(async () => {
     const pod = await cluster.get('Pod', metadata);
     if (!pod || !isSurged(pod)) return;
     const taken = takenFrom(pod);
@@ -43,7 +43,7 @@ export function giveBack({ cluster, log }: Context, { metadata }: Pod): Promise<
     const controller = taken && !controllerOf(pod) ? [{ ...taken.owner, controller: true }] : [];
     await cluster.patch('Pod', metadata, {
       metadata: {
-        ...unchanged(pod),
+        ...preconditionsOf(pod),
         labels: { [SURGE_MARK]: null, ...(taken && { [TEMPLATE_HASH]: taken.hash }) },
         annotations: { [SURGE_MARK]: null },
         ownerReferences: [...ownerReferences, ...controller],

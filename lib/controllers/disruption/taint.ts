@@ -5,7 +5,7 @@ import { SECOND } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
 import { nodeFinder } from '../nodeclaim/lookup.ts';
 import type { Context } from '../ports/index.ts';
-import { unchanged, untilUnraced } from '../shared/writes.ts';
+import { preconditionsOf, retryOnConflict } from '../shared/writes.ts';
 
 /* A move taints its nodes and does not cordon them, so rolling it back can never lift somebody else's cordon. */
 
@@ -13,24 +13,24 @@ import { unchanged, untilUnraced } from '../shared/writes.ts';
 export const LATE_BINDING_MS = SECOND;
 
 export function taint(context: Context, claim: NodeClaim): Promise<void> {
-  return untilUnraced(async () => {
+  return retryOnConflict(async () => {
     const node = await nodeFinder(context).of(claim);
     if (!node || hasTaint(node.spec.taints, DISRUPTED_TAINT)) return;
     const taints = [...(node.spec.taints ?? []), DISRUPTED_TAINT];
-    await context.cluster.patch('Node', node.metadata, { metadata: unchanged(node), spec: { taints } });
+    await context.cluster.patch('Node', node.metadata, { metadata: preconditionsOf(node), spec: { taints } });
   });
 }
 
 /** Leaves the taint if the claim has been deleted meanwhile, since it is then the drain's. Returns whether it lifted it. */
 export function untaint(context: Context, claim: NodeClaim): Promise<boolean> {
   const { cluster } = context;
-  return untilUnraced(async () => {
+  return retryOnConflict(async () => {
     const node = await nodeFinder(context).of(claim);
     if (!node || !hasTaint(node.spec.taints, DISRUPTED_TAINT)) return false;
     const latest = await cluster.get('NodeClaim', claim.metadata);
     if (!latest || isDeleting(latest)) return false;
     const taints = node.spec.taints?.filter((each) => !hasTaint([DISRUPTED_TAINT], each));
-    await cluster.patch('Node', node.metadata, { metadata: unchanged(node), spec: { taints } });
+    await cluster.patch('Node', node.metadata, { metadata: preconditionsOf(node), spec: { taints } });
     return true;
   });
 }

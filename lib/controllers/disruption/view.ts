@@ -2,7 +2,7 @@ import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { withClusterPause } from '../../model/pause.ts';
-import { MoveChecks } from '../../planning/disruption/validation.ts';
+import { MoveValidator } from '../../planning/disruption/validation.ts';
 import type { Listing, LiveListing, Unreadable } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
 import { describeOwnCluster, readForPlanning } from '../provisioning/basis.ts';
@@ -14,7 +14,7 @@ import { getSettings } from '../shared/settings.ts';
 import { readable, UNFINISHED_PODS } from '../shared/snapshot.ts';
 
 export interface Reading extends Basis {
-  checks: MoveChecks;
+  checks: MoveValidator;
   /** The pods of moving nodes that are missing from the snapshot, by node. */
   unreadable: ReadonlyMap<string, Unreadable[]>;
 }
@@ -61,7 +61,7 @@ export class View {
     };
     const unreadable = new Map([...fresh].map(([name, listing]) => [name, listing.unreadable]));
     const settings = stored?.spec ?? DEFAULT_SETTINGS;
-    return { snapshot, catalog, eks, settings, unreadable, checks: new MoveChecks(snapshot, catalog, settings) };
+    return { snapshot, catalog, eks, settings, unreadable, checks: new MoveValidator(snapshot, catalog, settings) };
   }
 
   close(): void {

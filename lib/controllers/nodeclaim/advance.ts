@@ -4,7 +4,7 @@ import { MINUTE, timestamp } from '../../model/values/duration.ts';
 import { tellDisrupt } from '../disruption/agenda.ts';
 import type { Context } from '../ports/index.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
-import { lostRace, writeStatus } from '../shared/writes.ts';
+import { isConflict, writeStatus } from '../shared/writes.ts';
 import { cordon, drain } from './drain.ts';
 import { link } from './join.ts';
 import { launch, recordInstance } from './launch.ts';
@@ -42,7 +42,7 @@ export async function advance(context: Context, start: NodeClaim, visit: Visit):
       claim = after;
       if (isOver) break;
     } catch (error) {
-      if (!lostRace(error)) throw error;
+      if (!isConflict(error)) throw error;
       claim = await context.cluster.get('NodeClaim', start.metadata);
     }
   }

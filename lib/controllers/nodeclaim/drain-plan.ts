@@ -7,7 +7,7 @@ import { tolerates } from '../../model/taints.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { MINUTE, SECOND } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
-import { PodBudgets } from '../../planning/disruption/pdbs.ts';
+import { PdbIndex } from '../../planning/disruption/pdbs.ts';
 
 const CRITICAL_CLASSES = ['system-cluster-critical', 'system-node-critical'];
 const LAST_WAVE = 4;
@@ -59,10 +59,10 @@ export function planDrain(pods: readonly Pod[], { startedAt, deadline }: DrainTi
 
 /** A sentence for each PDB that cannot spare all of its pods among those that returned. They stop together. */
 export function objectionsTo(returned: Pod[], podDisruptionBudgets: PodDisruptionBudget[]): string[] {
-  const budgets = new PodBudgets({ podDisruptionBudgets, pods: returned });
+  const budgets = new PdbIndex({ podDisruptionBudgets, pods: returned });
   const covers = returned.flatMap((pod) => budgets.covering(pod));
   return [...groupBy(covers, (budget) => budget)]
-    .filter(([budget, { length }]) => length > budgets.standingOf(budget).disruptionsAllowed)
+    .filter(([budget, { length }]) => length > budgets.statusOf(budget).disruptionsAllowed)
     .map(([budget]) => `PDB ${keyOf(budget)} cannot spare the pods that came back in spite of the cordon.`);
 }
 

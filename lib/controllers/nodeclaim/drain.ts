@@ -10,9 +10,9 @@ import { ClusterError, type Eviction } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { announce } from '../shared/events.ts';
-import { readSwitch } from '../shared/settings.ts';
+import { readPauseState } from '../shared/settings.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { lostRace, unchanged, unlessRaced, withCondition, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict, isConflict, preconditionsOf, withCondition, writeStatus } from '../shared/writes.ts';
 import { CORDON_SEEN_WITHIN_MS, type DrainPlan, objectionsTo, planDrain } from './drain-plan.ts';
 import { ageMs, drainDeadline, pollDelayMs } from './next-step.ts';
 import type { Progress } from './step.ts';
@@ -25,7 +25,7 @@ export async function cordon(context: Context, deleted: NodeClaim, node: Node): 
   const { cluster, clock, log, hints } = context;
   const taints = node.spec.taints ?? [];
   await cluster.patch('Node', node.metadata, {
-    metadata: { ...unchanged(node), labels: { [LABEL.excludeFromLoadBalancers]: 'dovetail' } },
+    metadata: { ...preconditionsOf(node), labels: { [LABEL.excludeFromLoadBalancers]: 'dovetail' } },
     spec: { unschedulable: true, taints: hasTaint(taints, DISRUPTED_TAINT) ? taints : [...taints, DISRUPTED_TAINT] },
   });
   const claim = await writeStatus(cluster, deleted, {
@@ -60,7 +60,7 @@ export async function drain(context: Context, claim: NodeClaim, node: Node): Pro
   }
   if (isOutOfTime || (isEmpty && plan.returned.length === 0)) return finish(context, claim);
 
-  const { paused } = await readSwitch(cluster, claim.spec.provisioner, 'disruption');
+  const { paused } = await readPauseState(cluster, claim.spec.provisioner, 'disruption');
   const blockers = paused
     ? ['Dovetail is paused.']
     : await (isEmpty ? clearReturned(context, plan.returned, claim) : clear(context, plan, claim, node));
@@ -109,7 +109,7 @@ async function clear(
   const fieldsOf = (pod: Pod): Record<string, string> => ({ pod: keyOf(pod), node: node.metadata.name });
   await doEach(overdue, async ({ pod, gracePeriodSeconds }) => {
     const preconditions = { uid: pod.metadata.uid };
-    await unlessRaced(cluster.delete('Pod', pod.metadata, { preconditions, gracePeriodSeconds }));
+    await ignoreConflict(cluster.delete('Pod', pod.metadata, { preconditions, gracePeriodSeconds }));
     log.info('Deleted a pod at the end of the termination grace period', fieldsOf(pod));
   });
   // The next wave waits for the next round, by when this one's successors have taken their room.
@@ -128,7 +128,7 @@ async function clear(
 
 /** An admission webhook that denies an eviction, or is down, holds a drain as a PDB does, and is reported like one. */
 function asRefusal(error: unknown): Eviction {
-  if (error instanceof ClusterError && !lostRace(error)) return { outcome: 'Refused', message: error.message };
+  if (error instanceof ClusterError && !isConflict(error)) return { outcome: 'Refused', message: error.message };
   throw error;
 }
 

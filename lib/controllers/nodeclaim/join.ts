@@ -4,7 +4,7 @@ import { hasTaint } from '../../model/taints.ts';
 import { timestamp } from '../../model/values/duration.ts';
 import { ANNOTATION, GATE_TAINT, LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
-import { unchanged, withCondition, withFinalizer, writeStatus } from '../shared/writes.ts';
+import { preconditionsOf, withCondition, withFinalizer, writeStatus } from '../shared/writes.ts';
 import type { Progress } from './step.ts';
 
 const CANDIDATES_LOGGED = 5;
@@ -17,7 +17,7 @@ export async function link(context: Context, launched: NodeClaim, node: Node): P
   const kept = (node.spec.taints ?? []).filter((taint) => !hasTaint([GATE_TAINT], taint));
   await context.cluster.patch('Node', node.metadata, {
     metadata: {
-      ...unchanged(node),
+      ...preconditionsOf(node),
       labels: { ...spec.labels, ...status.instance?.labels, [LABEL.registered]: 'true' },
       annotations: { ...spec.annotations, [ANNOTATION.claim]: claim.metadata.name },
       finalizers: withFinalizer(node),

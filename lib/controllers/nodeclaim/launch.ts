@@ -8,9 +8,9 @@ import type { Context } from '../ports/index.ts';
 import { countFailure } from '../shared/breaker.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { announce } from '../shared/events.ts';
-import { readSwitch } from '../shared/settings.ts';
+import { readPauseState } from '../shared/settings.ts';
 import { rememberShortages } from '../shared/shortages.ts';
-import { unchanged, untilUnraced, withCondition, writeStatus } from '../shared/writes.ts';
+import { preconditionsOf, retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
 import { claimedInstance, type Launched } from './claimed-instance.ts';
 import { remove } from './leave.ts';
 import type { Progress } from './step.ts';
@@ -22,7 +22,7 @@ type Refused = Extract<LaunchOutcome, { outcome: 'Empty' | 'Rejected' }>;
 /** Sends a claim's stored request, with its stored token, having first written down that it is about to. */
 export async function launch(context: Context, committed: NodeClaim, stored: StoredLaunch): Promise<Progress> {
   const { cluster, cloud, clock, log } = context;
-  const { paused, provisioner } = await readSwitch(cluster, committed.spec.provisioner, 'launch');
+  const { paused, provisioner } = await readPauseState(cluster, committed.spec.provisioner, 'launch');
   if (!provisioner || isDeleting(provisioner)) {
     return remove(context, committed, { reason: 'ProvisionerDeleted', message: 'Its provisioner was deleted.' });
   }
@@ -51,7 +51,9 @@ export async function recordInstance(context: Context, launching: NodeClaim, lau
   const claim = await settleLaunch(context, launching, async (latest) => {
     const instance = claimedInstance(launched, latest, catalog, clock.now());
     const labels = { [LABEL.instanceId]: instance.id };
-    const labelled = await cluster.patch('NodeClaim', latest.metadata, { metadata: { ...unchanged(latest), labels } });
+    const labelled = await cluster.patch('NodeClaim', latest.metadata, {
+      metadata: { ...preconditionsOf(latest), labels },
+    });
     const conditions = withCondition(latest, { type: 'Launched', status: 'True', reason: 'Launched' }, clock.now());
     const recorded = await writeStatus(cluster, labelled, { phase: 'Launched', launch: null, instance, conditions });
     const { id, instanceType, zone, pricePerHour } = instance;
@@ -107,7 +109,7 @@ function settleLaunch(
   claim: NodeClaim,
   write: (latest: NodeClaim) => Promise<NodeClaim | undefined>,
 ): Promise<NodeClaim | undefined> {
-  return untilUnraced(async (isRetry) => {
+  return retryOnConflict(async (isRetry) => {
     const latest = isRetry ? await cluster.get('NodeClaim', claim.metadata) : claim;
     return latest?.status.launch ? write(latest) : latest;
   });

@@ -5,13 +5,13 @@ import { SECOND, timestamp } from '../../model/values/duration.ts';
 import type { Context } from '../ports/index.ts';
 import { countFailure } from '../shared/breaker.ts';
 import { announce } from '../shared/events.ts';
-import { readSwitch } from '../shared/settings.ts';
+import { readPauseState } from '../shared/settings.ts';
 import {
   hasFinalizer,
+  ignoreConflict,
+  preconditionsOf,
   releaseFinalizer,
-  unchanged,
-  unlessRaced,
-  untilUnraced,
+  retryOnConflict,
   withCondition,
   writeStatus,
 } from '../shared/writes.ts';
@@ -33,7 +33,7 @@ export async function remove(context: Context, standing: NodeClaim, removal: Rem
   if (inVain && standing.status.removalReason !== reason) {
     await countFailure(context, { scope: 'NodeTemplate', name: claim.spec.nodeTemplate }, message);
   }
-  await cluster.delete('NodeClaim', claim.metadata, { preconditions: unchanged(claim) });
+  await cluster.delete('NodeClaim', claim.metadata, { preconditions: preconditionsOf(claim) });
   if (claim.status.phase !== 'Failed') {
     const fields = { claim: claim.metadata.name, node: claim.status.nodeName, reason, cause: message };
     log[inVain ? 'warn' : 'info']('Removing node', fields);
@@ -47,7 +47,7 @@ export async function remove(context: Context, standing: NodeClaim, removal: Rem
 
 /** `remove`, for a cause that holds whatever else has happened to the claim meanwhile. */
 export function removeAfresh(context: Context, claim: NodeClaim, removal: Removal): Promise<NodeClaim | undefined> {
-  return untilUnraced(async (isRetry) => {
+  return retryOnConflict(async (isRetry) => {
     const latest = isRetry ? await context.cluster.get('NodeClaim', claim.metadata) : claim;
     return latest && (await remove(context, latest, removal)).claim;
   });
@@ -62,7 +62,7 @@ export async function terminateInstance(
   if (node && awaitsVolumes && (await hasVolumesToDetach(context, node))) {
     return { claim, waitMs: pollDelayMs(ageMs(claim.status.drainedAt, clock.now())) };
   }
-  const { paused } = await readSwitch(cluster, claim.spec.provisioner, 'disruption');
+  const { paused } = await readPauseState(cluster, claim.spec.provisioner, 'disruption');
   if (paused) return { claim, waitMs: PAUSED_RETRY_MS };
   // Pods that tolerate the cordon may have come back during either wait, and their PDB counts on them again.
   const lastRound = node && (await drain(context, claim, node));
@@ -70,7 +70,7 @@ export async function terminateInstance(
 
   const instanceAgeMs = ageMs(instance.launchedAt, clock.now());
   const outcome = await cloud.terminate(instance.id).catch(async (error: unknown) => {
-    await unlessRaced(writeStatus(cluster, claim, { terminationFailedAt: timestamp(clock.now()) }));
+    await ignoreConflict(writeStatus(cluster, claim, { terminationFailedAt: timestamp(clock.now()) }));
     throw error;
   });
   if (outcome === 'NotFound' && instanceAgeMs <= VISIBLE_WITHIN_MS) {
@@ -97,7 +97,7 @@ export async function release(context: Context, claim: NodeClaim, node: Node | u
 export async function deleteNode({ cluster, log }: Pick<Context, 'cluster' | 'log'>, node: Node): Promise<void> {
   const { name, uid } = node.metadata;
   await cluster.delete('Node', { name }, { preconditions: { uid } });
-  const isReleased = await untilUnraced(async () => {
+  const isReleased = await retryOnConflict(async () => {
     const held = await cluster.get('Node', { name });
     if (!held || held.metadata.uid !== uid || !hasFinalizer(held)) return false;
     await releaseFinalizer(cluster, 'Node', held);

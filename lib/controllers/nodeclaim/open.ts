@@ -11,7 +11,7 @@ import { doEach } from '../shared/concurrency.ts';
 import { announce, type Notice } from '../shared/events.ts';
 import { learnFromNode } from '../shared/observations.ts';
 import { loadSettings } from '../shared/settings.ts';
-import { lostRace, unchanged, untilUnraced, withCondition, writeStatus } from '../shared/writes.ts';
+import { isConflict, preconditionsOf, retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
 import { ageMs, awaitedBy } from './next-step.ts';
 import { gather, type Opening } from './steering/gather.ts';
 import { isShut } from './steering/opening-group.ts';
@@ -25,7 +25,7 @@ const STEERING_DEADLINE_MS = 2 * MINUTE;
 /** Steers the planned pods to a node, then lets the scheduler use it. Others of its group may open with it. */
 export async function open(context: Context, claim: NodeClaim, node: Node): Promise<Progress> {
   const openings = await prepare(context, claim, node).catch((error: unknown): Opening[] => {
-    if (lostRace(error)) throw error;
+    if (isConflict(error)) throw error;
     warnUnsteered(context, node, error);
     return [{ claim, node, pods: [] }];
   });
@@ -71,11 +71,11 @@ function warnUnsteered({ log }: Context, node: Node, error: unknown): void {
 
 /** A starting node is written to often, so this re-reads it rather than have the steering done again. */
 function uncordon({ cluster }: Context, node: Node): Promise<void> {
-  return untilUnraced(async () => {
+  return retryOnConflict(async () => {
     const latest = await cluster.get('Node', node.metadata);
     if (!latest || latest.metadata.uid !== node.metadata.uid || hasTaint(latest.spec.taints, DISRUPTED_TAINT)) return;
     if (latest.metadata.labels?.[LABEL.initialized] && !latest.spec.unschedulable) return;
-    const metadata = { ...unchanged(latest), labels: { [LABEL.initialized]: 'true' } };
+    const metadata = { ...preconditionsOf(latest), labels: { [LABEL.initialized]: 'true' } };
     // A controller would lift the cordon's taint a moment later, and each pod tried in between would lose its nomination.
     const taints = latest.spec.taints?.filter((taint) => !hasTaint([CORDON_TAINT], taint));
     await cluster.patch('Node', node.metadata, { metadata, spec: { unschedulable: null, taints } });
@@ -91,7 +91,7 @@ async function recordOpening(context: Context, { claim, node, pods }: Opening): 
     reason: awaited ? 'DeadlinePassed' : 'Open',
     message: awaited,
   } as const;
-  const opened = await untilUnraced(async () => {
+  const opened = await retryOnConflict(async () => {
     const latest = await cluster.get('NodeClaim', claim.metadata);
     if (!latest || !isShut(latest)) return undefined;
     const seated = new Set([...(latest.status.plannedPods ?? []), ...pods.map(keyOf)]);

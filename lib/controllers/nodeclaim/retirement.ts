@@ -3,13 +3,13 @@ import type { Provisioner } from '../../model/api/provisioner.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import { LABEL } from '../../model/values/names.ts';
-import { fleetOf } from '../../planning/cluster/nodes.ts';
+import { clusterNodesOf } from '../../planning/cluster/nodes.ts';
 import { allowanceOf, isNotReady } from '../../planning/disruption/budgets.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { releaseFinalizer, unlessRaced } from '../shared/writes.ts';
+import { ignoreConflict, releaseFinalizer } from '../shared/writes.ts';
 import { removeAfresh } from './leave.ts';
 import { dueHint } from './step.ts';
 
@@ -29,7 +29,7 @@ export async function retireProvisioner(context: Context, name: string): Promise
     await hints.requeue(dueHint('terminate', claim), 0);
   });
   if (provisioner && items.length + unreadable.length === 0) {
-    await unlessRaced(releaseFinalizer(cluster, 'Provisioner', provisioner));
+    await ignoreConflict(releaseFinalizer(cluster, 'Provisioner', provisioner));
   }
   return 'Retiring';
 }
@@ -47,7 +47,7 @@ async function withinBudget(context: Context, provisioner: Provisioner, claims: 
     listAll(context, 'Node', { labelSelector: `${LABEL.provisioner}=${provisioner.metadata.name}` }),
     loadCatalog(context),
   ]);
-  const fleet = fleetOf({ nodes, claims, provisioners: [provisioner] }, catalog, DEFAULT_SETTINGS);
+  const fleet = clusterNodesOf({ nodes, claims, provisioners: [provisioner] }, catalog, DEFAULT_SETTINGS);
   const allowed = allowanceOf(provisioner, fleet, undefined, context.clock.now()).nodes;
   const serving = fleet.filter(({ claim }) => claim?.status.phase === 'Open' && !isDeleting(claim));
   const healthy = serving.filter((member) => member.node && !isNotReady(member));

@@ -3,7 +3,7 @@ import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { durationMs, SECOND } from '../../model/values/duration.ts';
 import type { Clock } from '../ports/clock.ts';
-import { demandOf } from '../shared/pending-pods.ts';
+import { pendingPodsOf } from '../shared/pending-pods.ts';
 
 const POLL_EVERY_MS = 100;
 /** Leaves the rest of an invocation time to plan and launch, whatever the settings say. */
@@ -24,9 +24,9 @@ export async function awaitBatch(clock: Clock, currentPods: () => readonly Pod[]
   let markedBefore: number | undefined;
   let quietSince = window.openedAt;
   for (;;) {
-    const { wanting, untried, marked } = demandOf(currentPods());
+    const { provisionable, untried, marked } = pendingPodsOf(currentPods());
     const seenBefore = seen.size;
-    for (const pod of wanting) seen.add(keyOf(pod));
+    for (const pod of provisionable) seen.add(keyOf(pod));
     // While the scheduler is still working through a backlog, the next pod that it marks may be of a new shape.
     const isGrowing = seen.size > seenBefore || (untried.length > 0 && marked > (markedBefore ?? 0));
     if (isGrowing && markedBefore !== undefined) quietSince = clock.now();

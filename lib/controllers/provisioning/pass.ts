@@ -8,9 +8,9 @@ import { isBound } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { isSameJson } from '../../model/values/json.ts';
-import { seatsFor, withSuccessors } from '../../planning/cluster/assignments.ts';
+import { assignmentsFor, withReplacementPods } from '../../planning/cluster/assignments.ts';
 import { withRoomHeld } from '../../planning/cluster/moved-pods.ts';
-import { fleetOf } from '../../planning/cluster/nodes.ts';
+import { clusterNodesOf } from '../../planning/cluster/nodes.ts';
 import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
 import { plan } from '../../planning/provisioning/plan.ts';
 import { planWithSlack } from '../../planning/provisioning/slack.ts';
@@ -18,11 +18,11 @@ import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
 import type { PlanningLease } from '../shared/lease.ts';
-import { demandOf, needsPass } from '../shared/pending-pods.ts';
+import { needsPass, pendingPodsOf } from '../shared/pending-pods.ts';
 import { loadPriorities, type PriorityConfiguration } from '../shared/priorities.ts';
 import { getSettings, loadSettings } from '../shared/settings.ts';
 import { listAll, readable, UNBOUND_PODS, UNFINISHED_PODS } from '../shared/snapshot.ts';
-import { unlessRaced, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict, writeStatus } from '../shared/writes.ts';
 import { describeOwnCluster, readForPlanning } from './basis.ts';
 import { awaitBatch } from './batch.ts';
 import { type Basis, type Recorded, recordClaims, reportUnrecorded } from './record.ts';
@@ -31,7 +31,7 @@ import { type Basis, type Recorded, recordClaims, reportUnrecorded } from './rec
 export interface Pass extends Recorded {
   plan: Plan;
   /** The pods that wanted a node, by `NAMESPACE/NAME`. */
-  wanting: ReadonlyMap<string, Pod>;
+  provisionable: ReadonlyMap<string, Pod>;
   provisioners: readonly Provisioner[];
   priorities: PriorityConfiguration;
 }
@@ -69,15 +69,15 @@ export async function runPass(context: Context, lease: PlanningLease, options: P
       getSettings(cluster),
     ]);
     const all = readable(log, 'Pod', pods.current());
-    const { wanting } = demandOf(all);
-    if (isBatch) log.info('Batched pods', { count: wanting.length, waitMs: beganAt - openedAt });
+    const { provisionable } = pendingPodsOf(all);
+    if (isBatch) log.info('Batched pods', { count: provisionable.length, waitMs: beganAt - openedAt });
 
     const provisioners = withClusterPause(surroundings.provisioners, stored);
     const snapshot = {
       ...surroundings,
       provisioners,
       now: clock.now(),
-      pods: [...all.filter(isBound), ...wanting],
+      pods: [...all.filter(isBound), ...provisionable],
       priorities: priorities.text,
     };
     const decided = await decide(context, lease, {
@@ -87,7 +87,7 @@ export async function runPass(context: Context, lease: PlanningLease, options: P
       eks,
     });
     if (decided.failures.length === 0) lease.completePass(beganAt);
-    return { ...decided, wanting: indexBy(wanting, keyOf), provisioners, priorities };
+    return { ...decided, provisionable: indexBy(provisionable, keyOf), provisioners, priorities };
   } finally {
     pods.close();
   }
@@ -99,8 +99,8 @@ async function hasWork(context: Context, expected: ReadonlySet<string>): Promise
     listAll(context, 'Pod', { ...UNBOUND_PODS, cached: true }),
     listAll(context, 'NodeClaim'),
   ]);
-  const { wanting, untried } = demandOf(unbound);
-  return needsPass(wanting, claims) || untried.some((pod) => expected.has(keyOf(pod)));
+  const { provisionable, untried } = pendingPodsOf(unbound);
+  return needsPass(provisionable, claims) || untried.some((pod) => expected.has(keyOf(pod)));
 }
 
 /** Whether the room is still there shows only once the running pods are read. */
@@ -111,8 +111,8 @@ async function keepsHeadroom(context: Context): Promise<boolean> {
 
 async function decide(context: Context, lease: PlanningLease, basis: Basis): Promise<Recorded & { plan: Plan }> {
   const { snapshot, catalog, settings } = basis;
-  const pods = withRoomHeld(snapshot.pods, fleetOf(snapshot, catalog, settings));
-  const claims = withSuccessors(snapshot.claims, pods);
+  const pods = withRoomHeld(snapshot.pods, clusterNodesOf(snapshot, catalog, settings));
+  const claims = withReplacementPods(snapshot.claims, pods);
   const result = planWithSlack(pods, settings.steering, (sized) =>
     plan({ ...snapshot, claims, pods: sized }, catalog, settings),
   );
@@ -142,6 +142,6 @@ async function seatOnClaims({ cluster }: Context, { existing }: Plan, snapshot: 
     const claim = byName.get(name);
     if (!claim || claim.status.phase === 'Open' || isSameJson(claim.status.plannedPods?.toSorted(), pods.toSorted()))
       return;
-    await unlessRaced(writeStatus(cluster, claim, seatsFor(pods, byKey)));
+    await ignoreConflict(writeStatus(cluster, claim, assignmentsFor(pods, byKey)));
   });
 }

@@ -8,7 +8,7 @@ import { indexBy } from '../../model/values/collections.ts';
 import { SECOND, timestamp } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { GATE_TAINT } from '../../model/values/names.ts';
-import { seatsFor } from '../../planning/cluster/assignments.ts';
+import { assignmentsFor } from '../../planning/cluster/assignments.ts';
 import { groupFor, inGroup } from '../nodeclaim/steering/opening-group.ts';
 import { CloudError, type ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
@@ -19,10 +19,10 @@ import type { PlanningLease } from '../shared/lease.ts';
 import { resolvedOf } from '../shared/templates.ts';
 import {
   hasFinalizer,
+  ignoreConflict,
+  preconditionsOf,
   releaseFinalizer,
-  unchanged,
-  unlessRaced,
-  untilUnraced,
+  retryOnConflict,
   withFinalizer,
   writeStatus,
 } from '../shared/writes.ts';
@@ -83,7 +83,7 @@ export async function recordClaims(
         phase: 'Committed',
         launch,
         ...purpose,
-        ...seatsFor(node.pods, pods),
+        ...assignmentsFor(node.pods, pods),
         nextStepAt,
       }),
     );
@@ -98,19 +98,20 @@ export async function recordClaims(
 export async function discardUncommitted({ cluster }: Context, claims: readonly NodeClaim[]): Promise<boolean> {
   const drafts = claims.filter((claim) => !claim.status.phase && !isDeleting(claim));
   await doEach(drafts, async ({ metadata }) => {
-    await unlessRaced(cluster.delete('NodeClaim', metadata, { preconditions: unchanged({ metadata }) }));
+    await ignoreConflict(cluster.delete('NodeClaim', metadata, { preconditions: preconditionsOf({ metadata }) }));
     const held = await cluster.get('NodeClaim', metadata);
-    if (held && isDeleting(held) && !held.status.phase) await unlessRaced(releaseFinalizer(cluster, 'NodeClaim', held));
+    if (held && isDeleting(held) && !held.status.phase)
+      await ignoreConflict(releaseFinalizer(cluster, 'NodeClaim', held));
   });
   return drafts.length > 0;
 }
 
 /** A provisioner's finalizer keeps it until its last node is gone. */
 function holdProvisioner({ cluster }: Context, name: string): Promise<void> {
-  return untilUnraced(async () => {
+  return retryOnConflict(async () => {
     const provisioner = await cluster.get('Provisioner', { name });
     if (!provisioner || isDeleting(provisioner) || hasFinalizer(provisioner)) return;
-    const metadata = { ...unchanged(provisioner), finalizers: withFinalizer(provisioner) };
+    const metadata = { ...preconditionsOf(provisioner), finalizers: withFinalizer(provisioner) };
     await cluster.patch('Provisioner', { name }, { metadata });
   });
 }

@@ -15,7 +15,7 @@ const REFUSED = 'FailedProvisioning';
 
 /** Tells each pod that the plan could not place why not, and says it again only when the cause changes. */
 export async function reportRefusals(context: Context, pass: Pass): Promise<void> {
-  const { plan, wanting, priorities } = pass;
+  const { plan, provisionable, priorities } = pass;
   await reportHeadroom(context, pass);
   if (priorities.configMap) await reportUnmatched(context, priorities.configMap, plan.unmatchedGroups);
   if (plan.unschedulable.length === 0) return;
@@ -26,7 +26,7 @@ export async function reportRefusals(context: Context, pass: Pass): Promise<void
   const told = await listAll(context, 'Event', { fieldSelector: `reason=${REFUSED}` });
   const toldNames = new Set(told.map(({ metadata }) => metadata.name));
   const notices = plan.unschedulable.flatMap((refused) => {
-    const pod = wanting.get(refused.pod);
+    const pod = provisionable.get(refused.pod);
     return pod ? { ...refusal(pod, refused), pod: refused.pod } : [];
   });
   const news = await announce(
@@ -39,9 +39,9 @@ export async function reportRefusals(context: Context, pass: Pass): Promise<void
 }
 
 /** Tells the pods of a new claim what was bought for them. */
-export async function reportLaunch(context: Context, { wanting }: Pass, claim: NodeClaim): Promise<void> {
+export async function reportLaunch(context: Context, { provisionable }: Pass, claim: NodeClaim): Promise<void> {
   const { metadata, spec, status } = claim;
-  const pods = (status.plannedPods ?? []).flatMap((key) => wanting.get(key) ?? []);
+  const pods = (status.plannedPods ?? []).flatMap((key) => provisionable.get(key) ?? []);
   if (!status.instance || pods.length === 0) return;
   const { instanceType, zone, launchedAt } = status.instance;
   const waitedMs = pods.map((pod) => ageMs(pod.metadata.creationTimestamp, Date.parse(launchedAt)));

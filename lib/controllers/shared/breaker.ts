@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Backoff, backoffSchema } from '../../model/launch-failures.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
 import type { Ports } from '../ports/index.ts';
-import { Document } from './documents.ts';
+import { StoredDocument } from './documents.ts';
 
 const FAILURES_TO_OPEN = 3;
 const FIRST_PAUSE_MS = 2 * MINUTE;
@@ -11,7 +11,7 @@ const FORGET_AFTER_MS = 24 * HOUR;
 
 export type Subject = Pick<Backoff, 'scope' | 'name'>;
 
-export const storedBackoffs = new Document('backoffs', z.array(backoffSchema));
+export const storedBackoffs = new StoredDocument('backoffs', z.array(backoffSchema));
 
 export function isOpen(backoff: Backoff | undefined, now: number): boolean {
   return backoff?.until !== undefined && Date.parse(backoff.until) > now;

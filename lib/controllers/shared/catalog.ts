@@ -2,13 +2,16 @@ import { z } from 'zod';
 import { type Catalog, catalogSchema } from '../../model/catalog/catalog.ts';
 import { HOUR, timestamp, timestampSchema } from '../../model/values/duration.ts';
 import type { Ports } from '../ports/index.ts';
-import { Document } from './documents.ts';
+import { StoredDocument } from './documents.ts';
 
 const LIFETIME_MS = 6 * HOUR;
 /** A catalog with a notice holds fallback prices, so the real ones are tried for sooner. */
 const FALLBACK_LIFETIME_MS = HOUR;
 
-export const storedCatalog = new Document('catalog', z.object({ fetchedAt: timestampSchema, catalog: catalogSchema }));
+export const storedCatalog = new StoredDocument(
+  'catalog',
+  z.object({ fetchedAt: timestampSchema, catalog: catalogSchema }),
+);
 
 /** The stored catalog, however old: only the very first pass waits for AWS. */
 export async function loadCatalog(ports: Ports): Promise<Catalog> {

@@ -4,7 +4,7 @@ import type { ConfigMap } from '../../model/objects/core.ts';
 import { describeIssues, messageOf } from '../../model/values/errors.ts';
 import { NAMESPACE } from '../../model/values/names.ts';
 import type { Ports } from '../ports/index.ts';
-import { unchanged, untilUnraced } from './writes.ts';
+import { preconditionsOf, retryOnConflict } from './writes.ts';
 
 /* The keys carry the format's version. A value stays readable with kubectl until it grows too large for that. */
 const PLAIN_KEY = 'v1.json';
@@ -28,7 +28,7 @@ export function isDocument({ data, binaryData }: ConfigMap): boolean {
 }
 
 /** A value kept in a ConfigMap of its own. Each can be rebuilt, so one that is damaged counts as absent. */
-export class Document<T> {
+export class StoredDocument<T> {
   readonly #ref: { namespace: string; name: string };
   readonly #schema: z.ZodType<T>;
   /** The latest round of each invocation. */
@@ -59,7 +59,7 @@ export class Document<T> {
   #queueRound(store: Store, previous: Round<T> | undefined): Round<T> {
     const altered = Promise.allSettled([previous?.altered]).then(() => {
       round.hasBegun = true;
-      return untilUnraced(() => this.#apply(store, round.changes));
+      return retryOnConflict(() => this.#apply(store, round.changes));
     });
     const round: Round<T> = { changes: [], hasBegun: false, altered };
     this.#rounds.set(store, round);
@@ -88,7 +88,7 @@ export class Document<T> {
     if (!stored) await cluster.create('ConfigMap', { metadata: this.#ref, ...content });
     else
       await cluster.patch('ConfigMap', this.#ref, {
-        metadata: unchanged(stored),
+        metadata: preconditionsOf(stored),
         data: null,
         binaryData: null,
         ...content,

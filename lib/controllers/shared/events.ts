@@ -7,7 +7,7 @@ import { messageOf } from '../../model/values/errors.ts';
 import type { Context } from '../ports/index.ts';
 import { tryEach } from './concurrency.ts';
 import { isNearDeadline } from './deadline.ts';
-import { unlessRaced } from './writes.ts';
+import { ignoreConflict } from './writes.ts';
 
 const LONGEST_MESSAGE = 4096;
 
@@ -33,7 +33,7 @@ export async function announce<T extends Notice>(context: Context, notices: read
   const news: T[] = [];
   const [failure] = await tryEach(notices, async (notice) => {
     if (isNearDeadline(context)) return;
-    if (await unlessRaced(context.cluster.create('Event', eventOf(notice, context.clock.now())))) news.push(notice);
+    if (await ignoreConflict(context.cluster.create('Event', eventOf(notice, context.clock.now())))) news.push(notice);
   });
   if (failure) context.log.warn('Could not record an Event', { cause: messageOf(failure.error) });
   return news;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { timestamp, timestampSchema } from '../../model/values/duration.ts';
 import type { ClusterInfo } from '../ports/cloud.ts';
 import type { Ports } from '../ports/index.ts';
-import { Document } from './documents.ts';
+import { StoredDocument } from './documents.ts';
 
 const heartbeatSchema = z.object({
   sweptAt: timestampSchema,
@@ -13,7 +13,7 @@ const heartbeatSchema = z.object({
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
 /** Nothing runs in the cluster, so this is how someone with cluster access alone knows that the functions do. */
-export const storedHeartbeat = new Document('heartbeat', heartbeatSchema);
+export const storedHeartbeat = new StoredDocument('heartbeat', heartbeatSchema);
 
 export async function recordHeartbeat(ports: Ports, eks: ClusterInfo, failures: Heartbeat['failures']): Promise<void> {
   const cluster = { name: eks.name, createdAt: eks.createdAt };

@@ -4,7 +4,7 @@ import { messageOf } from '../../model/values/errors.ts';
 import { NAMESPACE } from '../../model/values/names.ts';
 import type { Cluster, Patch } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
-import { lostRace, unchanged, unlessRaced } from './writes.ts';
+import { ignoreConflict, isConflict, preconditionsOf } from './writes.ts';
 
 const REF = { namespace: NAMESPACE, name: 'planner' };
 const LAST_PASS = 'dovetail.sh/last-pass-began-at';
@@ -64,9 +64,9 @@ async function acquire(context: Context, options: LeaseOptions): Promise<Lease |
     if (Date.parse(stored?.metadata.annotations?.[LAST_PASS] ?? '') >= unlessPassBeganSince) return 'Needless';
     if (!isHeld(stored, clock.now())) {
       const spec = { ...holder, renewTime: timestamp(clock.now()) };
-      const taken = await unlessRaced(
+      const taken = await ignoreConflict(
         stored
-          ? cluster.patch('Lease', REF, { metadata: unchanged(stored), spec })
+          ? cluster.patch('Lease', REF, { metadata: preconditionsOf(stored), spec })
           : cluster.create('Lease', { metadata: REF, spec }),
       );
       if (taken) return taken;
@@ -99,7 +99,7 @@ class HeldLease implements PlanningLease {
     try {
       await this.#write({ renewTime: timestamp(this.#context.clock.now()) });
     } catch (cause) {
-      throw lostRace(cause) ? new LeaseLostError('Another invocation took the planning Lease', { cause }) : cause;
+      throw isConflict(cause) ? new LeaseLostError('Another invocation took the planning Lease', { cause }) : cause;
     }
   }
 
@@ -126,7 +126,7 @@ class HeldLease implements PlanningLease {
 
   #write(spec: Patch<Lease['spec']>): Promise<void> {
     const write = this.#writes.then(async () => {
-      const metadata = { ...unchanged(this.#stored), annotations: this.#annotations };
+      const metadata = { ...preconditionsOf(this.#stored), annotations: this.#annotations };
       this.#stored = await this.#context.cluster.patch('Lease', REF, { metadata, spec });
     });
     this.#writes = write.catch(() => undefined);

@@ -5,11 +5,11 @@ import type { Node } from '../../model/objects/node.ts';
 import { HOUR, timestamp } from '../../model/values/duration.ts';
 import { parseResources } from '../../model/values/resources.ts';
 import type { Ports } from '../ports/index.ts';
-import { Document } from './documents.ts';
+import { StoredDocument } from './documents.ts';
 
 const KEEP_FOR_MS = 60 * 24 * HOUR;
 
-export const storedObservations = new Document('observations', z.array(observationSchema));
+export const storedObservations = new StoredDocument('observations', z.array(observationSchema));
 
 /** Keeps the memory that a real node reports, so that its type is sized rightly even after the node is gone. */
 export async function learnFromNode(ports: Ports, { spec, status }: NodeClaim, node: Node): Promise<void> {

@@ -6,9 +6,9 @@ import { podRequests } from '../../model/requests.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 
 /** The unbound pods of a cluster, by what is known of them. */
-export interface Demand {
+export interface PendingPods {
   /** The scheduler found no node for them, or for a pod of the same shape. It marks only 50 pods a second. */
-  wanting: Pod[];
+  provisionable: Pod[];
   /** The scheduler has yet to try them, and may well find them a node. */
   untried: Pod[];
   /** How many of `wanting` the scheduler has marked itself. */
@@ -17,24 +17,24 @@ export interface Demand {
 
 const shapeKeys = new WeakMap<Pod, string>();
 
-export function demandOf(pods: readonly Pod[]): Demand {
+export function pendingPodsOf(pods: readonly Pod[]): PendingPods {
   const unbound = pods.filter((pod) => !isBound(pod) && !isDeleting(pod) && !isDaemonPod(pod));
   const marked = unbound.filter(isMarkedUnschedulable);
   const failedShapes = new Set(marked.map(shapeKeyOf));
-  const demand: Demand = { wanting: [...marked], untried: [], marked: marked.length };
+  const demand: PendingPods = { provisionable: [...marked], untried: [], marked: marked.length };
   for (const pod of unbound) {
     if (conditionOf(pod, 'PodScheduled') || pod.spec.schedulingGates?.length) continue;
-    (failedShapes.has(shapeKeyOf(pod)) ? demand.wanting : demand.untried).push(pod);
+    (failedShapes.has(shapeKeyOf(pod)) ? demand.provisionable : demand.untried).push(pod);
   }
   return demand;
 }
 
 /** Whether a pass has anything to do: a pod with no seat, pods on a draining node, or a claim left uncommitted. */
-export function needsPass(wanting: readonly Pod[], claims: readonly NodeClaim[]): boolean {
+export function needsPass(provisionable: readonly Pod[], claims: readonly NodeClaim[]): boolean {
   const standing = claims.filter((claim) => !isDeleting(claim));
   const seated = new Set(standing.flatMap(({ status }) => status.plannedPods ?? []));
   return (
-    wanting.some((pod) => !seated.has(keyOf(pod))) ||
+    provisionable.some((pod) => !seated.has(keyOf(pod))) ||
     claims.some(({ status }) => status.phase === 'Draining' && !status.drainedAt) ||
     standing.some(({ status }) => !status.phase)
   );

@@ -3,13 +3,13 @@ import type { ConfigMap } from '../../model/objects/core.ts';
 import { PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
 import { parsePriorities } from '../../planning/expanders/priorities.ts';
 import type { Context } from '../ports/index.ts';
-import { Document } from './documents.ts';
+import { StoredDocument } from './documents.ts';
 import { announce } from './events.ts';
 
 const GROUPS_NAMED = 10;
 
 /** `seen` is the text last looked at, so that each edit is reported once. `good` is the text in force. */
-export const storedPriorities = new Document(
+export const storedPriorities = new StoredDocument(
   'priorities',
   z.object({ seen: z.string().optional(), good: z.string().optional() }),
 );

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { NAMESPACE } from '../../model/values/names.ts';
-import { Document, type Store } from './documents.ts';
+import { type Store, StoredDocument } from './documents.ts';
 
 const KEPT = 5;
 const PROBE = new RegExp(`^${NAMESPACE}/doctor-([0-9a-f]{32})$`);
 
 /** The ids of the latest probes that came all the way from the API server, through the webhook, to `provision`. */
-export const storedProbes = new Document('probes', z.array(z.string()));
+export const storedProbes = new StoredDocument('probes', z.array(z.string()));
 
 /** A probe is a `FailedScheduling` Event about a pod of this name, which does not exist. */
 export function probePodName(id: string): string {

@@ -12,7 +12,7 @@ export async function loadSettings(cluster: Cluster): Promise<SettingsSpec> {
 }
 
 /** Reads the stop switch afresh, both the cluster's and a provisioner's. */
-export async function readSwitch(
+export async function readPauseState(
   cluster: Cluster,
   provisionerName: string,
   activity: Activity,

@@ -3,11 +3,11 @@ import { type Refusal, shortageSchema } from '../../model/launch-failures.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { MINUTE, timestamp } from '../../model/values/duration.ts';
 import type { Ports } from '../ports/index.ts';
-import { Document } from './documents.ts';
+import { StoredDocument } from './documents.ts';
 
 const AVOID_FOR_MS = 3 * MINUTE;
 
-export const storedShortages = new Document('shortages', z.array(shortageSchema));
+export const storedShortages = new StoredDocument('shortages', z.array(shortageSchema));
 
 /** Keeps plans clear of what EC2 has just refused, or taken back. */
 export async function rememberShortages(ports: Ports, refusals: readonly Refusal[]): Promise<void> {

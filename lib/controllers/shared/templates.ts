@@ -6,7 +6,7 @@ import { CloudError, type ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { clearFailures } from './breaker.ts';
 import { announce } from './events.ts';
-import { unchanged, unlessRaced, withCondition } from './writes.ts';
+import { ignoreConflict, preconditionsOf, withCondition } from './writes.ts';
 
 /** Whether a template's status describes its present spec, and found all that a launch needs. */
 export function isResolved(template: NodeTemplate): boolean {
@@ -32,7 +32,9 @@ export async function resolveTemplate(
   // An edit may be the fix, so it earns a new try at once.
   const lastSeen = conditionOf(template, 'Ready')?.observedGeneration;
   if (lastSeen !== generation) await clearFailures(context, [{ scope: 'NodeTemplate', name }]);
-  await unlessRaced(context.cluster.patchStatus('NodeTemplate', { name }, { metadata: unchanged(template), status }));
+  await ignoreConflict(
+    context.cluster.patchStatus('NodeTemplate', { name }, { metadata: preconditionsOf(template), status }),
+  );
   if (ready.message) {
     context.log.warn('Node template is not ready', { nodeTemplate: name, cause: ready.message });
     await announce(context, [

@@ -9,38 +9,38 @@ import { type Cluster, ClusterError, type Patch, type Preconditions } from '../p
 
 const MOST_TRIES = 8;
 
-export function unchanged({ metadata: { uid, resourceVersion } }: KubernetesObject): Preconditions {
+export function preconditionsOf({ metadata: { uid, resourceVersion } }: KubernetesObject): Preconditions {
   return { uid, resourceVersion };
 }
 
 /** Whether a write failed only because somebody else wrote, created or deleted first. */
-export function lostRace(error: unknown): boolean {
+export function isConflict(error: unknown): boolean {
   return error instanceof ClusterError && ['Conflict', 'AlreadyExists', 'NotFound'].includes(error.kind);
 }
 
 /** For a write that somebody else's may overtake without harm. */
-export async function unlessRaced<T>(write: Promise<T>): Promise<T | undefined> {
+export async function ignoreConflict<T>(write: Promise<T>): Promise<T | undefined> {
   try {
     return await write;
   } catch (error) {
-    if (lostRace(error)) return undefined;
+    if (isConflict(error)) return undefined;
     throw error;
   }
 }
 
 /** Repeats a read, decide and write until no other write comes between. */
-export async function untilUnraced<T>(attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
+export async function retryOnConflict<T>(attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await attempt(tries > 1);
     } catch (error) {
-      if (!lostRace(error) || tries === MOST_TRIES) throw error;
+      if (!isConflict(error) || tries === MOST_TRIES) throw error;
     }
   }
 }
 
 export function writeStatus(cluster: Cluster, claim: NodeClaim, status: Patch<NodeClaimStatus>): Promise<NodeClaim> {
-  return cluster.patchStatus('NodeClaim', claim.metadata, { metadata: unchanged(claim), status });
+  return cluster.patchStatus('NodeClaim', claim.metadata, { metadata: preconditionsOf(claim), status });
 }
 
 type Finalized = Extract<Kind, 'Provisioner' | 'NodeClaim' | 'Node'>;
@@ -56,7 +56,7 @@ export function withFinalizer(object: KubernetesObject): string[] {
 export async function releaseFinalizer(cluster: Cluster, kind: Finalized, object: KubernetesObject): Promise<void> {
   if (!hasFinalizer(object)) return;
   const finalizers = object.metadata.finalizers?.filter((finalizer) => finalizer !== FINALIZER);
-  await cluster.patch(kind, object.metadata, { metadata: { ...unchanged(object), finalizers } });
+  await cluster.patch(kind, object.metadata, { metadata: { ...preconditionsOf(object), finalizers } });
 }
 
 type Conditioned = KubernetesObject & { status?: { conditions?: Condition[] } };

@@ -8,7 +8,7 @@ import { dueHint } from '../nodeclaim/step.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
-import { unlessRaced, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict, writeStatus } from '../shared/writes.ts';
 import type { Census } from './census.ts';
 
 /** Writes a new claim for an instance of ours that has a Node and has lost its own. */
@@ -16,12 +16,13 @@ export async function adopt(context: Context, census: Census, instance: Instance
   const { cluster, clock, log } = context;
   const wanted = claimFor(census, instance, node);
   const { name } = wanted.metadata;
-  const draft = (await cluster.get('NodeClaim', { name })) ?? (await unlessRaced(cluster.create('NodeClaim', wanted)));
+  const draft =
+    (await cluster.get('NodeClaim', { name })) ?? (await ignoreConflict(cluster.create('NodeClaim', wanted)));
   if (!draft || draft.status.phase || isDeleting(draft)) return;
 
   const now = clock.now();
   const { capacity = {}, allocatable = {} } = node.status ?? {};
-  const claim = await unlessRaced(
+  const claim = await ignoreConflict(
     writeStatus(cluster, draft, {
       phase: node.metadata.labels?.[LABEL.initialized] === 'true' ? 'Open' : 'Registered',
       instance: { ...claimedInstance(instance, draft, await loadCatalog(context), now), capacity, allocatable },

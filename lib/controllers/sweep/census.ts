@@ -6,7 +6,7 @@ import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Store } from '../shared/documents.ts';
-import { demandOf } from '../shared/pending-pods.ts';
+import { pendingPodsOf } from '../shared/pending-pods.ts';
 import { getSettings } from '../shared/settings.ts';
 import { listAll, readable, UNBOUND_PODS } from '../shared/snapshot.ts';
 
@@ -21,7 +21,7 @@ export interface Census {
   provisioners: Provisioner[];
   nodeTemplates: NodeTemplate[];
   settings?: Settings;
-  wanting: Pod[];
+  provisionable: Pod[];
 }
 
 export async function takeCensus(context: Store, instances: Instance[] | undefined): Promise<Census> {
@@ -42,6 +42,6 @@ export async function takeCensus(context: Store, instances: Instance[] | undefin
     provisioners,
     nodeTemplates,
     settings,
-    wanting: demandOf(unbound).wanting,
+    provisionable: pendingPodsOf(unbound).provisionable,
   };
 }

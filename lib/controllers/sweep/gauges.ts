@@ -12,9 +12,9 @@ import type { Standing } from './status.ts';
 
 export async function recordGauges(context: Context, census: Census, { fleet, openBreakers }: Standing): Promise<void> {
   const { metrics, clock } = context;
-  const { wanting, claims, provisioners, settings } = census;
+  const { provisionable, claims, provisioners, settings } = census;
   const total = usageOf(fleet);
-  const overdue = withoutSleepers(wanting, { ...census, now: clock.now() }, await loadCatalog(context));
+  const overdue = withoutSleepers(provisionable, { ...census, now: clock.now() }, await loadCatalog(context));
   const longestWaitMs = overdue.reduce(
     (most, pod) => Math.max(most, ageMs(pod.metadata.creationTimestamp, clock.now())),
     0,
@@ -28,7 +28,7 @@ export async function recordGauges(context: Context, census: Census, { fleet, op
   const recordIfAny = (name: MetricName, value: number): void => {
     if (value > 0) metrics.record(name, value);
   };
-  recordIfAny('PendingPods', wanting.length);
+  recordIfAny('PendingPods', provisionable.length);
   recordIfAny('OldestPendingPodSeconds', longestWaitMs / SECOND);
   recordIfAny('BlockedDrains', claims.filter((claim) => conditionOf(claim, 'Drained')?.reason === 'Blocked').length);
   recordIfAny('OpenBreakers', openBreakers.length);

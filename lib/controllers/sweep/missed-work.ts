@@ -20,7 +20,7 @@ export async function hintAtMissedWork({ hints, clock }: Context, census: Census
 
 /** The hints that events would have given. The functions that get them read everything again. */
 function missedWork(census: Census, now: number): Hint[] {
-  const { claims, provisioners, wanting } = census;
+  const { claims, provisioners, provisionable } = census;
   const standing = new Set(provisioners.filter((each) => !isDeleting(each)).map(({ metadata }) => metadata.name));
   const named = new Set([
     ...provisioners.map(({ metadata }) => metadata.name),
@@ -30,7 +30,7 @@ function missedWork(census: Census, now: number): Hint[] {
   // Room is used up by pods that fit, of which no event tells.
   const keepsHeadroom = provisioners.some((provisioner) => wantsHeadroom(provisioner, now));
   return [
-    ...(needsPass(wanting, claims) || keepsHeadroom ? [{ kind: 'PodsPending' } as const] : []),
+    ...(needsPass(provisionable, claims) || keepsHeadroom ? [{ kind: 'PodsPending' } as const] : []),
     ...retiring.map((name): Hint => ({ kind: 'DeletionRequested', resource: 'Provisioner', name })),
     ...overdueClaims(census, now),
   ];

@@ -8,7 +8,7 @@ import { ageMs, VISIBLE_WITHIN_MS } from '../nodeclaim/next-step.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { readSwitch } from '../shared/settings.ts';
+import { readPauseState } from '../shared/settings.ts';
 import { hasFinalizer } from '../shared/writes.ts';
 import { adopt } from './adoption.ts';
 import type { Census } from './census.ts';
@@ -40,7 +40,7 @@ export async function settleOrphans(context: Context, census: Census): Promise<v
 
 /** Read afresh, since the census may be a minute old by now. */
 async function isStopped({ cluster }: Context, { tags }: Instance): Promise<boolean> {
-  return (await readSwitch(cluster, tags[TAG.provisioner] || 'unknown', 'disruption')).paused;
+  return (await readPauseState(cluster, tags[TAG.provisioner] || 'unknown', 'disruption')).paused;
 }
 
 /** A Node is ours if its instance is, or if it carries our finalizer. */

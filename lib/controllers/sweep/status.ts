@@ -6,7 +6,7 @@ import { type Condition, conditionOf } from '../../model/objects/meta.ts';
 import { MINUTE } from '../../model/values/duration.ts';
 import { isSameJson } from '../../model/values/json.ts';
 import { formatResources } from '../../model/values/resources.ts';
-import { type FleetNode, fleetOf, usageOf } from '../../planning/cluster/nodes.ts';
+import { type ClusterNode, clusterNodesOf, usageOf } from '../../planning/cluster/nodes.ts';
 import { disruptionConditions } from '../disruption/conditions.ts';
 import type { ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
@@ -14,14 +14,14 @@ import { isOpen, storedBackoffs } from '../shared/breaker.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { isResolved, resolveTemplate } from '../shared/templates.ts';
-import { unchanged, unlessRaced, withCondition, withConditions } from '../shared/writes.ts';
+import { ignoreConflict, preconditionsOf, withCondition, withConditions } from '../shared/writes.ts';
 import type { Census } from './census.ts';
 
 /** A template that resolves is looked up again on every fifth minute, to notice new images and subnets. */
 const RESOLVE_EVERY_MINUTES = 5;
 
 export interface Standing {
-  fleet: FleetNode[];
+  fleet: ClusterNode[];
   openBreakers: Backoff[];
 }
 
@@ -40,7 +40,7 @@ export async function refreshStatus(context: Context, census: Census): Promise<S
   const { cluster, clock } = context;
   const { settings } = census;
   const now = clock.now();
-  const fleet = fleetOf(census, await loadCatalog(context), settings?.spec ?? DEFAULT_SETTINGS);
+  const fleet = clusterNodesOf(census, await loadCatalog(context), settings?.spec ?? DEFAULT_SETTINGS);
   const openBreakers = ((await storedBackoffs.read(context)) ?? []).filter((backoff) => isOpen(backoff, now));
   await doEach(census.provisioners, async (provisioner) => {
     const { nodes = 0, costPerHour = 0, ...capacity } = usageOf(fleet, provisioner.metadata.name);
@@ -56,14 +56,17 @@ export async function refreshStatus(context: Context, census: Census): Promise<S
       ),
     };
     if (isSameJson(status, provisioner.status)) return;
-    await unlessRaced(
-      cluster.patchStatus('Provisioner', provisioner.metadata, { metadata: unchanged(provisioner), status }),
+    await ignoreConflict(
+      cluster.patchStatus('Provisioner', provisioner.metadata, { metadata: preconditionsOf(provisioner), status }),
     );
   });
   if (settings && conditionOf(settings, 'Ready')?.observedGeneration !== settings.metadata.generation) {
     const conditions = withCondition(settings, { type: 'Ready', status: 'True', reason: 'InForce' }, now);
-    await unlessRaced(
-      cluster.patchStatus('Settings', settings.metadata, { metadata: unchanged(settings), status: { conditions } }),
+    await ignoreConflict(
+      cluster.patchStatus('Settings', settings.metadata, {
+        metadata: preconditionsOf(settings),
+        status: { conditions },
+      }),
     );
   }
   return { fleet, openBreakers };

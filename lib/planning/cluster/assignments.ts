@@ -4,10 +4,10 @@ import type { Pod } from '../../model/objects/pod.ts';
 import { isBound, workloadOf } from '../../model/pods.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
 
-export type Seats = Required<Pick<NodeClaimStatus, 'plannedPods' | 'plannedWorkloads'>>;
+export type PodAssignments = Required<Pick<NodeClaimStatus, 'plannedPods' | 'plannedWorkloads'>>;
 
 /** What a claim records of the pods that a plan put on its node. `pods` are by `NAMESPACE/NAME`. */
-export function seatsFor(keys: readonly string[], pods: ReadonlyMap<string, Pod>): Seats {
+export function assignmentsFor(keys: readonly string[], pods: ReadonlyMap<string, Pod>): PodAssignments {
   const planned = keys.flatMap((key) => pods.get(key) ?? []);
   return {
     plannedPods: [...keys],
@@ -19,7 +19,7 @@ export function seatsFor(keys: readonly string[], pods: ReadonlyMap<string, Pod>
  * The claims, with the seat of each pod that is gone passed to a pending pod of the same workload. An evicted pod's
  * successor has another name, and placing it afresh would undo a tight plan. `pods` must hold every planned pod that exists.
  */
-export function withSuccessors(claims: readonly NodeClaim[], pods: readonly Pod[]): NodeClaim[] {
+export function withReplacementPods(claims: readonly NodeClaim[], pods: readonly Pod[]): NodeClaim[] {
   const holders = new Set(claims.filter((claim) => !isDeleting(claim) && claim.status.plannedPods?.length));
   if (holders.size === 0) return [...claims];
   const living = indexBy(
@@ -28,7 +28,7 @@ export function withSuccessors(claims: readonly NodeClaim[], pods: readonly Pod[
   );
   const seated = new Set([...holders].flatMap(({ status }) => status.plannedPods ?? []));
   const unseated = [...living].flatMap(([key, pod]) => (isBound(pod) || seated.has(key) ? [] : pod));
-  const heirs: Map<string, Pod[]> = groupBy(unseated, workloadOf);
+  const replacements: Map<string, Pod[]> = groupBy(unseated, workloadOf);
 
   return claims.map((claim) => {
     if (!holders.has(claim)) return claim;
@@ -36,7 +36,8 @@ export function withSuccessors(claims: readonly NodeClaim[], pods: readonly Pod[
     const kept = plannedPods.flatMap((key) => living.get(key) ?? []);
     const taken = groupBy(kept, workloadOf);
     const successors = plannedWorkloads.flatMap(
-      ({ workload, pods: seats }) => heirs.get(workload)?.splice(0, seats - (taken.get(workload)?.length ?? 0)) ?? [],
+      ({ workload, pods: seats }) =>
+        replacements.get(workload)?.splice(0, seats - (taken.get(workload)?.length ?? 0)) ?? [],
     );
     if (successors.length === 0) return claim;
     return { ...claim, status: { ...claim.status, plannedPods: [...kept, ...successors].map(keyOf) } };

@@ -14,16 +14,16 @@ import { nodeAffinity } from '../../scheduling/predicates/node-affinity.ts';
 import { interPodAffinity, topologySpread } from '../../scheduling/predicates/topology.ts';
 import { volumeBinding } from '../../scheduling/predicates/volume-binding.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import type { Shapes } from '../../scheduling/shapes.ts';
+import type { PodShapes } from '../../scheduling/shapes.ts';
 import type { TopologyOptions } from '../../scheduling/topology.ts';
 import { expectedAttachLimits } from '../offerings/dimensions.ts';
-import type { FleetNode } from './nodes.ts';
+import type { ClusterNode } from './nodes.ts';
 import type { SortedPods } from './pods.ts';
 
 export interface Surroundings {
-  fleet: readonly FleetNode[];
+  fleet: readonly ClusterNode[];
   pods: SortedPods;
-  shapes: Shapes;
+  shapes: PodShapes;
   csiNodes: readonly CSINode[];
 }
 
@@ -80,7 +80,7 @@ export function startingPoint(
   return start;
 }
 
-function promisedFacts(member: FleetNode, csiNode: CSINode | undefined, expected: Resources): NodeFacts {
+function promisedFacts(member: ClusterNode, csiNode: CSINode | undefined, expected: Resources): NodeFacts {
   const { name, labels, taints, allocatable, unschedulable } = member;
   const registered = member.state === 'Open';
   const attachLimits = {
@@ -91,7 +91,7 @@ function promisedFacts(member: FleetNode, csiNode: CSINode | undefined, expected
 }
 
 /** A DaemonSet's pod is sure to come, to a node in flight as to one that is older than the DaemonSet. */
-function reserveDaemons(cluster: ClusterState, node: NodeState, shapes: Shapes, settled: readonly Pod[]): void {
+function reserveDaemons(cluster: ClusterState, node: NodeState, shapes: PodShapes, settled: readonly Pod[]): void {
   if (shapes.daemons.length === 0) return;
   const landed = new Set(settled.filter(isDaemonPod).map((pod) => `${namespaceOf(pod)}/${controllerOf(pod)?.name}`));
   for (const daemon of daemonsOn(shapes.daemons, node.facts)) {

@@ -3,7 +3,7 @@ import { isCreatedSince, isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { isBound, isDaemonPod, isFinished, workloadOf } from '../../model/pods.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
-import type { FleetNode } from './nodes.ts';
+import type { ClusterNode } from './nodes.ts';
 
 /* A move records seats by workload, because an evicted pod's successor has a name that nobody knows beforehand. */
 
@@ -17,7 +17,7 @@ interface Seat {
 }
 
 /** Where the pods of moving nodes, and their pending successors, are meant to go. A successor that has landed used a seat. */
-export function movedSeats(pods: readonly Pod[], fleet: readonly FleetNode[]): Map<Pod, string> {
+export function movedSeats(pods: readonly Pod[], fleet: readonly ClusterNode[]): Map<Pod, string> {
   const seated = new Map<Pod, string>();
   const seatsByWorkload = groupBy(seatsOf(fleet), ({ workload }) => workload);
   if (seatsByWorkload.size === 0) return seated;
@@ -42,7 +42,7 @@ export function movedSeats(pods: readonly Pod[], fleet: readonly FleetNode[]): M
  * The pods as provisioning should see them. Until a move's drain begins it can still be called off, so its pods hold
  * their room at their destinations, and nothing is bought for them even if that room is lost.
  */
-export function withRoomHeld(pods: readonly Pod[], fleet: readonly FleetNode[]): readonly Pod[] {
+export function withRoomHeld(pods: readonly Pod[], fleet: readonly ClusterNode[]): readonly Pod[] {
   const undecided = fleet.filter(({ state, claim }) => state === 'Leaving' && claim?.status.move && !isDeleting(claim));
   if (undecided.length === 0) return pods;
   const names = new Set<string | undefined>(undecided.map(({ name }) => name));
@@ -54,7 +54,7 @@ export function withRoomHeld(pods: readonly Pod[], fleet: readonly FleetNode[]):
   });
 }
 
-function seatsOf(fleet: readonly FleetNode[]): Seat[] {
+function seatsOf(fleet: readonly ClusterNode[]): Seat[] {
   const moving = fleet.filter(({ claim }) => claim?.status.move && claim.status.move.stage !== 'CalledOff');
   if (moving.length === 0) return [];
   const staying = fleet.filter(({ state }) => state !== 'Leaving');

@@ -23,7 +23,7 @@ import { type Pricing, pricingOf, roundDollars } from './pricer.ts';
 export type Usage = Resources;
 
 /** A Node, a NodeClaim, or the two joined, as a decision should see them. */
-export interface FleetNode {
+export interface ClusterNode {
   /** The Node's name, or the claim's until there is a Node. */
   name: string;
   node?: Node;
@@ -56,18 +56,18 @@ const STARTING_TAINT_KEYS = new Set([
 const CORDON_TAINT_KEY = 'node.kubernetes.io/unschedulable';
 
 /** Every Node, and every claim that has or may get an instance, joined by `providerID` and sorted by name. */
-export function fleetOf(
+export function clusterNodesOf(
   snapshot: Pick<Snapshot, 'nodes' | 'claims' | 'provisioners'>,
   catalog: Catalog,
   settings: Pick<SettingsSpec, 'priceAdjustments'>,
-): FleetNode[] {
+): ClusterNode[] {
   if (snapshot.nodes.length + snapshot.claims.length === 0) return [];
   const types = indexBy(catalog.instanceTypes, ({ name }) => name);
   const pricing = pricingOf(settings.priceAdjustments);
   const byProviderId = indexBy(snapshot.nodes, (node) => node.spec.providerID);
   const provisioners = indexBy(snapshot.provisioners, ({ metadata }) => metadata.name);
   const unclaimed = new Set(snapshot.nodes);
-  const fleet: FleetNode[] = [];
+  const fleet: ClusterNode[] = [];
   for (const claim of snapshot.claims) {
     const { phase, instance } = claim.status;
     if (!phase || phase === 'Failed') continue;
@@ -80,22 +80,22 @@ export function fleetOf(
 }
 
 /** The usage of one provisioner's nodes, or of all of Dovetail's. */
-export function usageOf(fleet: readonly FleetNode[], provisioner?: string): Usage {
+export function usageOf(fleet: readonly ClusterNode[], provisioner?: string): Usage {
   const counted = fleet.filter((member) => provisioner === undefined || member.provisioner === provisioner);
   const total = sumResources(counted.map(({ usage }) => usage));
   return { nodes: 0, ...total, costPerHour: roundDollars(total.costPerHour ?? 0) };
 }
 
-function claimed(claim: NodeClaim, node: Node | undefined, types: Types): FleetNode {
+function claimed(claim: NodeClaim, node: Node | undefined, types: Types): ClusterNode {
   const { spec, status } = claim;
   const name = node?.metadata.name ?? claim.metadata.name;
   const state = stateOf(claim, node);
   const { capacity, allocatable, pricePerHour } = promisedBy(claim, types);
   const usage = status.terminatedAt ? {} : { ...capacity, nodes: 1, costPerHour: pricePerHour };
   const member = { name, node, claim, provisioner: spec.provisioner, state, pricePerHour, usage };
-  if (node && state !== 'InFlight') return { ...member, ...asItStands(node) };
+  if (node && state !== 'InFlight') return { ...member, ...observed(node) };
 
-  const joinedWith = lasting(node?.spec.taints, spec.startupTaints).filter(({ key }) => key !== CORDON_TAINT_KEY);
+  const joinedWith = lastingTaints(node?.spec.taints, spec.startupTaints).filter(({ key }) => key !== CORDON_TAINT_KEY);
   return {
     ...member,
     labels: {
@@ -110,7 +110,7 @@ function claimed(claim: NodeClaim, node: Node | undefined, types: Types): FleetN
   };
 }
 
-function stateOf(claim: NodeClaim, node: Node | undefined): FleetNode['state'] {
+function stateOf(claim: NodeClaim, node: Node | undefined): ClusterNode['state'] {
   const { phase } = claim.status;
   if (isDeleting(claim) || phase === 'Draining' || phase === 'Terminating' || (node && isLeaving(node))) {
     return 'Leaving';
@@ -147,22 +147,22 @@ function withoutClaim(
   provisioners: ReadonlyMap<string, Provisioner>,
   types: Types,
   pricing: Pricing,
-): FleetNode {
-  const standing = asItStands(node);
-  const provisioner = standing.labels[LABEL.provisioner];
-  const type = types.get(standing.labels[LABEL.instanceType] ?? '');
-  const pricePerHour = type ? priceOf(type, standing.labels, pricing) : 0;
-  const member: FleetNode = { name: node.metadata.name, node, state: 'Open', pricePerHour, usage: {}, ...standing };
+): ClusterNode {
+  const current = observed(node);
+  const provisioner = current.labels[LABEL.provisioner];
+  const type = types.get(current.labels[LABEL.instanceType] ?? '');
+  const pricePerHour = type ? priceOf(type, current.labels, pricing) : 0;
+  const member: ClusterNode = { name: node.metadata.name, node, state: 'Open', pricePerHour, usage: {}, ...current };
   if (isLeaving(node)) member.state = 'Leaving';
   if (provisioner === undefined) return member;
 
   member.provisioner = provisioner;
   member.usage = { ...advertised(node.status?.capacity, type), nodes: 1, costPerHour: pricePerHour };
   if (member.state === 'Leaving' || hasRun(node)) return member;
-  const taints = lasting(standing.taints, provisioners.get(provisioner)?.spec.startupTaints);
-  if (taints.length === standing.taints.length) return member;
+  const taints = lastingTaints(current.taints, provisioners.get(provisioner)?.spec.startupTaints);
+  if (taints.length === current.taints.length) return member;
   // Its device plugins have yet to report.
-  const allocatable = maxResources([standing.allocatable, type?.accelerators ?? {}]);
+  const allocatable = maxResources([current.allocatable, type?.accelerators ?? {}]);
   return { ...member, state: 'InFlight', taints, allocatable, unschedulable: Boolean(node.spec.unschedulable) };
 }
 
@@ -172,7 +172,7 @@ function hasRun({ metadata, spec }: Node): boolean {
   return isUnreachable || metadata.labels?.['karpenter.sh/initialized'] === 'true';
 }
 
-function asItStands(node: Node): Pick<FleetNode, 'labels' | 'taints' | 'unschedulable' | 'allocatable'> {
+function observed(node: Node): Pick<ClusterNode, 'labels' | 'taints' | 'unschedulable' | 'allocatable'> {
   return {
     labels: node.metadata.labels ?? {},
     taints: node.spec.taints ?? [],
@@ -185,7 +185,7 @@ function isLeaving(node: Node): boolean {
   return isDeleting(node) || hasTaint(node.spec.taints, DISRUPTED_TAINT);
 }
 
-function lasting(taints: readonly Taint[] = [], startupTaints: readonly Taint[] = []): Taint[] {
+function lastingTaints(taints: readonly Taint[] = [], startupTaints: readonly Taint[] = []): Taint[] {
   return taints.filter((taint) => !STARTING_TAINT_KEYS.has(taint.key) && !hasTaint(startupTaints, taint));
 }
 

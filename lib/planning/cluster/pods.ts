@@ -4,7 +4,7 @@ import { isDaemonPod, isFinished, isStaticPod } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Cause } from '../offerings/obstacles.ts';
 import { movedSeats } from './moved-pods.ts';
-import type { FleetNode } from './nodes.ts';
+import type { ClusterNode } from './nodes.ts';
 
 /** A cluster's pods, by what a plan has to do with them. */
 export interface SortedPods {
@@ -17,7 +17,7 @@ export interface SortedPods {
   excluded: { pod: Pod; cause: Cause }[];
 }
 
-export function sortPods({ pods, claims }: Snapshot, fleet: readonly FleetNode[]): SortedPods {
+export function sortPods({ pods, claims }: Snapshot, fleet: readonly ClusterNode[]): SortedPods {
   const sorted: SortedPods = { settled: new Map(), seated: new Map(), waiting: [], excluded: [] };
   const leaving = new Set(fleet.filter(({ state }) => state === 'Leaving').map(({ name }) => name));
   const planned = new Set(claims.flatMap(({ status }) => status.plannedPods ?? []));
@@ -48,7 +48,7 @@ export function sortPods({ pods, claims }: Snapshot, fleet: readonly FleetNode[]
   return sorted;
 }
 
-function seatsOf(fleet: readonly FleetNode[]): Map<string, string> {
+function seatsOf(fleet: readonly ClusterNode[]): Map<string, string> {
   const staying = fleet.filter(({ state }) => state !== 'Leaving');
   return new Map(staying.flatMap(({ name, claim }) => (claim?.status.plannedPods ?? []).map((key) => [key, name])));
 }

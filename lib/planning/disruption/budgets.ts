@@ -2,10 +2,10 @@ import type { Budget, Provisioner } from '../../model/api/provisioner.ts';
 import { conditionOf } from '../../model/objects/meta.ts';
 import { formatLocalTime, type WindowState, windowAt, windowProblem } from '../../model/schedule.ts';
 import { plural } from '../../model/values/text.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 import type { VoluntaryReason } from './move.ts';
 
-export interface Allowance {
+export interface BudgetAllowance {
   /** How many more nodes may start to leave. */
   nodes: number;
   /** Why no more than that may. */
@@ -20,13 +20,13 @@ const AMOUNT = /^(?:(\d+)|(100|\d{1,2})%)$/;
  */
 export function allowanceOf(
   { metadata, spec }: Provisioner,
-  fleet: readonly FleetNode[],
+  fleet: readonly ClusterNode[],
   reason: VoluntaryReason | undefined,
   now: number,
-): Allowance {
+): BudgetAllowance {
   const own = fleet.filter((member) => member.provisioner === metadata.name && isInService(member));
   const disrupted = own.filter(isDisrupted).length;
-  let strictest: Allowance = { nodes: Number.POSITIVE_INFINITY, message: 'No budget is in force.' };
+  let strictest: BudgetAllowance = { nodes: Number.POSITIVE_INFINITY, message: 'No budget is in force.' };
   for (const [index, budget] of spec.disruption.budgets.entries()) {
     if (budget.reasons?.length && !(reason && budget.reasons.includes(reason))) continue;
     const name = `budgets[${index}] of provisioner ${metadata.name}`;
@@ -54,21 +54,21 @@ export function budgetProblems({ spec }: Provisioner): string[] {
 }
 
 /** Whether a node is part of a move that has not been called off. */
-export function isMoving({ claim }: FleetNode): boolean {
+export function isMoving({ claim }: ClusterNode): boolean {
   const stage = claim?.status.move?.stage;
   return stage !== undefined && stage !== 'CalledOff';
 }
 
-export function isNotReady({ node }: FleetNode): boolean {
+export function isNotReady({ node }: ClusterNode): boolean {
   return node !== undefined && (conditionOf(node, 'Ready')?.status ?? 'True') !== 'True';
 }
 
 /** A node that has yet to open serves nothing, so it must not raise what a percentage allows. */
-function isInService({ state, node, claim }: FleetNode): boolean {
+function isInService({ state, node, claim }: ClusterNode): boolean {
   return state !== 'InFlight' && node !== undefined && !claim?.status.terminatedAt;
 }
 
-function isDisrupted(member: FleetNode): boolean {
+function isDisrupted(member: ClusterNode): boolean {
   return member.state === 'Leaving' || isMoving(member) || isNotReady(member);
 }
 

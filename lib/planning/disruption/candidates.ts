@@ -5,19 +5,19 @@ import { formatLocalTime } from '../../model/schedule.ts';
 import { isAsleep } from '../../model/sleep.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { durationMs } from '../../model/values/duration.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
-import type { Pool } from '../offerings/node-offering.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import type { ResolvedProvisioner } from '../offerings/node-offering.ts';
 import { isMoving, isNotReady } from './budgets.ts';
 import { driftDetector } from './drift.ts';
 import type { Guards } from './guards.ts';
 import type { BlockedNode, Blocker } from './move.ts';
-import { stillSince } from './pod-events.ts';
+import { lastPodEventTime } from './pod-events.ts';
 import type { Setting } from './simulation.ts';
 
 /** An open node of a provisioner that stands. */
 export interface Candidate {
   name: string;
-  member: FleetNode;
+  member: ClusterNode;
   provisioner: Provisioner;
   tenants: readonly Pod[];
   /** What it has to leave for, whatever that costs. */
@@ -36,8 +36,8 @@ const MOST_UNHEALTHY_PERCENT = 20;
 
 export function survey(
   { snapshot, catalog }: Setting,
-  fleet: readonly FleetNode[],
-  { pools, guards, preview }: { pools: ReadonlyMap<string, Pool>; guards: Guards; preview: boolean },
+  fleet: readonly ClusterNode[],
+  { pools, guards, preview }: { pools: ReadonlyMap<string, ResolvedProvisioner>; guards: Guards; preview: boolean },
 ): Survey {
   const result: Survey = { candidates: [], others: new Map() };
   for (const [name, members] of groupBy(fleet, ({ provisioner }) => provisioner)) {
@@ -47,7 +47,7 @@ export function survey(
       for (const member of members) result.others.set(member.name, { code: 'NotManaged', message });
       continue;
     }
-    const { provisioner } = pool;
+    const provisioner = pool;
     const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === provisioner.spec.nodeTemplate);
     const driftOf = driftDetector(pool, template, catalog);
     const asleep = isAsleep(provisioner, snapshot.now);
@@ -75,7 +75,7 @@ export function survey(
 }
 
 /** Why repair has stopped for a provisioner. One NotReady node is no pattern, however few nodes there are. */
-export function repairHalt(fleet: readonly FleetNode[], provisioner: string): Blocker | undefined {
+export function repairHalt(fleet: readonly ClusterNode[], provisioner: string): Blocker | undefined {
   const all = fleet.filter(({ node, state }) => node && state !== 'InFlight');
   const scopes = [
     { nodes: all.filter((member) => member.provisioner === provisioner), of: `provisioner ${provisioner}` },
@@ -112,13 +112,13 @@ export function policyAgainst({ member, provisioner, tenants }: Candidate, now: 
   if (consolidationPolicy === 'WhenEmpty' && tenants.length > 0) {
     return { code: 'ConsolidationOff', message: 'It has pods, and consolidationPolicy is WhenEmpty.' };
   }
-  const until = stillSince(member, tenants, now) + durationMs(consolidateAfter);
+  const until = lastPodEventTime(member, tenants, now) + durationMs(consolidateAfter);
   const message = `Its pods have been still for less than consolidateAfter, ${consolidateAfter}.`;
   return until > now ? { code: 'ConsolidateAfter', message, until } : undefined;
 }
 
 function exclusionOf(
-  member: FleetNode,
+  member: ClusterNode,
   provisioner: Provisioner,
   { preview, asleep }: { preview: boolean; asleep: boolean },
 ): Blocker | undefined {
@@ -132,7 +132,7 @@ function exclusionOf(
 }
 
 function dueOf(
-  member: FleetNode,
+  member: ClusterNode,
   { spec: { disruption } }: Provisioner,
   { drift, launchedAt, now }: { drift: string | undefined; launchedAt: number; now: number },
 ): BlockedNode['due'] {
@@ -146,7 +146,7 @@ function dueOf(
   return { reason: 'Expired', message: `It is older than expireAfter, ${expireAfter}.` };
 }
 
-function launchTimeOf({ claim, node }: FleetNode, now: number): number {
+function launchTimeOf({ claim, node }: ClusterNode, now: number): number {
   const time = claim?.status.instance?.launchedAt ?? node?.metadata.creationTimestamp;
   return time ? Date.parse(time) : now;
 }

@@ -121,7 +121,7 @@ function byWaste(agenda: Agenda, candidates: readonly Candidate[]): Candidate[] 
         pricePerPod: pricePerHour / Math.max(1, movers.length),
       };
     });
-    const wasteOf = wasteGauge(agenda.pools.get(name)?.machines ?? [], loads);
+    const wasteOf = wasteGauge(agenda.pools.get(name)?.instanceTypes ?? [], loads);
     return loads.map((load) => ({ candidate: load.candidate, score: wasteOf(load) * load.pricePerPod }));
   });
   return scored.sort((a, b) => b.score - a.score).map(({ candidate }) => candidate);

@@ -5,22 +5,22 @@ import { conditionOf, type Labels } from '../../model/objects/meta.ts';
 import { allows, labelValue, meetsAll } from '../../model/requirements.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { standardKey } from '../../scheduling/place.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
-import { type Pool, typeLabels } from '../offerings/node-offering.ts';
-import { sourceOf } from '../offerings/resolve-provisioner.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import { type ResolvedProvisioner, typeLabels } from '../offerings/node-offering.ts';
+import { labelSourceOf } from '../offerings/resolve-provisioner.ts';
 import { fingerprintsOf, SECURITY_GROUPS } from './fingerprints.ts';
 
 /** Tells how a node differs from what its provisioner would launch now. What is not known is never a difference. */
 export function driftDetector(
-  pool: Pool,
+  pool: ResolvedProvisioner,
   template: NodeTemplate | undefined,
   catalog: Catalog,
-): (member: FleetNode) => string | undefined {
+): (member: ClusterNode) => string | undefined {
   const types = new Map(catalog.instanceTypes.map((type) => [type.name, type]));
-  const wanted = template && fingerprintsOf(pool.provisioner, template);
+  const wanted = template && fingerprintsOf(pool, template);
   const resolved = template && isCurrent(template) ? template.status : undefined;
-  const isCustom = new Map(pool.requirements.map(({ key }) => [key, sourceOf(key, catalog) === 'custom']));
-  const fixed = new Set(Object.keys(pool.provisioner.spec.labels).map(standardKey));
+  const isCustom = new Map(pool.requirements.map(({ key }) => [key, labelSourceOf(key, catalog) === 'custom']));
+  const fixed = new Set(Object.keys(pool.spec.labels).map(standardKey));
 
   const byRequirements = (labels: Labels): string | undefined => {
     for (const requirement of pool.requirements) {

@@ -5,7 +5,7 @@ import { groupBy } from '../../model/values/collections.ts';
 import { sizeClassOf } from './kube-scheduler.ts';
 
 /** Where a simulation put some of a leaving node's pods. */
-export interface Destination {
+export interface PlannedDestination {
   workload: string;
   pods: number;
   /** Whether that node was bought for the move. */
@@ -17,7 +17,7 @@ export interface Destination {
  * nominate it, and favours the emptiest node. So the pods that a replacement was bought for go first, and fill it, and
  * then the rest. Both go from large to small, so that no small pod takes the only gap that holds a large one.
  */
-export function evictionWaves(pods: readonly Pod[], destinations: readonly Destination[] = []): Pod[][] {
+export function evictionWaves(pods: readonly Pod[], destinations: readonly PlannedDestination[] = []): Pod[][] {
   if (destinations.length === 0) return [[...pods]];
   const forGaps = new Map<string, number>();
   for (const { workload, pods: count, replacement } of destinations) {

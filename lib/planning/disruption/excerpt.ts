@@ -9,10 +9,10 @@ import { LABEL } from '../../model/values/names.ts';
 import { formatResources, sumResources } from '../../model/values/resources.ts';
 import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
-import type { PodShape, Resident, Shapes } from '../../scheduling/shapes.ts';
-import type { Counter } from '../../scheduling/topology-rules.ts';
+import type { PodInfo, PodShape, PodShapes } from '../../scheduling/shapes.ts';
+import type { TopologyCounter } from '../../scheduling/topology-rules.ts';
 import { NO_VOLUMES } from '../../scheduling/volumes.ts';
-import { type FleetNode, fleetOf } from '../cluster/nodes.ts';
+import { type ClusterNode, clusterNodesOf } from '../cluster/nodes.ts';
 import { formatLimitSetting, type Limit, limitsOf } from '../offerings/limits.ts';
 
 export interface Whole {
@@ -20,9 +20,9 @@ export interface Whole {
   catalog: Catalog;
   settings: SettingsSpec;
   /** It grows as moves are accepted. */
-  fleet: readonly FleetNode[];
+  fleet: readonly ClusterNode[];
   cluster: ClusterState;
-  shapes: Shapes;
+  shapes: PodShapes;
 }
 
 /**
@@ -40,7 +40,7 @@ export class Excerpts {
   readonly #limits = new Map<number, Limit[]>();
   readonly #likeness = new Map<NodeState, string>();
   /** The nodes that hold, or once held, a pod that a counter counts. */
-  readonly #counted = new Map<Counter, Set<NodeState>>();
+  readonly #counted = new Map<TopologyCounter, Set<NodeState>>();
 
   constructor(whole: Whole) {
     const { snapshot, shapes, cluster } = whole;
@@ -55,16 +55,16 @@ export class Excerpts {
         spec: { template: { metadata, spec } },
       })),
     };
-    for (const node of cluster.nodes.values()) for (const { shape } of node.residents) this.notice(shape, node);
+    for (const node of cluster.nodes.values()) for (const { shape } of node.pods) this.notice(shape, node);
   }
 
   /** Must be told of every pod that is placed after it was made. */
   notice(shape: PodShape, node: NodeState): void {
-    for (const counter of shape.tallies) getOrCreate(this.#counted, counter, () => new Set()).add(node);
+    for (const counter of shape.countedBy) getOrCreate(this.#counted, counter, () => new Set()).add(node);
   }
 
   /** The input of a plan for pods that are on no node of the cluster. */
-  around(moving: readonly Resident[], offered: ReadonlySet<NodeState>): { snapshot: Snapshot; settings: SettingsSpec } {
+  around(moving: readonly PodInfo[], offered: ReadonlySet<NodeState>): { snapshot: Snapshot; settings: SettingsSpec } {
     const { cluster, shapes } = this.#whole;
     const rules = [...new Set(moving.map(({ shape }) => shape))]
       .flatMap((shape) => shapes.variantsOf(shape, false))
@@ -73,14 +73,11 @@ export class Excerpts {
     const pods = moving.map(({ pod }) => successorOf(pod));
     const nodes: Node[] = [];
     for (const node of offered) {
-      const matters = ({ shape }: Resident): boolean =>
+      const matters = ({ shape }: PodInfo): boolean =>
         isCounted(shape, counters) || shape.hostPorts.length > 0 || shape.volumes !== NO_VOLUMES;
       const { name } = node.facts;
-      const rest = node.residents.filter((resident) => !matters(resident));
-      pods.push(
-        ballastOf(name, rest),
-        ...node.residents.filter(matters).map(({ shape }) => this.#standIn(shape, name)),
-      );
+      const rest = node.pods.filter((resident) => !matters(resident));
+      pods.push(ballastOf(name, rest), ...node.pods.filter(matters).map(({ shape }) => this.#standIn(shape, name)));
       nodes.push(this.#nodeOf(node, { podsLeftOut: rest.length - 1 }));
     }
 
@@ -96,7 +93,7 @@ export class Excerpts {
     for (const node of new Set([...seenAfar].flatMap((counter) => [...(this.#counted.get(counter) ?? [])]))) {
       const host = !offered.has(node) && cluster.nodes.has(node.facts.name) && hosts.get(this.#likenessOf(node));
       if (!host) continue;
-      for (const { shape } of node.residents) if (isCounted(shape, seenAfar)) pods.push(this.#standIn(shape, host));
+      for (const { shape } of node.pods) if (isCounted(shape, seenAfar)) pods.push(this.#standIn(shape, host));
     }
     return this.#withRemainingLimits({ ...this.#base, nodes, pods });
   }
@@ -132,7 +129,7 @@ export class Excerpts {
     const settings = { ...this.#whole.settings, coexistence: undefined };
     const real = getOrCreate(this.#limits, fleet.length, () => limitsOf(snapshot.provisioners, settings.limits, fleet));
     if (real.length === 0) return { snapshot, settings };
-    const seen = limitsOf(snapshot.provisioners, settings.limits, fleetOf(snapshot, catalog, settings));
+    const seen = limitsOf(snapshot.provisioners, settings.limits, clusterNodesOf(snapshot, catalog, settings));
     const limitsFor = (provisioner?: string): Limits => {
       const entries = real.flatMap((limit, i) => {
         if (limit.provisioner !== provisioner) return [];
@@ -151,7 +148,7 @@ export class Excerpts {
   }
 }
 
-function isCounted({ tallies }: PodShape, counters: ReadonlySet<Counter>): boolean {
+function isCounted({ countedBy: tallies }: PodShape, counters: ReadonlySet<TopologyCounter>): boolean {
   return tallies.some((counter) => counters.has(counter));
 }
 
@@ -160,7 +157,7 @@ function successorOf({ metadata, spec }: Pod): Pod {
 }
 
 /** One pod as large as all of these, in a namespace that cannot exist and with no labels. */
-function ballastOf(nodeName: string, residents: readonly Resident[]): Pod {
+function ballastOf(nodeName: string, residents: readonly PodInfo[]): Pod {
   const { pods: _, ...amounts } = sumResources(residents.map(({ shape }) => shape.requests));
   const containers = [{ resources: { requests: formatResources(amounts) } }];
   return { metadata: { name: nodeName, namespace: 'other pods' }, spec: { nodeName, containers } };

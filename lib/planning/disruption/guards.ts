@@ -9,16 +9,16 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { isSurged, surgeableReplicas } from '../../model/surge.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { ANNOTATION } from '../../model/values/names.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 import type { Blocker } from './move.ts';
-import { isHealthy, PodBudgets } from './pdbs.ts';
-import { isTenant } from './pod-events.ts';
+import { isHealthy, PdbIndex } from './pdbs.ts';
+import { isWorkloadPod } from './pod-events.ts';
 
 /** What users have put between a node and its removal: the stop switch, do-not-disrupt, PDBs and pods with no controller. */
 export class Guards {
   readonly #snapshot: Snapshot;
   readonly #podsByNode: ReadonlyMap<string | undefined, readonly Pod[]>;
-  readonly #budgets: PodBudgets;
+  readonly #budgets: PdbIndex;
   /** How many moves and drains have yet to evict under each PDB. */
   readonly #promised = new Map<PodDisruptionBudget, number>();
   #lone: ReadonlySet<Pod> | undefined;
@@ -26,15 +26,15 @@ export class Guards {
   constructor(snapshot: Snapshot) {
     this.#snapshot = snapshot;
     this.#podsByNode = groupBy(snapshot.pods, ({ spec }) => spec.nodeName);
-    this.#budgets = new PodBudgets(snapshot);
+    this.#budgets = new PdbIndex(snapshot);
   }
 
-  tenantsOf({ name }: FleetNode): Pod[] {
-    return (this.#podsByNode.get(name) ?? []).filter(isTenant);
+  tenantsOf({ name }: ClusterNode): Pod[] {
+    return (this.#podsByNode.get(name) ?? []).filter(isWorkloadPod);
   }
 
   /** What stops even a forced move. */
-  againstAny({ node, claim }: FleetNode, provisioner: Provisioner): Blocker | undefined {
+  againstAny({ node, claim }: ClusterNode, provisioner: Provisioner): Blocker | undefined {
     if (isPaused(provisioner, 'disruption')) {
       return { code: 'Paused', message: `Disruption is paused. Run \`${resumeCommand(provisioner, 'disruption')}\`.` };
     }
@@ -45,7 +45,7 @@ export class Guards {
   }
 
   /** What stops a voluntary move. */
-  against(member: FleetNode, provisioner: Provisioner, reason: string): Blocker | undefined {
+  against(member: ClusterNode, provisioner: Provisioner, reason: string): Blocker | undefined {
     const general = this.againstAny(member, provisioner);
     if (general) return general;
     const pods = this.#evictedFrom(member);
@@ -61,7 +61,7 @@ export class Guards {
     const overrides = (reason === 'Drifted' || reason === 'Expired') && terminationGracePeriod !== undefined;
     const marked = !overrides && pods.find((pod) => isProtected(pod, this.#snapshot.now));
     if (marked) return { code: 'DoNotDisrupt', message: `Pod ${keyOf(marked)} is marked do-not-disrupt.` };
-    for (const pod of pods.filter(isTenant)) {
+    for (const pod of pods.filter(isWorkloadPod)) {
       // Drains that queued for one PDB would run out of time together, and take all of its pods at once.
       if (overrides && !this.#budgets.covering(pod).some((budget) => this.#promised.has(budget))) continue;
       const message = this.#refusalOf(pod, provisioner);
@@ -71,14 +71,14 @@ export class Guards {
   }
 
   /** A drain evicts a PDB's pods one after another, so a move takes one of its disruptions, however many it holds. */
-  promise(members: readonly FleetNode[]): void {
+  promise(members: readonly ClusterNode[]): void {
     const pods = members.flatMap((member) => this.#evictedFrom(member)).filter(isHealthy);
     for (const budget of new Set(pods.flatMap((pod) => this.#budgets.covering(pod)))) {
       this.#promised.set(budget, (this.#promised.get(budget) ?? 0) + 1);
     }
   }
 
-  #evictedFrom({ name }: FleetNode): Pod[] {
+  #evictedFrom({ name }: ClusterNode): Pod[] {
     const pods = this.#podsByNode.get(name) ?? [];
     return pods.filter((pod) => !isFinished(pod) && !isDeleting(pod) && !isStaticPod(pod) && !isSurged(pod));
   }
@@ -90,7 +90,7 @@ export class Guards {
     if (second) {
       return `Pod ${keyOf(pod)} is under two PDBs, ${keyOf(budget)} and ${keyOf(second)}, so Kubernetes will not evict it.`;
     }
-    const { disruptionsAllowed, isMet } = this.#budgets.standingOf(budget);
+    const { disruptionsAllowed, isMet } = this.#budgets.statusOf(budget);
     if (disruptionsAllowed > (this.#promised.get(budget) ?? 0)) return undefined;
     if (!isHealthy(pod) && (isMet || budget.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow')) return undefined;
     if (isMet && spec.disruption.surge && this.#isLone(pod)) return undefined;

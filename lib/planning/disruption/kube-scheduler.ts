@@ -6,7 +6,7 @@ import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import { SPREADING } from '../../scheduling/scheduler/priorities.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import type { Resident } from '../../scheduling/shapes.ts';
+import type { PodInfo } from '../../scheduling/shapes.ts';
 
 /** Pods of one class are within a factor of two of each other. A drain evicts a class at a time, the largest first. */
 export function sizeClassOf(requests: Resources): number {
@@ -20,7 +20,7 @@ export function sizeClassOf(requests: Resources): number {
  */
 export function rehearse(
   cluster: ClusterState,
-  moving: readonly Resident[],
+  moving: readonly PodInfo[],
   nodes: readonly NodeState[],
   isForReplacement: (podKey: string) => boolean,
 ): Pod | undefined {
@@ -32,9 +32,9 @@ export function rehearse(
       size: sizeClassOf(resident.shape.requests),
     }))
     .sort((a, b) => a.wave - b.wave || b.size - a.size);
-  const placed: [Resident, NodeState][] = [];
+  const placed: [PodInfo, NodeState][] = [];
   /** Returns those that found no node. */
-  const schedule = (residents: readonly Resident[]): Resident[] =>
+  const schedule = (residents: readonly PodInfo[]): PodInfo[] =>
     residents.filter((resident) => {
       const node = scheduler.bestNode(resident, nodes);
       if (!node) return true;

@@ -6,18 +6,18 @@ import { selects } from '../../model/requirements.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate, groupBy } from '../../model/values/collections.ts';
 
-export interface Standing {
+export interface PdbStatus {
   disruptionsAllowed: number;
   /** Whether it has all the healthy pods that it asks for. */
   isMet: boolean;
 }
 
 /** A cluster's PodDisruptionBudgets, by the pods that they cover. */
-export class PodBudgets {
+export class PdbIndex {
   readonly #pods: readonly Pod[];
   /** Each is filed under its namespace and one label that it requires, if it requires any. */
   readonly #filed: ReadonlyMap<string, PodDisruptionBudget[]>;
-  readonly #standings = new Map<PodDisruptionBudget, Standing>();
+  readonly #statuses = new Map<PodDisruptionBudget, PdbStatus>();
   #covered: Map<PodDisruptionBudget, Pod[]> | undefined;
 
   constructor({ podDisruptionBudgets, pods }: Pick<Snapshot, 'podDisruptionBudgets' | 'pods'>) {
@@ -37,8 +37,8 @@ export class PodBudgets {
   }
 
   /** As its status has it. A manifest has none, so it is then worked out from the pods. */
-  standingOf(budget: PodDisruptionBudget): Standing {
-    return getOrCreate(this.#standings, budget, () => {
+  statusOf(budget: PodDisruptionBudget): PdbStatus {
+    return getOrCreate(this.#statuses, budget, () => {
       const { disruptionsAllowed, currentHealthy = 0, desiredHealthy = 0 } = budget.status ?? {};
       if (disruptionsAllowed !== undefined) return { disruptionsAllowed, isMet: currentHealthy >= desiredHealthy };
       const pods = this.#podsUnder(budget);

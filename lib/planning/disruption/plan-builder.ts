@@ -3,10 +3,10 @@ import { formatReason, type PlannedNode } from '../../model/plan.ts';
 import { workloadOf } from '../../model/pods.ts';
 import { sumBy } from '../../model/values/collections.ts';
 import { subtractResources, sumResources } from '../../model/values/resources.ts';
-import type { Resident } from '../../scheduling/shapes.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
-import type { Pool } from '../offerings/node-offering.ts';
-import { type Allowance, allowanceOf } from './budgets.ts';
+import type { PodInfo } from '../../scheduling/shapes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import type { ResolvedProvisioner } from '../offerings/node-offering.ts';
+import { allowanceOf, type BudgetAllowance } from './budgets.ts';
 import type { Candidate } from './candidates.ts';
 import type { Guards } from './guards.ts';
 import type { Blocker, Move, MoveReason, VoluntaryReason } from './move.ts';
@@ -23,12 +23,12 @@ export class Agenda {
   readonly blockers = new Map<string, Blocker>();
   readonly quotes: Quotes;
   readonly setting: Setting;
-  readonly fleet: readonly FleetNode[];
-  readonly pools: ReadonlyMap<string, Pool>;
+  readonly fleet: readonly ClusterNode[];
+  readonly pools: ReadonlyMap<string, ResolvedProvisioner>;
   readonly board: Board;
   readonly #guards: Guards;
   readonly #taken = new Set<string>();
-  readonly #allowances = new Map<string, Allowance>();
+  readonly #allowances = new Map<string, BudgetAllowance>();
 
   constructor(setting: Setting, parts: Pick<Agenda, 'fleet' | 'pools' | 'board'> & { guards: Guards }) {
     this.setting = setting;
@@ -49,11 +49,11 @@ export class Agenda {
   }
 
   /** What the budgets leave after the moves so far. */
-  allowance({ provisioner }: Candidate, reason: VoluntaryReason): Allowance {
+  allowance({ provisioner }: Candidate, reason: VoluntaryReason): BudgetAllowance {
     const key = `${provisioner.metadata.name} ${reason}`;
     const known = this.#allowances.get(key);
     if (known) return known;
-    const fleet = this.fleet.map((it): FleetNode => (this.isTaken(it) ? { ...it, state: 'Leaving' } : it));
+    const fleet = this.fleet.map((it): ClusterNode => (this.isTaken(it) ? { ...it, state: 'Leaving' } : it));
     const allowance = allowanceOf(provisioner, fleet, reason, this.setting.snapshot.now);
     this.#allowances.set(key, allowance);
     return allowance;
@@ -120,7 +120,7 @@ export function strandedBy({ stranded }: Trial): Blocker | undefined {
 }
 
 /** A purchase as `plan` would have shown it, had it kept the headroom itself. */
-function withHeadroomApart(node: PlannedNode, moving: readonly Resident[]): PlannedNode {
+function withHeadroomApart(node: PlannedNode, moving: readonly PodInfo[]): PlannedNode {
   const kept = new Set(node.pods.filter(isKeptRoom));
   if (kept.size === 0) return node;
   const headroom = sumResources(moving.filter(({ pod }) => kept.has(keyOf(pod))).map(({ shape }) => shape.requests));

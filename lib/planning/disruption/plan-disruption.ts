@@ -2,9 +2,9 @@ import type { SettingsSpec } from '../../model/api/settings.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
-import { type FleetNode, fleetOf } from '../cluster/nodes.ts';
+import { type ClusterNode, clusterNodesOf } from '../cluster/nodes.ts';
 import { listOf } from '../explain/wording.ts';
-import { poolOf } from '../offerings/resolve-provisioner.ts';
+import { resolveProvisioner } from '../offerings/resolve-provisioner.ts';
 import { budgetProblems, isMoving } from './budgets.ts';
 import { type Candidate, policyAgainst, repairHalt, restOf, survey } from './candidates.ts';
 import { consolidate, removeEmpty } from './consolidation.ts';
@@ -30,9 +30,9 @@ export function planDisruption(
   { preview = false }: DisruptionOptions = {},
 ): DisruptionPlan {
   const setting = { snapshot, catalog, settings };
-  const fleet = fleetOf(snapshot, catalog, settings);
-  const context = { snapshot, catalog, fleet, wishes: { terms: [], topologyKeys: new Set<string>() } };
-  const pools = new Map(snapshot.provisioners.map((it) => [it.metadata.name, poolOf(it, context)]));
+  const fleet = clusterNodesOf(snapshot, catalog, settings);
+  const context = { snapshot, catalog, nodes: fleet, requestedLabels: { terms: [], topologyKeys: new Set<string>() } };
+  const pools = new Map(snapshot.provisioners.map((it) => [it.metadata.name, resolveProvisioner(it, context)]));
   const guards = new Guards(snapshot);
   for (const members of departuresOf(fleet)) guards.promise(members);
   const { candidates, others } = survey(setting, fleet, { pools, guards, preview });
@@ -81,7 +81,7 @@ export function planDisruption(
 }
 
 /** The nodes that are on their way out already, those of one move together. */
-function departuresOf(fleet: readonly FleetNode[]): Iterable<FleetNode[]> {
+function departuresOf(fleet: readonly ClusterNode[]): Iterable<ClusterNode[]> {
   const leaving = fleet.filter((member) => member.state === 'Leaving' || isMoving(member));
   return groupBy(leaving, ({ name, claim }) => claim?.status.move?.id ?? name).values();
 }

@@ -1,22 +1,22 @@
 import { isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { isDaemonPod, isFinished, isStaticPod } from '../../model/pods.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 import { digest } from './fingerprints.ts';
 
 /** Whether a pod is a reason to keep its node. One that is shutting down still is. */
-export function isTenant(pod: Pod): boolean {
+export function isWorkloadPod(pod: Pod): boolean {
   return !isFinished(pod) && !isDaemonPod(pod) && !isStaticPod(pod);
 }
 
 /** Changes whenever a pod comes to a node or goes from it, DaemonSets aside. */
 export function podsDigestOf(pods: readonly Pod[]): string {
-  const names = pods.filter(isTenant).map((pod) => `${keyOf(pod)}/${pod.metadata.uid ?? ''}`);
+  const names = pods.filter(isWorkloadPod).map((pod) => `${keyOf(pod)}/${pod.metadata.uid ?? ''}`);
   return digest(names.sort().join());
 }
 
 /** When a pod last came or went. A pod that is gone leaves no trace, so only a claim can tell of those. */
-export function stillSince({ node, claim }: FleetNode, tenants: readonly Pod[], now: number): number {
+export function lastPodEventTime({ node, claim }: ClusterNode, tenants: readonly Pod[], now: number): number {
   const { podsDigest, podsChangedAt, openedAt } = claim?.status ?? {};
   if (podsDigest !== undefined && podsDigest !== podsDigestOf(tenants)) return now;
   const arrivals = tenants.filter((pod) => !isDeleting(pod)).map((pod) => pod.status?.startTime);

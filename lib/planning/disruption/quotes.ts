@@ -6,7 +6,7 @@ import { labelValue } from '../../model/requirements.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { labelOf } from '../../scheduling/place.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 import { pricingOf } from '../cluster/pricer.ts';
 import { typeLabel } from '../offerings/node-offering.ts';
 
@@ -37,7 +37,7 @@ export class Quotes {
     this.#pricing = pricingOf(settings.priceAdjustments);
   }
 
-  of({ labels: own, claim }: FleetNode): Quote {
+  of({ labels: own, claim }: ClusterNode): Quote {
     const labels: Labels = { ...own, ...claim?.spec.labels, ...claim?.status.instance?.labels };
     const isSpot = SPOT_LABELS.some((key) => labelValue(labels, key)?.toLowerCase() === 'spot');
     const capacityType = claim?.spec.capacityType ?? (isSpot ? 'spot' : 'on-demand');

@@ -43,7 +43,7 @@ function haltOf({ setting, pools, fleet, moves }: Agenda, { provisioner }: Candi
   const halted = (why: string): Blocker => ({ code: 'RolloutHalted', message: `The rollout is halted: ${why}` });
   const failure = setting.snapshot.backoffs.find((it) => it.scope === 'NodeTemplate' && it.name === nodeTemplate);
   const failed = failure && `new nodes of NodeTemplate ${nodeTemplate} failed (${failure.cause}).`;
-  const obstacle = pools.get(name)?.obstacle;
+  const obstacle = pools.get(name)?.blockedBy;
   if (obstacle) return halted(obstacle.code === 'BackingOff' && failed ? failed : obstacle.message);
   const isTrying =
     fleet.some((member) => member.provisioner === name && isMoving(member)) ||

@@ -4,8 +4,8 @@ import { sumBy } from '../../model/values/collections.ts';
 import { plural } from '../../model/values/text.ts';
 import { formatDollars, roundDollars } from '../cluster/pricer.ts';
 import { listOf } from '../explain/wording.ts';
-import { spansOf } from '../offerings/min-values.ts';
-import { type Pool, typeLabel } from '../offerings/node-offering.ts';
+import { minValuesOf } from '../offerings/min-values.ts';
+import { type ResolvedProvisioner, typeLabel } from '../offerings/node-offering.ts';
 import type { Blocker } from './move.ts';
 import type { Quote } from './quotes.ts';
 
@@ -57,7 +57,10 @@ export function shortfallOf(exchange: Exchange): Blocker | undefined {
  * The purchases with only those options that keep the least saving, whichever of them EC2 launches. So every move
  * lowers the bill, and moves must come to an end.
  */
-export function secured(exchange: Exchange, pools: ReadonlyMap<string, Pool>): readonly PlannedNode[] | Blocker {
+export function secured(
+  exchange: Exchange,
+  pools: ReadonlyMap<string, ResolvedProvisioner>,
+): readonly PlannedNode[] | Blocker {
   const { leaving, purchases } = exchange;
   const stretch = Math.max(1, (costOf(leaving) - leastSavingOf(exchange)) / costOf(purchases));
   const trimmed = purchases.map((node) => upTo(node, node.pricePerHour * stretch));
@@ -88,15 +91,15 @@ function upTo(node: PlannedNode, ceiling: number): PlannedNode {
   return { ...node, options };
 }
 
-function lackOf(trimmed: PlannedNode, whole: PlannedNode, pool: Pool | undefined): string | undefined {
+function lackOf(trimmed: PlannedNode, whole: PlannedNode, pool: ResolvedProvisioner | undefined): string | undefined {
   const kept = trimmed.options.length;
   const wanted = Math.min(SPOT_TYPES, whole.options.length);
   if (trimmed.capacityType === 'spot' && kept < wanted) {
     return `a spot node needs ${wanted} types that save enough, and there ${kept === 1 ? 'is' : 'are'} only ${kept}`;
   }
   const names = new Set(trimmed.options.map(({ instanceType }) => instanceType));
-  const machines = pool?.machines.filter(({ type }) => names.has(type.name)) ?? [];
-  const unmet = (pool ? spansOf(pool) : []).find(
+  const machines = pool?.instanceTypes.filter(({ type }) => names.has(type.name)) ?? [];
+  const unmet = (pool ? minValuesOf(pool) : []).find(
     ({ key, minValues }) => new Set(machines.flatMap(({ type }) => typeLabel(type, key) ?? [])).size < minValues,
   );
   return unmet && `too few types save enough to meet minValues ${unmet.minValues} of ${unmet.key}`;

@@ -3,9 +3,9 @@ import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { standardKey } from '../../scheduling/place.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import { spansOf } from '../offerings/min-values.ts';
-import type { Machine, Pool } from '../offerings/node-offering.ts';
-import { sourceOf } from '../offerings/resolve-provisioner.ts';
+import { minValuesOf } from '../offerings/min-values.ts';
+import type { ResolvedProvisioner, SizedInstanceType } from '../offerings/node-offering.ts';
+import { labelSourceOf } from '../offerings/resolve-provisioner.ts';
 import type { Setting } from './simulation.ts';
 
 const COMPARED = ['cpu', 'memory', 'pods', 'ephemeral-storage'];
@@ -16,19 +16,19 @@ const COMPARED = ['cpu', 'memory', 'pods', 'ephemeral-storage'];
  */
 export function shortlister(
   { snapshot, catalog, settings }: Setting,
-  pools: readonly Pool[],
+  pools: readonly ResolvedProvisioner[],
 ): (shapes: readonly PodShape[]) => Catalog {
   const isByPriceAlone =
     snapshot.priorities === undefined &&
     settings.priceAdjustments.length === 0 &&
-    pools.every((pool) => spansOf(pool).length === 0);
+    pools.every((pool) => minValuesOf(pool).length === 0);
   if (!isByPriceAlone) return () => catalog;
 
   const scarce = new Set(snapshot.shortages.map(({ instanceType }) => instanceType));
   const kept = new Set(pools.flatMap((pool) => unbeaten(pool, scarce)).map(({ type }) => type));
   const short = { ...catalog, instanceTypes: catalog.instanceTypes.filter((type) => kept.has(type)) };
   const tellsTypesApart = (key: string): boolean =>
-    key !== LABEL.arch && key !== LABEL.os && sourceOf(key, catalog) === 'type';
+    key !== LABEL.arch && key !== LABEL.os && labelSourceOf(key, catalog) === 'type';
   const known = new Map<string, boolean>();
   const isPlain = ({ requests, nodeRules, topologyRules }: PodShape): boolean =>
     Object.keys(requests).every((resource) => COMPARED.includes(resource)) &&
@@ -39,8 +39,11 @@ export function shortlister(
   return (shapes) => (shapes.every(isPlain) ? short : catalog);
 }
 
-function unbeaten({ machines, sites }: Pool, scarce: ReadonlySet<string | undefined>): Machine[] {
-  const beats = (a: Machine, b: Machine): boolean =>
+function unbeaten(
+  { instanceTypes: machines, placements: sites }: ResolvedProvisioner,
+  scarce: ReadonlySet<string | undefined>,
+): SizedInstanceType[] {
+  const beats = (a: SizedInstanceType, b: SizedInstanceType): boolean =>
     a.type.arch === b.type.arch &&
     a.accelerated === b.accelerated &&
     COMPARED.every((resource) => (a.allocatable[resource] ?? 0) >= (b.allocatable[resource] ?? 0)) &&
@@ -50,7 +53,7 @@ function unbeaten({ machines, sites }: Pool, scarce: ReadonlySet<string | undefi
         !b.type.zones.includes(zone) ||
         (a.type.zones.includes(zone) && listPrice(a.type, capacityType, zone) <= listPrice(b.type, capacityType, zone)),
     );
-  const kept: Machine[] = [];
+  const kept: SizedInstanceType[] = [];
   for (const machine of machines.toSorted((a, b) => a.type.onDemandPrice - b.type.onDemandPrice)) {
     if (!kept.some((other) => beats(other, machine))) kept.push(machine);
   }

@@ -14,9 +14,9 @@ import { daemonsOn } from '../../scheduling/daemons.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import type { NodeFacts } from '../../scheduling/place.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import { type Resident, Shapes } from '../../scheduling/shapes.ts';
+import { type PodInfo, PodShapes } from '../../scheduling/shapes.ts';
 import { startingPoint } from '../cluster/expected-state.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 import { sortPods } from '../cluster/pods.ts';
 import { typeLabels } from '../offerings/node-offering.ts';
 import { headroomPods } from '../provisioning/headroom.ts';
@@ -24,7 +24,7 @@ import { plan } from '../provisioning/plan.ts';
 import { isMoving } from './budgets.ts';
 import { Excerpts } from './excerpt.ts';
 import { rehearse } from './kube-scheduler.ts';
-import { isTenant } from './pod-events.ts';
+import { isWorkloadPod } from './pod-events.ts';
 import { vacanciesFor } from './vacancies.ts';
 
 export interface Setting {
@@ -37,7 +37,7 @@ export interface Setting {
 export interface Trial {
   leaving: readonly string[];
   /** Headroom included. */
-  moving: readonly Resident[];
+  moving: readonly PodInfo[];
   /** By pod: the node that exists and takes it. */
   homes: ReadonlyMap<string, string>;
   purchases: readonly PlannedNode[];
@@ -67,15 +67,15 @@ export class Board {
 
   readonly #catalog: Catalog;
   readonly #provisioners: Snapshot['provisioners'];
-  readonly #fleet: FleetNode[];
+  readonly #fleet: ClusterNode[];
   readonly #cluster: ClusterState;
-  readonly #shapes: Shapes;
+  readonly #shapes: PodShapes;
   readonly #scheduler: Scheduler;
   readonly #excerpts: Excerpts;
   readonly #headroom: readonly Pod[];
   readonly #awaited = new Set<string>();
 
-  constructor({ snapshot, catalog, settings }: Setting, fleet: readonly FleetNode[]) {
+  constructor({ snapshot, catalog, settings }: Setting, fleet: readonly ClusterNode[]) {
     this.#catalog = catalog;
     this.#provisioners = snapshot.provisioners;
     this.#fleet = fleet.map((member) => (isMoving(member) ? { ...member, state: 'Leaving' } : member));
@@ -84,7 +84,7 @@ export class Board {
       spec,
     }));
     const pods = sortPods(snapshot, this.#fleet);
-    const shapes = new Shapes(snapshot, this.#headroom);
+    const shapes = new PodShapes(snapshot, this.#headroom);
     const surroundings = { fleet: this.#fleet, pods, shapes, csiNodes: snapshot.csiNodes };
     const { cluster, seats, unseated } = startingPoint(surroundings, { emptiestHostIsZero: true });
     this.#shapes = shapes;
@@ -102,8 +102,8 @@ export class Board {
   }
 
   /** The pods that would need another node, headroom included. */
-  moversOn(name: string): Resident[] {
-    return (this.#cluster.nodes.get(name)?.residents ?? []).filter(({ pod }) => needsSuccessor(pod));
+  moversOn(name: string): PodInfo[] {
+    return (this.#cluster.nodes.get(name)?.pods ?? []).filter(({ pod }) => needsSuccessor(pod));
   }
 
   /** Whether a pod could still be the last to arrive at its place. A seat from an earlier plan is kept without asking that. */
@@ -178,7 +178,7 @@ export class Board {
     }
   }
 
-  #plan(leaving: readonly string[], moving: readonly Resident[], hosts: readonly string[], catalog: Catalog): Trial {
+  #plan(leaving: readonly string[], moving: readonly PodInfo[], hosts: readonly string[], catalog: Catalog): Trial {
     if (moving.length === 0) return { leaving, moving, homes: new Map(), purchases: [], stranded: [] };
     const open = this.#nodes(hosts).filter(({ facts }) => !facts.unschedulable);
     const { snapshot, settings } = this.#excerpts.around(moving, vacanciesFor(moving, open, this.#scheduler));
@@ -241,5 +241,5 @@ export class Board {
 export function needsSuccessor(pod: Pod): boolean {
   if (pod.metadata.namespace === KEPT_ROOM) return true;
   const kind = controllerOf(pod)?.kind;
-  return kind !== undefined && isTenant(pod) && (!isDeleting(pod) || kind === 'StatefulSet');
+  return kind !== undefined && isWorkloadPod(pod) && (!isDeleting(pod) || kind === 'StatefulSet');
 }

@@ -4,7 +4,7 @@ import type { Resources } from '../../model/values/resources.ts';
 import { admits } from '../../scheduling/node-rules.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import type { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import type { PodShape, Resident } from '../../scheduling/shapes.ts';
+import type { PodInfo, PodShape } from '../../scheduling/shapes.ts';
 
 /** Up to this many nodes are all offered. */
 const FEW_NODES = 24;
@@ -13,7 +13,7 @@ const SPARE_NODES = 2;
 
 /** Enough of the nodes with room that a plan for these pods loses little by not seeing the rest. The first are preferred. */
 export function vacanciesFor(
-  moving: readonly Resident[],
+  moving: readonly PodInfo[],
   nodes: readonly NodeState[],
   scheduler: Scheduler,
 ): Set<NodeState> {

@@ -6,19 +6,19 @@ import { workloadOf } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
-import { type FleetNode, fleetOf } from '../cluster/nodes.ts';
+import { type ClusterNode, clusterNodesOf } from '../cluster/nodes.ts';
 import { allowanceOf, isMoving } from './budgets.ts';
 import { Guards } from './guards.ts';
 import type { Blocker, Destination, VoluntaryReason } from './move.ts';
 import { Board, needsSuccessor, type Setting } from './simulation.ts';
 
 /** A voluntary move, as its claims record it. Its nodes may or may not be tainted yet. */
-export interface MoveUnderWay {
+export interface MoveToValidate {
   reason: string;
   claims: readonly string[];
 }
 
-export type Verdict = { kind: 'clear'; destinations: Destination[] } | ({ kind: 'blocked' } & Blocker);
+export type Validation = { kind: 'clear'; destinations: Destination[] } | ({ kind: 'blocked' } & Blocker);
 
 /** The cluster once the nodes in moves are gone. */
 interface Outlook {
@@ -28,9 +28,9 @@ interface Outlook {
 }
 
 /** Looks again at moves that have begun. All the moves that one snapshot records share a simulation. */
-export class MoveChecks {
+export class MoveValidator {
   readonly #setting: Setting;
-  readonly #fleet: readonly FleetNode[];
+  readonly #fleet: readonly ClusterNode[];
   readonly #guards: Guards;
   /** By the nodes that are taken to leave although their claims record no move. */
   readonly #outlooks = new Map<string, Outlook>();
@@ -38,12 +38,12 @@ export class MoveChecks {
 
   constructor(snapshot: Snapshot, catalog: Catalog, settings: SettingsSpec) {
     this.#setting = { snapshot, catalog, settings };
-    this.#fleet = fleetOf(snapshot, catalog, settings);
+    this.#fleet = clusterNodesOf(snapshot, catalog, settings);
     this.#guards = new Guards(snapshot);
   }
 
   /** What now forbids a move: the stop switch, do-not-disrupt, a PDB, a pod with no controller, or a budget. */
-  guard({ reason, claims }: MoveUnderWay): Blocker | undefined {
+  guard({ reason, claims }: MoveToValidate): Blocker | undefined {
     const { provisioners, now } = this.#setting.snapshot;
     const members = this.#membersOf(claims);
     const before = this.#fleet.map((member) => (members.includes(member) ? asIfStaying(member) : member));
@@ -61,7 +61,7 @@ export class MoveChecks {
   }
 
   /** Whether a move's nodes may drain now: nothing forbids it, and its pods and the headroom fit with nothing more bought. */
-  check(move: MoveUnderWay): Verdict {
+  check(move: MoveToValidate): Validation {
     const guard = this.guard(move);
     if (guard) return { kind: 'blocked', ...guard };
     const members = this.#membersOf(move.claims);
@@ -80,16 +80,16 @@ export class MoveChecks {
     return { kind: 'clear', destinations };
   }
 
-  #membersOf(claims: readonly string[]): FleetNode[] {
+  #membersOf(claims: readonly string[]): ClusterNode[] {
     return this.#fleet.filter(({ claim }) => claim && claims.includes(claim.metadata.name));
   }
 
   /** Pods that wait already come first, as they do for kube-scheduler. */
-  #outlookWithout(members: readonly FleetNode[]): Outlook {
+  #outlookWithout(members: readonly ClusterNode[]): Outlook {
     const unrecorded = members.filter((member) => !isMoving(member));
     return getOrCreate(this.#outlooks, unrecorded.map(({ name }) => name).join(), () => {
       const moving = new Set([...this.#fleet.filter(isMoving), ...unrecorded].map(({ name }) => name));
-      const after = this.#fleet.map((it): FleetNode => (moving.has(it.name) ? { ...it, state: 'Leaving' } : it));
+      const after = this.#fleet.map((it): ClusterNode => (moving.has(it.name) ? { ...it, state: 'Leaving' } : it));
       const hosts = after.map(({ name }) => name);
       const open = after.filter(({ state }) => state === 'Open').map(({ name }) => name);
       const isMoved = ({ spec }: Pod): boolean => moving.has(spec.nodeName ?? '');
@@ -102,9 +102,9 @@ export class MoveChecks {
   }
 
   /** How much headroom would be missing if the moves that can still be called off were, and their replacements went. */
-  #headroomMissingBefore(members: readonly FleetNode[]): number {
+  #headroomMissingBefore(members: readonly ClusterNode[]): number {
     if (this.#missingBefore !== undefined) return this.#missingBefore;
-    const mayStay = (it: FleetNode): boolean =>
+    const mayStay = (it: ClusterNode): boolean =>
       members.includes(it) || (isMoving(it) && it.claim?.status.move?.stage !== 'Draining');
     const staying = new Set(this.#fleet.filter(mayStay).map(({ claim }) => claim?.metadata.name));
     const before = this.#fleet
@@ -119,7 +119,7 @@ export class MoveChecks {
   }
 }
 
-function asIfStaying(member: FleetNode): FleetNode {
+function asIfStaying(member: ClusterNode): ClusterNode {
   const { claim, taints } = member;
   return {
     ...member,

@@ -2,7 +2,7 @@ import { getOrCreate, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { GIB } from '../../model/values/quantity.ts';
 import { type Resources, sumResources } from '../../model/values/resources.ts';
-import type { Machine } from '../offerings/node-offering.ts';
+import type { SizedInstanceType } from '../offerings/node-offering.ts';
 import { isAccelerator } from '../offerings/resolve-provisioner.ts';
 
 export interface Load {
@@ -20,7 +20,7 @@ const EXCHANGE_RATES = [0.5, 2, 4, 6, 8, 10, 12, 16, 24, 64];
  * Estimates the share of a node's price that its pods do not account for, with CPU, memory and devices each valued at
  * the least that they can be had for. It only decides which moves are tried first.
  */
-export function wasteGauge(machines: readonly Machine[], loads: readonly Load[]): (load: Load) => number {
+export function wasteGauge(machines: readonly SizedInstanceType[], loads: readonly Load[]): (load: Load) => number {
   const total = sumResources(loads.map(({ requests }) => requests));
   const gauges = new Map<string | undefined, (requests: Resources) => number>();
   return ({ labels, requests, listPrice }) => {
@@ -34,7 +34,7 @@ export function wasteGauge(machines: readonly Machine[], loads: readonly Load[])
 }
 
 /** Of all exchange rates, the one that makes the whole workload dearest shows which resource is the scarce one. */
-function valuation(machines: readonly Machine[], total: Resources): (requests: Resources) => number {
+function valuation(machines: readonly SizedInstanceType[], total: Resources): (requests: Resources) => number {
   const leastPer = (amountOf: (resources: Resources) => number): number => {
     const prices = machines.map(({ type, allocatable }) => type.onDemandPrice / amountOf(allocatable));
     const least = Math.min(...prices.filter((price) => price > 0));

@@ -5,21 +5,21 @@ import { groupBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { formatRequirement } from '../../scheduling/node-rules.ts';
 import { customLabelSets } from '../offerings/custom-labels.ts';
-import { type Pool, typeLabel } from '../offerings/node-offering.ts';
+import { type ResolvedProvisioner, typeLabel } from '../offerings/node-offering.ts';
 import type { Cause } from '../offerings/obstacles.ts';
-import { DEFAULT_REQUIREMENTS, sourceOf, typesMeeting, zonesOf } from '../offerings/resolve-provisioner.ts';
+import { DEFAULT_REQUIREMENTS, labelSourceOf, typesMeeting, zonesOf } from '../offerings/resolve-provisioner.ts';
 import { listOf } from './wording.ts';
 
 /** Why a provisioner has nothing to offer to any pod. */
-export function emptyPoolCause(pool: Pool, snapshot: Snapshot, catalog: Catalog): Cause {
-  const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === pool.provisioner.spec.nodeTemplate);
+export function noOfferingsCause(provisioner: ResolvedProvisioner, snapshot: Snapshot, catalog: Catalog): Cause {
+  const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === provisioner.spec.nodeTemplate);
   const subnetZones = template ? [...zonesOf(template, catalog).keys()] : [];
   const incompatible = (message: string): Cause => ({ code: 'RequirementsIncompatible', message });
-  if (pool.machines.length === 0) return incompatible(noType(pool, catalog));
-  if (pool.sites.length === 0) return incompatible(noSite(pool, subnetZones, catalog));
+  if (provisioner.instanceTypes.length === 0) return incompatible(noType(provisioner, catalog));
+  if (provisioner.placements.length === 0) return incompatible(noPlacement(provisioner, subnetZones, catalog));
 
-  const types = new Set(pool.machines.map(({ type }) => type.name));
-  const zones = new Set(pool.sites.map(({ zone }) => zone));
+  const types = new Set(provisioner.instanceTypes.map(({ type }) => type.name));
+  const zones = new Set(provisioner.placements.map(({ zone }) => zone));
   const only = zones.size === 1 ? 'the only zone' : 'the only zones';
   const source = zones.size === subnetZones.length ? "of the template's subnets" : 'that its requirements allow';
   const message = `${listOf(types)} ${types.size === 1 ? 'is' : 'are'} not offered in ${listOf(zones)}, ${only} ${source}. Allow other types or zones.`;
@@ -38,9 +38,9 @@ export function foreignZones(requirements: readonly Requirement[], { region, zon
   return `the catalog is that of ${region}. Correct the zone, or plan with --catalog for its region.`;
 }
 
-function noType({ requirements, provisioner }: Pool, catalog: Catalog): string {
+function noType({ requirements, spec }: ResolvedProvisioner, catalog: Catalog): string {
   let types: readonly InstanceType[] = catalog.instanceTypes;
-  for (const requirement of requirements.filter(({ key }) => sourceOf(key, catalog) === 'type')) {
+  for (const requirement of requirements.filter(({ key }) => labelSourceOf(key, catalog) === 'type')) {
     const kept = typesMeeting([requirement], types);
     if (kept.length === 0) {
       const wanted = describeRequirement(requirement);
@@ -52,10 +52,10 @@ function noType({ requirements, provisioner }: Pool, catalog: Catalog): string {
     types = kept;
   }
   const names = listOf(types.map(({ name }) => name));
-  return `no image of NodeTemplate ${provisioner.spec.nodeTemplate} suits ${names}. Select more images, or allow other types.`;
+  return `no image of NodeTemplate ${spec.nodeTemplate} suits ${names}. Select more images, or allow other types.`;
 }
 
-function noSite({ requirements }: Pool, subnetZones: readonly string[], catalog: Catalog): string {
+function noPlacement({ requirements }: ResolvedProvisioner, subnetZones: readonly string[], catalog: Catalog): string {
   const offered = new Map<string, readonly string[]>([
     [LABEL.zone, subnetZones],
     [LABEL.capacityType, ['on-demand', 'spot']],
@@ -71,12 +71,12 @@ function noSite({ requirements }: Pool, subnetZones: readonly string[], catalog:
       return `it requires ${wanted}, but ${source} ${listOf(values) || 'no zone'}. Change spec.requirements.`;
     }
     if (
-      sourceOf(key, catalog) === 'custom' &&
+      labelSourceOf(key, catalog) === 'custom' &&
       customLabelSets(own, { terms: [], topologyKeys: new Set() }).length === 0
     ) {
       return `no value meets ${wanted} at once. Change spec.requirements or spec.labels.`;
     }
   }
-  const onSite = requirements.filter(({ key }) => sourceOf(key, catalog) === 'site');
+  const onSite = requirements.filter(({ key }) => labelSourceOf(key, catalog) === 'site');
   return `no zone of the template's subnets meets ${onSite.map(describeRequirement).join(' and ')}. Change spec.requirements.`;
 }

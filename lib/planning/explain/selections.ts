@@ -3,10 +3,10 @@ import { allows, type Requirement } from '../../model/requirements.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { formatRequirement, NODE_NAME, type NodeRules } from '../../scheduling/node-rules.ts';
 import { standardKey } from '../../scheduling/place.ts';
-import { groupLabel, type NodeGroup, type Pool } from '../offerings/node-offering.ts';
+import { type NodeOffering, offeringLabel, type ResolvedProvisioner } from '../offerings/node-offering.ts';
 import type { Cause } from '../offerings/obstacles.ts';
-import { sourceOf, typesMeeting } from '../offerings/resolve-provisioner.ts';
-import { meeting, selecting } from '../offerings/selection.ts';
+import { labelSourceOf, typesMeeting } from '../offerings/resolve-provisioner.ts';
+import { meetsRequirement, meetsSelections } from '../offerings/selection.ts';
 import { describeRequirement, foreignZones } from './no-offerings.ts';
 import { listOf } from './wording.ts';
 
@@ -24,15 +24,15 @@ const PROVISIONER_KEYS: readonly string[] = [LABEL.provisioner, LABEL.nodePool, 
 /** Names the first requirement that leaves none of a pool's groups, and what they have instead. */
 export function selectionCause(
   selections: Selections,
-  pool: Pool,
-  groups: readonly NodeGroup[],
+  provisioner: ResolvedProvisioner,
+  offerings: readonly NodeOffering[],
   catalog: Catalog,
 ): Cause {
   const clash = clashWithin(selections);
   if (clash) return clash;
-  let left = groups;
+  let left = offerings;
   for (const selection of selections) {
-    const kept = left.filter(selecting([selection]));
+    const kept = left.filter(meetsSelections([selection]));
     if (kept.length > 0) {
       left = kept;
       continue;
@@ -42,7 +42,7 @@ export function selectionCause(
     const [nearest] = conflicts.sort((a, b) => b.met - a.met);
     if (!nearest) break;
     const others = conflicts.length > 1 ? ' None of its other terms is met either.' : '';
-    const conflict = beyondCatalog(nearest.requirement, catalog) ?? describeConflict(nearest, pool, groups);
+    const conflict = beyondCatalog(nearest.requirement, catalog) ?? describeConflict(nearest, provisioner, offerings);
     return {
       code: codeOf([selection]),
       message: `${subject} needs ${formatRequirement(nearest.requirement)}, but ${conflict}${others}`,
@@ -80,7 +80,7 @@ function beyondCatalog(requirement: Requirement, catalog: Catalog): string | und
   const key = standardKey(requirement.key);
   if (key === LABEL.os && !allows(requirement, 'linux'))
     return 'Dovetail launches only Linux nodes. Add its nodes some other way.';
-  const isOfType = sourceOf(key, catalog) === 'type';
+  const isOfType = labelSourceOf(key, catalog) === 'type';
   if (isOfType && typesMeeting([{ ...requirement, key }], catalog.instanceTypes).length === 0) {
     return 'no instance type in the catalog has that. Check the spelling, or refresh the catalog.';
   }
@@ -91,38 +91,45 @@ interface Conflict {
   requirement: Requirement;
   /** How many of the term's requirements come before it, and the groups that meet those. */
   met: number;
-  left: readonly NodeGroup[];
+  left: readonly NodeOffering[];
 }
 
-function conflictOf(term: readonly Requirement[], groups: readonly NodeGroup[]): Conflict | undefined {
-  let left = groups;
+function conflictOf(term: readonly Requirement[], offerings: readonly NodeOffering[]): Conflict | undefined {
+  let left = offerings;
   for (const [met, requirement] of term.entries()) {
-    const kept = left.filter(meeting(requirement));
+    const kept = left.filter(meetsRequirement(requirement));
     if (kept.length === 0) return { requirement, met, left };
     left = kept;
   }
   return undefined;
 }
 
-function describeConflict({ requirement, left }: Conflict, pool: Pool, groups: readonly NodeGroup[]): string {
+function describeConflict(
+  { requirement, left }: Conflict,
+  provisioner: ResolvedProvisioner,
+  offerings: readonly NodeOffering[],
+): string {
   const key = standardKey(requirement.key);
   if (key === LABEL.hostname || key === NODE_NAME) return 'a new node has a name of its own. Free room on that node.';
   const values = left
-    .flatMap((group) => groupLabel(group, key) ?? [])
+    .flatMap((offering) => offeringLabel(offering, key) ?? [])
     .sort(new Intl.Collator('en', { numeric: true }).compare);
   const has = values.length > 0 ? `have ${listOf(values)}` : 'lack that label';
-  if (groups.some(meeting(requirement))) {
+  if (offerings.some(meetsRequirement(requirement))) {
     return `the nodes that meet its other requirements ${has}. Loosen them, or allow more in spec.requirements.`;
   }
-  const test = meeting(requirement);
-  if (pool.sites.some((site) => pool.machines.some((machine) => test({ machine, site })))) {
+  const test = meetsRequirement(requirement);
+  if (
+    provisioner.placements.some((placement) => provisioner.instanceTypes.some((sized) => test({ sized, placement })))
+  ) {
     return "EC2 offers none of the provisioner's types there. Allow other types or zones.";
   }
-  const own = pool.requirements.filter((other) => other.key === key);
+  const own = provisioner.requirements.filter((other) => other.key === key);
   const isOwnDoing = own.length > 0 && contradict(requirement, own);
   if (isOwnDoing)
     return `the provisioner requires ${own.map(describeRequirement).join(' and ')}. Change one of the two.`;
-  if (PROVISIONER_KEYS.includes(key)) return `this provisioner is ${pool.name}. Change the pod if it belongs here.`;
+  if (PROVISIONER_KEYS.includes(key))
+    return `this provisioner is ${provisioner.name}. Change the pod if it belongs here.`;
   if (key === LABEL.zone)
     return `the provisioner launches only in ${listOf(values)}. Select a subnet there in the template.`;
   const remedy = values.length > 0 ? 'Allow more in spec.requirements' : 'Add it to spec.labels';

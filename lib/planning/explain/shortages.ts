@@ -1,6 +1,6 @@
 import type { Shortage } from '../../model/launch-failures.ts';
 import { formatDuration, timestamp } from '../../model/values/duration.ts';
-import type { NodeGroup } from '../offerings/node-offering.ts';
+import type { NodeOffering } from '../offerings/node-offering.ts';
 import type { Cause } from '../offerings/obstacles.ts';
 import { listOf } from './wording.ts';
 
@@ -13,15 +13,15 @@ const REMEDIES: Record<Shortage['cause'], string> = {
 };
 
 /** Names what EC2 refused among groups that would do, and when the first of them is tried again. */
-export function shortageCause(groups: readonly NodeGroup[], now: number): Cause | undefined {
-  const refused = groups.filter(({ shortage }) => shortage);
+export function shortageCause(offerings: readonly NodeOffering[], now: number): Cause | undefined {
+  const refused = offerings.filter(({ shortage }) => shortage);
   const [soonest] = [...new Set(refused.flatMap(({ shortage }) => shortage ?? []))].sort(
     (a, b) => Date.parse(a.until) - Date.parse(b.until),
   );
   if (!soonest) return undefined;
-  const types = new Set(refused.map(({ machine }) => machine.type.name));
-  const capacityTypes = [...new Set(refused.map(({ site }) => site.capacityType))].join(' or ');
-  const zones = listOf(refused.map(({ site }) => site.zone).sort());
+  const types = new Set(refused.map(({ sized }) => sized.type.name));
+  const capacityTypes = [...new Set(refused.map(({ placement }) => placement.capacityType))].join(' or ');
+  const zones = listOf(refused.map(({ placement }) => placement.zone).sort());
   const lack = `${listOf(types)} ${types.size === 1 ? 'has' : 'have'} no ${capacityTypes} capacity in ${zones}`;
   const evidence = `${soonest.code} at ${timestamp(Date.parse(soonest.at)).slice(11, 19)}`;
   const wait = formatDuration(Date.parse(soonest.until) - now);

@@ -1,7 +1,7 @@
 import type { Catalog } from '../../model/catalog/catalog.ts';
 import { formatAmount } from '../../model/values/resources.ts';
 import type { Dimensions } from '../offerings/dimensions.ts';
-import type { NodeGroup } from '../offerings/node-offering.ts';
+import type { NodeOffering } from '../offerings/node-offering.ts';
 import type { Cause } from '../offerings/obstacles.ts';
 import type { Vector } from '../offerings/vectors.ts';
 import { formatRoom, listOf } from './wording.ts';
@@ -11,13 +11,13 @@ import { formatRoom, listOf } from './wording.ts';
  * `isPodsChoice`: one that the pod's own selectors rule out would.
  */
 export function sizeCause(
-  groups: readonly NodeGroup[],
+  offerings: readonly NodeOffering[],
   size: Vector,
   dimensions: Dimensions,
   isPodsChoice: boolean,
   catalog: Catalog,
 ): Cause {
-  const { room, machine, daemons } = closest(groups, size);
+  const { room, sized, daemons } = closest(offerings, size);
   const lacks = size.flatMap((wanted, i) => (wanted > (room[i] ?? 0) ? [{ i, wanted, offered: room[i] ?? 0 }] : []));
   const [first = { i: 0, wanted: 0, offered: 0 }] = lacks;
   const resource = dimensions.resources[first.i];
@@ -28,14 +28,14 @@ export function sizeCause(
   }
 
   const nameOf = (i: number): string => dimensions.resources[i] ?? 'volumes';
-  const absent = lacks.find(({ i }) => i >= 3 && groups.every((group) => !group.machine.allocatable[nameOf(i)]));
+  const absent = lacks.find(({ i }) => i >= 3 && offerings.every((offering) => !offering.sized.allocatable[nameOf(i)]));
   if (absent) {
     const name = nameOf(absent.i);
     const message = `the pod requests ${formatAmount(name, absent.wanted)} ${name}, and no type allowed has any. ${remedyForAbsent(name, catalog)}`;
     return { code: 'TooLarge', message };
   }
   if (resource === 'pods') {
-    const message = `the closest type allowed (${machine.type.name}) runs at most ${machine.allocatable.pods} pods, and DaemonSets take ${daemons.residents.length}. Raise the template's kubelet.maxPods, or allow larger types.`;
+    const message = `the closest type allowed (${sized.type.name}) runs at most ${sized.allocatable.pods} pods, and DaemonSets take ${daemons.pods.length}. Raise the template's kubelet.maxPods, or allow larger types.`;
     return { code: 'TooLarge', message };
   }
   const wanted = lacks.map(({ i, wanted }) => `${formatAmount(nameOf(i), wanted)} ${nameOf(i)}`).join(' and ');
@@ -47,7 +47,7 @@ export function sizeCause(
   const after = taken.length > 0 ? ` after DaemonSets take ${taken.join(' and ')}` : '';
   const larger = isPodsChoice ? "Let the pod's selectors allow larger types" : 'Allow larger types';
   const remedy = resource === 'ephemeral-storage' ? "Enlarge the volume in the template's blockDeviceMappings" : larger;
-  const message = `the pod requests ${wanted}, and the closest type allowed (${machine.type.name}) offers ${offered}${after}. ${remedy}, or request less.`;
+  const message = `the pod requests ${wanted}, and the closest type allowed (${sized.type.name}) offers ${offered}${after}. ${remedy}, or request less.`;
   return { code: 'TooLarge', message };
 }
 
@@ -60,8 +60,10 @@ function remedyForAbsent(resource: string, { instanceTypes }: Catalog): string {
 }
 
 /** By the shares of the pod's requests that each one covers. */
-function closest(groups: readonly NodeGroup[], size: Vector): NodeGroup {
-  const coverOf = ({ room }: NodeGroup): number =>
+function closest(offerings: readonly NodeOffering[], size: Vector): NodeOffering {
+  const coverOf = ({ room }: NodeOffering): number =>
     size.reduce((sum, wanted, i) => (wanted > 0 ? sum + Math.min(1, (room[i] ?? 0) / wanted) : sum), 0);
-  return groups.reduce((best, group) => (group.room !== best.room && coverOf(group) > coverOf(best) ? group : best));
+  return offerings.reduce((best, offering) =>
+    offering.room !== best.room && coverOf(offering) > coverOf(best) ? offering : best,
+  );
 }

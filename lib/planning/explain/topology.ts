@@ -4,12 +4,12 @@ import { clashingPort, formatHostPort } from '../../scheduling/host-ports.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import { describeRule, type TopologyRule } from '../../scheduling/topology-rules.ts';
 import { HostCounts } from '../offerings/host-counts.ts';
-import { groupLabel, type NodeGroup } from '../offerings/node-offering.ts';
+import { type NodeOffering, offeringLabel } from '../offerings/node-offering.ts';
 import type { Cause } from '../offerings/obstacles.ts';
-import type { GroupSet } from '../offerings/offering-set.ts';
+import type { OfferingSet } from '../offerings/offering-set.ts';
 import { roomIn } from '../placement/domains.ts';
-import type { Draft } from '../placement/draft.ts';
-import type { Needs } from '../placement/needs.ts';
+import type { PlanDraft } from '../placement/draft.ts';
+import type { NodeNeeds } from '../placement/needs.ts';
 import { listOf } from './wording.ts';
 
 const NEW_HOST = 'a new node';
@@ -22,8 +22,8 @@ const REMEDIES: Record<TopologyRule['kind'], string> = {
 };
 
 /** Names the DaemonSet that keeps a pod off all of these groups. */
-export function daemonCause(shape: PodShape, groups: readonly NodeGroup[]): Cause {
-  const daemons = groups[0]?.daemons.residents ?? [];
+export function daemonCause(shape: PodShape, offerings: readonly NodeOffering[]): Cause {
+  const daemons = offerings[0]?.daemons.pods ?? [];
   for (const daemon of daemons) {
     const port = clashingPort(shape.hostPorts, daemon.shape.hostPorts);
     if (!port) continue;
@@ -41,18 +41,18 @@ export function daemonCause(shape: PodShape, groups: readonly NodeGroup[]): Caus
 }
 
 /** The parts of a set in which the pod's rules about other pods would let it onto a new node. */
-export function openGroups(draft: Draft, needs: Needs, groups: GroupSet): GroupSet[] {
-  if (hostRuleAgainst(draft, needs, groups.all)) return [];
-  return groups
-    .cells(needs.domainKeys)
+export function allowedByTopology(draft: PlanDraft, needs: NodeNeeds, offerings: OfferingSet): OfferingSet[] {
+  if (hostRuleAgainst(draft, needs, offerings.all)) return [];
+  return offerings
+    .byDomain(needs.domainKeys)
     .filter((cell) => roomIn(draft, needs, cell) > 0)
-    .map((cell) => cell.groups);
+    .map((cell) => cell.offerings);
 }
 
 /** Names the rules about other pods that shut the pod out of these groups, with their counts. */
-export function topologyCause(draft: Draft, needs: Needs, groups: readonly NodeGroup[]): Cause {
+export function topologyCause(draft: PlanDraft, needs: NodeNeeds, offerings: readonly NodeOffering[]): Cause {
   const cause = (message: string): Cause => ({ code: 'TopologyUnsatisfiable', message });
-  const hostRule = hostRuleAgainst(draft, needs, groups);
+  const hostRule = hostRuleAgainst(draft, needs, offerings);
   const unmet = [hostRule, ...needs.domainRules].find((rule) => rule && hasNoPartner(draft, rule));
   if (unmet) return cause(`${describeRule(unmet)} ${noPartner(unmet)}`);
   if (hostRule) {
@@ -62,12 +62,12 @@ export function topologyCause(draft: Draft, needs: Needs, groups: readonly NodeG
   }
   const facts: string[] = [];
   let remedy = '';
-  let left = groups;
+  let left = offerings;
   for (const rule of needs.domainRules) {
-    const domainOf = (group: NodeGroup): string | undefined => groupLabel(group, rule.counter.key);
+    const domainOf = (offering: NodeOffering): string | undefined => offeringLabel(offering, rule.counter.key);
     const shut = [...new Set(left.map(domainOf))].filter((domain) => draft.topology.room(rule, domain) === 0).sort();
     if (shut.length === 0) continue;
-    left = left.filter((group) => !shut.includes(domainOf(group)));
+    left = left.filter((offering) => !shut.includes(domainOf(offering)));
     const [first, ...others] = shut;
     const likewise =
       others.length > 0 ? ` (likewise ${listOf(others.map((domain) => domain ?? 'nodes without the label'))})` : '';
@@ -87,7 +87,7 @@ function remedyFor({ kind, counter }: TopologyRule): string {
   return kind === 'affinity' ? 'Let the pod have a node there, or make the affinity a preference.' : REMEDIES[kind];
 }
 
-function hasNoPartner({ topology }: Draft, rule: TopologyRule): boolean {
+function hasNoPartner({ topology }: PlanDraft, rule: TopologyRule): boolean {
   return rule.kind === 'affinity' && !rule.self && topology.occupied(rule.counter).length === 0;
 }
 
@@ -101,16 +101,16 @@ function noPartner({ counter }: TopologyRule): string {
 
 /** A new node is empty but for its DaemonSets, so only those can meet a hostname affinity. */
 function hostRuleAgainst(
-  draft: Draft,
-  { shape, follows }: Needs,
-  groups: readonly NodeGroup[],
+  draft: PlanDraft,
+  { shape, hasHostAffinity }: NodeNeeds,
+  offerings: readonly NodeOffering[],
 ): TopologyRule | undefined {
-  if (!follows) return undefined;
-  const daemons = [...new Set(groups.map((group) => group.daemons))].flatMap(({ counted }) => counted);
+  if (!hasHostAffinity) return undefined;
+  const daemons = [...new Set(offerings.map((offering) => offering.daemons))].flatMap(({ counted }) => counted);
   return shape.topologyRules.find(
     (rule) =>
       rule.counter.key === LABEL.hostname &&
       draft.topology.room(rule, NEW_HOST) === 0 &&
-      !daemons.some((daemon) => daemon.shape.tallies.includes(rule.counter)),
+      !daemons.some((daemon) => daemon.shape.countedBy.includes(rule.counter)),
   );
 }

@@ -1,6 +1,6 @@
 import type { CSINode } from '../../model/objects/storage.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import type { DaemonLoad, Machine } from './node-offering.ts';
+import type { DaemonOverhead, SizedInstanceType } from './node-offering.ts';
 import type { Vector } from './vectors.ts';
 
 const EBS_DRIVER = 'ebs.csi.aws.com';
@@ -45,7 +45,7 @@ export class Dimensions {
   }
 
   /** Negative where the DaemonSets alone are too much, so that not even a pod without requests fits. */
-  roomOf({ allocatable }: Machine, { requests }: DaemonLoad): Vector {
+  roomOf({ allocatable }: SizedInstanceType, { requests }: DaemonOverhead): Vector {
     const room = this.resources.map((name, index) => {
       const left = (allocatable[name] ?? 0) - (requests[name] ?? 0);
       return index < 3 ? left : Math.max(0, left);

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { parseQuantity } from '../../model/values/quantity.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 
 export interface LearnedMemory {
   capacityBytes?: number;
@@ -13,11 +13,11 @@ export interface LearnedMemory {
 export function learnedMemory(
   template: string,
   { observations, provisioners }: Snapshot,
-  fleet: readonly FleetNode[],
+  nodes: readonly ClusterNode[],
 ): Map<string, LearnedMemory> {
   const users = new Set(provisioners.filter(({ spec }) => spec.nodeTemplate === template).map((p) => p.metadata.name));
   const learned = new Map<string, LearnedMemory>();
-  for (const { node, claim, provisioner = '', labels } of fleet) {
+  for (const { node, claim, provisioner = '', labels } of nodes) {
     const type = labels[LABEL.instanceType];
     const { capacity, allocatable } = node?.status ?? {};
     if (!(claim ? claim.spec.nodeTemplate === template : users.has(provisioner)) || !type) continue;

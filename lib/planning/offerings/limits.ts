@@ -2,9 +2,9 @@ import type { Limits } from '../../model/api/fields.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import { MIB, parseQuantity } from '../../model/values/quantity.ts';
 import { formatAmount, parseAmount } from '../../model/values/resources.ts';
-import { type FleetNode, usageOf } from '../cluster/nodes.ts';
+import { type ClusterNode, usageOf } from '../cluster/nodes.ts';
 import { formatDollars } from '../cluster/pricer.ts';
-import type { Machine } from './node-offering.ts';
+import type { SizedInstanceType } from './node-offering.ts';
 import type { Vector } from './vectors.ts';
 
 /** One ceiling. All amounts are integers, so that sums are exact: `costPerHour` is in nanodollars. */
@@ -20,10 +20,14 @@ export interface Limit {
 const COST = 'costPerHour';
 const nanodollars = (dollars: number): number => Math.round(dollars * 1e9);
 
-export function limitsOf(provisioners: readonly Provisioner[], cluster: Limits, fleet: readonly FleetNode[]): Limit[] {
+export function limitsOf(
+  provisioners: readonly Provisioner[],
+  cluster: Limits,
+  nodes: readonly ClusterNode[],
+): Limit[] {
   const read = (limits: Limits, provisioner?: string): Limit[] => {
     const entries = Object.entries(limits).sort(([a], [b]) => (a < b ? -1 : 1));
-    const usage = entries.length > 0 ? usageOf(fleet, provisioner) : {};
+    const usage = entries.length > 0 ? usageOf(nodes, provisioner) : {};
     return entries.map(([resource, quantity]) => {
       const used = usage[resource] ?? 0;
       return resource === COST
@@ -35,17 +39,22 @@ export function limitsOf(provisioners: readonly Provisioner[], cluster: Limits, 
 }
 
 /** What one more node takes from each limit. */
-export function chargesOf(limits: readonly Limit[], provisioner: string, machine: Machine, price: number): Vector {
+export function limitUsageOf(
+  limits: readonly Limit[],
+  provisioner: string,
+  sized: SizedInstanceType,
+  price: number,
+): Vector {
   return limits.map((limit) => {
     if (limit.provisioner !== undefined && limit.provisioner !== provisioner) return 0;
     if (limit.resource === 'nodes') return 1;
     if (limit.resource === COST) return nanodollars(price);
-    return limit.resource === 'memory' ? machine.type.memoryMiB * MIB : (machine.capacity[limit.resource] ?? 0);
+    return limit.resource === 'memory' ? sized.type.memoryMiB * MIB : (sized.capacity[limit.resource] ?? 0);
   });
 }
 
 /** What is left of each limit. One that is already exceeded stops only the nodes that would add to it. */
-export function budgetsOf(limits: readonly Limit[]): Vector {
+export function remainingOf(limits: readonly Limit[]): Vector {
   return limits.map(({ ceiling, used }) => Math.max(0, ceiling - used));
 }
 

@@ -1,15 +1,21 @@
 import { listPrice } from '../../model/catalog/catalog.ts';
 import type { Shortage } from '../../model/launch-failures.ts';
-import type { Resident } from '../../scheduling/shapes.ts';
+import type { PodInfo } from '../../scheduling/shapes.ts';
 import type { Pricing } from '../cluster/pricer.ts';
-import { daemonLoads } from './daemon-loads.ts';
+import { daemonOverheads } from './daemon-loads.ts';
 import type { Dimensions } from './dimensions.ts';
-import { chargesOf, type Limit } from './limits.ts';
-import { groupLabel, type Machine, type NodeGroup, type Pool, type Site } from './node-offering.ts';
+import { type Limit, limitUsageOf } from './limits.ts';
+import {
+  type NodeOffering,
+  offeringLabel,
+  type Placement,
+  type ResolvedProvisioner,
+  type SizedInstanceType,
+} from './node-offering.ts';
 import type { Vector } from './vectors.ts';
 
-export interface GroupContext {
-  daemons: readonly Resident[];
+export interface OfferingContext {
+  daemons: readonly PodInfo[];
   dimensions: Dimensions;
   limits: readonly Limit[];
   /** Absent when list prices apply. */
@@ -28,75 +34,81 @@ const PLENTY_OF_TYPES = 20;
 const NONE: readonly never[] = [];
 
 /** Every offering of every pool, cheapest first. Ties are settled by name, so the order of the input is of no account. */
-export function nodeGroupsOf(pools: readonly Pool[], context: GroupContext): NodeGroup[] {
-  const groups: NodeGroup[] = [];
-  for (const pool of pools) addGroups(groups, pool, context);
-  groups.sort((a, b) => a.cost - b.cost);
-  groups.forEach((group, index) => {
-    group.index = index;
+export function listOfferings(provisioners: readonly ResolvedProvisioner[], context: OfferingContext): NodeOffering[] {
+  const offerings: NodeOffering[] = [];
+  for (const provisioner of provisioners) addOfferings(offerings, provisioner, context);
+  offerings.sort((a, b) => a.cost - b.cost);
+  offerings.forEach((offering, index) => {
+    offering.index = index;
   });
-  return groups;
+  return offerings;
 }
 
-function addGroups(
-  groups: NodeGroup[],
-  pool: Pool,
-  { daemons, dimensions, limits, pricing, shortages }: GroupContext,
+function addOfferings(
+  offerings: NodeOffering[],
+  provisioner: ResolvedProvisioner,
+  { daemons, dimensions, limits, pricing, shortages }: OfferingContext,
 ): void {
-  const loadOf = daemonLoads(daemons, pool);
-  const machines = pool.machines.toSorted(
+  const loadOf = daemonOverheads(daemons, provisioner);
+  const instanceTypes = provisioner.instanceTypes.toSorted(
     (a, b) => a.type.onDemandPrice - b.type.onDemandPrice || (a.type.name < b.type.name ? -1 : 1),
   );
-  const seeksDiversity = machines.length >= PLENTY_OF_TYPES && pool.sites.some((site) => site.capacityType === 'spot');
-  for (const machine of machines) {
-    const thin = seeksDiversity && hasFewPeers(machine, machines);
-    let last: NodeGroup | undefined;
-    for (const site of pool.sites) {
-      if (!machine.type.zones.includes(site.zone)) continue;
-      const spot = site.capacityType === 'spot';
-      const price = priceOf(machine, site, pricing);
-      const load = loadOf(machine, site);
-      const room: Vector = last?.daemons === load ? last.room : dimensions.roomOf(machine, load);
+  const seeksDiversity =
+    instanceTypes.length >= PLENTY_OF_TYPES &&
+    provisioner.placements.some((placement) => placement.capacityType === 'spot');
+  for (const sized of instanceTypes) {
+    const lowSpotDiversity = seeksDiversity && hasFewPeers(sized, instanceTypes);
+    let last: NodeOffering | undefined;
+    for (const placement of provisioner.placements) {
+      if (!sized.type.zones.includes(placement.zone)) continue;
+      const spot = placement.capacityType === 'spot';
+      const price = priceOf(sized, placement, pricing);
+      const load = loadOf(sized, placement);
+      const room: Vector = last?.daemons === load ? last.room : dimensions.roomOf(sized, load);
       last = {
         index: 0,
-        pool,
-        machine,
-        site,
-        price,
+        provisioner,
+        sized,
+        placement,
+        pricePerHour: price,
         cost: spot ? price * SPOT_EDGE : price,
         tier: 0,
-        thin: thin && spot,
-        shortage: shortageOf(machine, site, shortages),
+        lowSpotDiversity: lowSpotDiversity && spot,
+        shortage: shortageOf(sized, placement, shortages),
         daemons: load,
         room,
-        charges: limits.length > 0 ? chargesOf(limits, pool.name, machine, price) : NONE,
-        companions: NONE,
+        limitUsage: limits.length > 0 ? limitUsageOf(limits, provisioner.name, sized, price) : NONE,
+        minValuesAlternatives: NONE,
       };
-      groups.push(last);
+      offerings.push(last);
     }
   }
 }
 
-function priceOf(machine: Machine, site: Site, pricing: Pricing | undefined): number {
-  const price = listPrice(machine.type, site.capacityType, site.zone);
-  return pricing ? pricing(price, (key) => groupLabel({ machine, site }, key)) : price;
+function priceOf(sized: SizedInstanceType, placement: Placement, pricing: Pricing | undefined): number {
+  const price = listPrice(sized.type, placement.capacityType, placement.zone);
+  return pricing ? pricing(price, (key) => offeringLabel({ sized, placement }, key)) : price;
 }
 
-function shortageOf({ type }: Machine, site: Site, shortages: readonly Shortage[]): Shortage | undefined {
+function shortageOf(
+  { type }: SizedInstanceType,
+  placement: Placement,
+  shortages: readonly Shortage[],
+): Shortage | undefined {
   if (shortages.length === 0) return undefined;
   return shortages.find(
-    ({ instanceType = type.name, zone = site.zone, capacityType = site.capacityType }) =>
-      instanceType === type.name && zone === site.zone && capacityType === site.capacityType,
+    ({ instanceType = type.name, zone = placement.zone, capacityType = placement.capacityType }) =>
+      instanceType === type.name && zone === placement.zone && capacityType === placement.capacityType,
   );
 }
 
 /** `machines` are sorted by price, so the large ones are found soonest from the end. */
-function hasFewPeers({ type, accelerated }: Machine, machines: readonly Machine[]): boolean {
+function hasFewPeers({ type, accelerated }: SizedInstanceType, instanceTypes: readonly SizedInstanceType[]): boolean {
   let peers = 0;
-  const isEnough = (peer: Machine): boolean =>
+  const isEnough = (peer: SizedInstanceType): boolean =>
     peer.accelerated === accelerated &&
     peer.type.cpu >= type.cpu &&
     peer.type.memoryMiB >= type.memoryMiB &&
     ++peers === SPOT_TYPES_WANTED;
-  return machines.findLast(isEnough) === undefined;
+  return instanceTypes.findLast(isEnough) === undefined;
 }

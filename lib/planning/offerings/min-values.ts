@@ -1,16 +1,16 @@
 import { groupBy } from '../../model/values/collections.ts';
-import { type NodeGroup, type Pool, typeLabel } from './node-offering.ts';
+import { type NodeOffering, type ResolvedProvisioner, typeLabel } from './node-offering.ts';
 import { combined, fitsIn } from './vectors.ts';
 
-export interface Span {
+export interface MinValues {
   key: string;
   minValues: number;
 }
 
 /** The `minValues` that bear on the choice of types. A node has one capacity type, and its pods decide its zones. */
-export function spansOf({ requirements, sites }: Pool): Span[] {
+export function minValuesOf({ requirements, placements }: ResolvedProvisioner): MinValues[] {
   return requirements.flatMap(({ key, minValues = 1 }) =>
-    minValues > 1 && !sites.some(({ labels }) => key in labels) ? [{ key, minValues }] : [],
+    minValues > 1 && !placements.some(({ labels }) => key in labels) ? [{ key, minValues }] : [],
   );
 }
 
@@ -18,64 +18,72 @@ export function spansOf({ requirements, sites }: Pool): Span[] {
  * Gives each group the alternatives that its provisioner's `minValues` call for, and leaves out those that find too
  * few. A group then has only the room that all of them have, so however full it is packed, they hold its pods too.
  */
-export function withCompanions(groups: readonly NodeGroup[]): readonly NodeGroup[] {
-  const spans = new Map<Pool, Span[]>();
-  for (const pool of new Set(groups.map((group) => group.pool))) spans.set(pool, spansOf(pool));
-  if ([...spans.values()].every(({ length }) => length === 0)) return groups;
-  const bySite = groupBy(groups, ({ site }) => site);
-  return groups.flatMap((group) => accompanied(group, bySite.get(group.site) ?? [], spans.get(group.pool) ?? []) ?? []);
+export function withMinValuesAlternatives(offerings: readonly NodeOffering[]): readonly NodeOffering[] {
+  const rules = new Map<ResolvedProvisioner, MinValues[]>();
+  for (const provisioner of new Set(offerings.map((offering) => offering.provisioner)))
+    rules.set(provisioner, minValuesOf(provisioner));
+  if ([...rules.values()].every(({ length }) => length === 0)) return offerings;
+  const bySite = groupBy(offerings, ({ placement }) => placement);
+  return offerings.flatMap(
+    (offering) =>
+      withAlternatives(offering, bySite.get(offering.placement) ?? [], rules.get(offering.provisioner) ?? []) ?? [],
+  );
 }
 
-function accompanied(group: NodeGroup, peers: readonly NodeGroup[], spans: readonly Span[]): NodeGroup | undefined {
-  if (spans.length === 0) return group;
-  const party = [group];
-  for (const span of spans) {
+function withAlternatives(
+  offering: NodeOffering,
+  peers: readonly NodeOffering[],
+  rules: readonly MinValues[],
+): NodeOffering | undefined {
+  if (rules.length === 0) return offering;
+  const chosen = [offering];
+  for (const rule of rules) {
     const isMet =
-      recruit(party, span, peers, (peer) => fitsIn(group.room, peer.room)) ||
-      recruit(party, span, nextLargest(group, peers), () => true);
+      addUntilMet(chosen, rule, peers, (peer) => fitsIn(offering.room, peer.room)) ||
+      addUntilMet(chosen, rule, nextLargest(offering, peers), () => true);
     if (!isMet) return undefined;
   }
-  const companions = party.slice(1);
+  const minValuesAlternatives = chosen.slice(1);
   return {
-    ...group,
-    companions,
-    tier: Math.max(...party.map(({ tier }) => tier)),
+    ...offering,
+    minValuesAlternatives,
+    tier: Math.max(...chosen.map(({ tier }) => tier)),
     room: combined(
-      group.room,
-      companions.map(({ room }) => room),
+      offering.room,
+      minValuesAlternatives.map(({ room }) => room),
       Math.min,
     ),
-    charges: combined(
-      group.charges,
-      companions.map(({ charges }) => charges),
+    limitUsage: combined(
+      offering.limitUsage,
+      minValuesAlternatives.map(({ limitUsage }) => limitUsage),
       Math.max,
     ),
   };
 }
 
 /** Adds peers that bring a new value until the party spans enough, and says whether it does. */
-function recruit(
-  party: NodeGroup[],
-  span: Span,
-  peers: readonly NodeGroup[],
-  test: (peer: NodeGroup) => boolean,
+function addUntilMet(
+  chosen: NodeOffering[],
+  rule: MinValues,
+  peers: readonly NodeOffering[],
+  test: (peer: NodeOffering) => boolean,
 ): boolean {
-  const values = new Set(party.map(({ machine }) => typeLabel(machine.type, span.key)));
+  const values = new Set(chosen.map(({ sized }) => typeLabel(sized.type, rule.key)));
   values.delete(undefined);
   for (const peer of peers) {
-    if (values.size >= span.minValues) break;
+    if (values.size >= rule.minValues) break;
     if (!test(peer)) continue;
-    const value = typeLabel(peer.machine.type, span.key);
+    const value = typeLabel(peer.sized.type, rule.key);
     if (value === undefined || values.has(value)) continue;
     values.add(value);
-    party.push(peer);
+    chosen.push(peer);
   }
-  return values.size >= span.minValues;
+  return values.size >= rule.minValues;
 }
 
 /** The peers by the share of the group's room that they have in their weakest dimension, greatest first. */
-function nextLargest({ room }: NodeGroup, peers: readonly NodeGroup[]): NodeGroup[] {
-  const shareOf = (peer: NodeGroup): number =>
+function nextLargest({ room }: NodeOffering, peers: readonly NodeOffering[]): NodeOffering[] {
+  const shareOf = (peer: NodeOffering): number =>
     room.reduce((least, amount, i) => (amount > 0 ? Math.min(least, (peer.room[i] ?? 0) / amount) : least), 1);
   return peers
     .map((peer) => ({ peer, share: shareOf(peer) }))

@@ -13,7 +13,7 @@ import { formatDuration } from '../../model/values/duration.ts';
 export type Cause = Omit<Reason, 'provisioner'>;
 
 /** Why a provisioner launches nothing at present, whatever the pod. */
-export function obstacleTo(
+export function launchBlockerOf(
   provisioner: Provisioner,
   template: NodeTemplate | undefined,
   snapshot: Snapshot,

@@ -1,51 +1,51 @@
 import { getOrCreate, groupBy } from '../../model/values/collections.ts';
-import { withCompanions } from './min-values.ts';
-import { canHold, labelReader, type NodeGroup } from './node-offering.ts';
+import { withMinValuesAlternatives } from './min-values.ts';
+import { canHold, labelReader, type NodeOffering } from './node-offering.ts';
 import { combined, fitsIn, type Vector } from './vectors.ts';
 
 /** The groups of a set that agree on some labels. A label that they lack is absent from `domains`. */
-export interface Cell {
+export interface DomainOfferings {
   domains: Readonly<Record<string, string>>;
-  groups: GroupSet;
+  offerings: OfferingSet;
 }
 
 /**
  * Some of the market's node groups, cheapest first. A set remembers what was derived from it, so pods with the same
  * rules share one set and the groups are walked once for all of them.
  */
-export class GroupSet {
-  readonly all: readonly NodeGroup[];
+export class OfferingSet {
+  readonly all: readonly NodeOffering[];
   /** The set from which this one was derived, in one step or in several. */
-  readonly #root: GroupSet;
+  readonly #root: OfferingSet;
   #members: Uint8Array | undefined;
-  #offers: readonly NodeGroup[] | undefined;
-  #tiers: { tier: number; groups: readonly NodeGroup[]; leastCharges: Vector }[] | undefined;
-  readonly #subsets = new Map<unknown, GroupSet>();
-  readonly #parts = new Map<string, Map<string | undefined, GroupSet>>();
+  #launchable: readonly NodeOffering[] | undefined;
+  #tiers: { tier: number; offerings: readonly NodeOffering[]; leastUsage: Vector }[] | undefined;
+  readonly #subsets = new Map<unknown, OfferingSet>();
+  readonly #parts = new Map<string, Map<string | undefined, OfferingSet>>();
   readonly #mostRoom = new Map<string, Vector>();
-  readonly #cells = new Map<string, Cell[]>();
+  readonly #byDomain = new Map<string, DomainOfferings[]>();
 
-  constructor(all: readonly NodeGroup[], root?: GroupSet) {
+  constructor(all: readonly NodeOffering[], root?: OfferingSet) {
     this.all = all;
     this.#root = root ?? this;
   }
 
   /** A set from which just these offers can be bought, with the companions that they already have. */
-  static ofOffers(offers: readonly NodeGroup[]): GroupSet {
-    const byIndex = (a: NodeGroup, b: NodeGroup): number => a.index - b.index;
-    const set = new GroupSet(offers.flatMap((offer) => [offer, ...offer.companions]).sort(byIndex));
-    set.#offers = offers.toSorted(byIndex);
+  static ofLaunchable(launchable: readonly NodeOffering[]): OfferingSet {
+    const byIndex = (a: NodeOffering, b: NodeOffering): number => a.index - b.index;
+    const set = new OfferingSet(launchable.flatMap((offer) => [offer, ...offer.minValuesAlternatives]).sort(byIndex));
+    set.#launchable = launchable.toSorted(byIndex);
     return set;
   }
 
   /** What can be bought from this set alone: under `minValues`, only groups that find their companions in it. */
-  get offers(): readonly NodeGroup[] {
+  get launchable(): readonly NodeOffering[] {
     const root = this.#root;
-    this.#offers ??= root !== this && root.offers === root.all ? this.all : withCompanions(this.all);
-    return this.#offers;
+    this.#launchable ??= root !== this && root.launchable === root.all ? this.all : withMinValuesAlternatives(this.all);
+    return this.#launchable;
   }
 
-  has(group: NodeGroup): boolean {
+  has(offering: NodeOffering): boolean {
     if (!this.#members) {
       const members = new Uint8Array((this.all.at(-1)?.index ?? 0) + 1);
       this.all.forEach((member) => {
@@ -53,23 +53,31 @@ export class GroupSet {
       });
       this.#members = members;
     }
-    return this.#members[group.index] === 1 && (group.companions.length === 0 || this.#hasAll(group.companions));
+    return (
+      this.#members[offering.index] === 1 &&
+      (offering.minValuesAlternatives.length === 0 || this.#hasAll(offering.minValuesAlternatives))
+    );
   }
 
   /** Whether some offer holds `size` within the budgets. */
-  holds(size: Vector, budgets: Vector = []): boolean {
-    const mostRoom = budgets.length > 0 ? this.#mostRoom.get(budgets.join()) : undefined;
+  holds(size: Vector, remainingLimits: Vector = []): boolean {
+    const mostRoom = remainingLimits.length > 0 ? this.#mostRoom.get(remainingLimits.join()) : undefined;
     if (mostRoom && !fitsIn(size, mostRoom)) return false;
-    const { offers } = this;
-    for (let i = offers.length - 1; i >= 0; i--) {
-      const group = offers[i];
-      if (group && fitsIn(size, group.room) && (budgets.length === 0 || fitsIn(group.charges, budgets))) return true;
+    const { launchable } = this;
+    for (let i = launchable.length - 1; i >= 0; i--) {
+      const offering = launchable[i];
+      if (
+        offering &&
+        fitsIn(size, offering.room) &&
+        (remainingLimits.length === 0 || fitsIn(offering.limitUsage, remainingLimits))
+      )
+        return true;
     }
     // Once a limit is used up, pod after pod asks in vain. This lets most of them be refused at a glance.
-    if (budgets.length > 0 && !mostRoom) {
-      const rooms = offers.filter(({ charges }) => fitsIn(charges, budgets)).map(({ room }) => room);
+    if (remainingLimits.length > 0 && !mostRoom) {
+      const rooms = launchable.filter(({ limitUsage }) => fitsIn(limitUsage, remainingLimits)).map(({ room }) => room);
       this.#mostRoom.set(
-        budgets.join(),
+        remainingLimits.join(),
         combined(
           size.map(() => 0),
           rooms,
@@ -81,76 +89,80 @@ export class GroupSet {
   }
 
   /** No better tier has a group that holds `size` within the budgets. It spares a look at each tier that is used up. */
-  firstTierFor(size: Vector, budgets: Vector): number {
-    this.#tiers ??= [...groupBy(this.all, (group) => group.tier)]
+  firstTierFor(size: Vector, remainingLimits: Vector): number {
+    this.#tiers ??= [...groupBy(this.all, (offering) => offering.tier)]
       .sort(([a], [b]) => a - b)
-      .map(([tier, groups]) => ({ tier, groups, leastCharges: leastChargesOf(groups) }));
+      .map(([tier, offerings]) => ({ tier, offerings, leastUsage: leastUsageOf(offerings) }));
     const found = this.#tiers.find(
-      ({ groups, leastCharges }) => fitsIn(leastCharges, budgets) && groups.some((it) => canHold(it, size, budgets)),
+      ({ offerings, leastUsage }) =>
+        fitsIn(leastUsage, remainingLimits) && offerings.some((it) => canHold(it, size, remainingLimits)),
     );
     return found?.tier ?? Infinity;
   }
 
   /** The groups that pass a test. `name` identifies the test: the same name must always mean the same one. */
-  where(name: unknown, test: (group: NodeGroup) => boolean): GroupSet {
+  where(name: unknown, test: (offering: NodeOffering) => boolean): OfferingSet {
     let subset = this.#subsets.get(name);
     if (!subset) {
       // A common test, one named by a word or a number, mostly passes the whole market, and then no set need be walked.
       const root = this.#root;
       const passesAll = root !== this && typeof name !== 'object' && root.where(name, test) === root;
       const kept = passesAll ? this.all : this.all.filter(test);
-      subset = kept.length === this.all.length ? this : new GroupSet(kept, root);
+      subset = kept.length === this.all.length ? this : new OfferingSet(kept, root);
       this.#subsets.set(name, subset);
     }
     return subset;
   }
 
-  intersect(other: GroupSet): GroupSet {
+  intersect(other: OfferingSet): OfferingSet {
     if (other === this || other === this.#root) return this;
     if (this === other.#root) return other;
     const [small, large] = other.all.length < this.all.length ? [other, this] : [this, other];
-    return small.where(large, (group) => large.has(group));
+    return small.where(large, (offering) => large.has(offering));
   }
 
-  withLabel(key: string, value: string | undefined): GroupSet {
-    return this.#byValue(key).get(value) ?? new GroupSet([]);
+  withLabel(key: string, value: string | undefined): OfferingSet {
+    return this.#byValue(key).get(value) ?? new OfferingSet([]);
   }
 
-  cells(keys: readonly string[]): readonly Cell[] {
-    return getOrCreate(this.#cells, keys.join(), () => this.#split(keys));
+  byDomain(keys: readonly string[]): readonly DomainOfferings[] {
+    return getOrCreate(this.#byDomain, keys.join(), () => this.#split(keys));
   }
 
-  #byValue(key: string): ReadonlyMap<string | undefined, GroupSet> {
+  #byValue(key: string): ReadonlyMap<string | undefined, OfferingSet> {
     let parts = this.#parts.get(key);
     if (!parts) {
       const byValue = [...groupBy(this.all, labelReader(key))];
       parts = new Map(
-        byValue.map(([value, groups]) => [value, byValue.length === 1 ? this : new GroupSet(groups, this.#root)]),
+        byValue.map(([value, offerings]) => [
+          value,
+          byValue.length === 1 ? this : new OfferingSet(offerings, this.#root),
+        ]),
       );
       this.#parts.set(key, parts);
     }
     return parts;
   }
 
-  #split([key, ...rest]: readonly string[]): Cell[] {
-    if (key === undefined) return [{ domains: {}, groups: this }];
+  #split([key, ...rest]: readonly string[]): DomainOfferings[] {
+    if (key === undefined) return [{ domains: {}, offerings: this }];
     return [...this.#byValue(key)].flatMap(([value, part]) =>
-      part.cells(rest).map(({ domains, groups }) => ({
+      part.byDomain(rest).map(({ domains, offerings }) => ({
         domains: value === undefined ? domains : { ...domains, [key]: value },
-        groups,
+        offerings,
       })),
     );
   }
 
-  #hasAll(groups: readonly NodeGroup[]): boolean {
-    return groups.every((group) => this.has(group));
+  #hasAll(offerings: readonly NodeOffering[]): boolean {
+    return offerings.every((offering) => this.has(offering));
   }
 }
 
-function leastChargesOf(groups: readonly [NodeGroup, ...NodeGroup[]]): Vector {
+function leastUsageOf(offerings: readonly [NodeOffering, ...NodeOffering[]]): Vector {
   return combined(
-    groups[0].charges,
-    groups.map((group) => group.charges),
+    offerings[0].limitUsage,
+    offerings.map((offering) => offering.limitUsage),
     Math.min,
   );
 }

@@ -8,12 +8,12 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { QuantityError } from '../../model/values/quantity.ts';
 import { standardKey } from '../../scheduling/place.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
-import { customLabelSets, type LabelWishes } from './custom-labels.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import { customLabelSets, type RequestedLabels } from './custom-labels.ts';
 import { type LearnedMemory, learnedMemory } from './learned-memory.ts';
-import { type Machine, type Pool, type Site, typeLabel } from './node-offering.ts';
-import { obstacleTo } from './obstacles.ts';
-import { verdicts } from './selection.ts';
+import { type Placement, type ResolvedProvisioner, type SizedInstanceType, typeLabel } from './node-offering.ts';
+import { launchBlockerOf } from './obstacles.ts';
+import { cachedTest } from './selection.ts';
 
 export const DEFAULT_REQUIREMENTS = requirementsOfLabels({
   [LABEL.os]: 'linux',
@@ -22,7 +22,7 @@ export const DEFAULT_REQUIREMENTS = requirementsOfLabels({
 });
 
 const TYPE_KEYS = new Set<string>([LABEL.os, LABEL.arch, LABEL.instanceType]);
-const SITE_KEYS = new Set<string>([
+const PLACEMENT_KEYS = new Set<string>([
   LABEL.region,
   LABEL.zone,
   LABEL.zoneId,
@@ -32,39 +32,48 @@ const SITE_KEYS = new Set<string>([
   LABEL.provisionerName,
 ]);
 
-export interface PoolContext {
+export interface ResolveContext {
   snapshot: Snapshot;
   catalog: Catalog;
-  fleet: readonly FleetNode[];
-  wishes: LabelWishes;
+  nodes: readonly ClusterNode[];
+  requestedLabels: RequestedLabels;
 }
 
 /** Whether a label follows from the instance type, from where and how it is launched, or is the provisioner's own. */
-export function sourceOf(key: string, { instanceTypes }: Catalog): 'type' | 'site' | 'custom' {
-  if (SITE_KEYS.has(key)) return 'site';
+export function labelSourceOf(key: string, { instanceTypes }: Catalog): 'type' | 'site' | 'custom' {
+  if (PLACEMENT_KEYS.has(key)) return 'site';
   if (TYPE_KEYS.has(key) || key.startsWith('karpenter.k8s.aws/instance-')) return 'type';
   return instanceTypes.some(({ labels }) => Object.hasOwn(labels, key)) ? 'type' : 'custom';
 }
 
-export function poolOf(provisioner: Provisioner, { snapshot, catalog, fleet, wishes }: PoolContext): Pool {
+export function resolveProvisioner(
+  provisioner: Provisioner,
+  { snapshot, catalog, nodes, requestedLabels }: ResolveContext,
+): ResolvedProvisioner {
   const { name } = provisioner.metadata;
   const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === provisioner.spec.nodeTemplate);
-  const cause = obstacleTo(provisioner, template, snapshot);
+  const cause = launchBlockerOf(provisioner, template, snapshot);
   const requirements = requirementsOf(provisioner);
-  const pool = { name, provisioner, requirements, obstacle: cause && { provisioner: name, ...cause } };
-  if (!template) return { ...pool, machines: [], sites: [] };
+  const resolved = { ...provisioner, name, requirements, blockedBy: cause && { provisioner: name, ...cause } };
+  if (!template) return { ...resolved, instanceTypes: [], placements: [] };
 
-  const from = (source: string): Requirement[] => requirements.filter(({ key }) => sourceOf(key, catalog) === source);
+  const from = (source: string): Requirement[] =>
+    requirements.filter(({ key }) => labelSourceOf(key, catalog) === source);
   const onSite = from('site');
-  const sites = sitesOf(name, template, catalog, customLabelSets(from('custom'), wishes));
+  const placements = placementsOf(name, template, catalog, customLabelSets(from('custom'), requestedLabels));
   const types = withImage(template, typesMeeting(from('type'), catalog.instanceTypes));
   try {
-    const machines = machinesOf(types, template, learnedMemory(template.metadata.name, snapshot, fleet));
-    return { ...pool, machines, sites: sites.filter(({ labels }) => meetsAll(onSite, labels)) };
+    const instanceTypes = sizeInstanceTypes(types, template, learnedMemory(template.metadata.name, snapshot, nodes));
+    return { ...resolved, instanceTypes, placements: placements.filter(({ labels }) => meetsAll(onSite, labels)) };
   } catch (error) {
     if (!(error instanceof QuantityError)) throw error;
     const message = `NodeTemplate ${template.metadata.name} has a bad kubelet setting: ${error.message}.`;
-    return { ...pool, machines: [], sites: [], obstacle: { provisioner: name, code: 'NodeTemplateNotReady', message } };
+    return {
+      ...resolved,
+      instanceTypes: [],
+      placements: [],
+      blockedBy: { provisioner: name, code: 'NodeTemplateNotReady', message },
+    };
   }
 }
 
@@ -73,7 +82,7 @@ export function typesMeeting(
   types: readonly InstanceType[],
 ): readonly InstanceType[] {
   return requirements.reduce((kept, rule) => {
-    const isAllowed = verdicts(rule);
+    const isAllowed = cachedTest(rule);
     return kept.filter((type) => isAllowed(typeLabel(type, rule.key)));
   }, types);
 }
@@ -91,7 +100,7 @@ export function zonesOf({ status }: NodeTemplate, { zones, zoneIds }: Catalog): 
   );
 }
 
-function requirementsOf({ spec }: Provisioner): Pool['requirements'] {
+function requirementsOf({ spec }: Provisioner): ResolvedProvisioner['requirements'] {
   const own = [...spec.requirements, ...requirementsOfLabels(spec.labels)]
     .map((requirement) => ({ ...requirement, key: standardKey(requirement.key) }))
     .filter(({ key }) => key !== LABEL.hostname);
@@ -104,11 +113,11 @@ function withImage({ status }: NodeTemplate, types: readonly InstanceType[]): re
   return types.filter((type) => served.has(type));
 }
 
-function machinesOf(
+function sizeInstanceTypes(
   types: readonly InstanceType[],
   template: NodeTemplate,
   learned: ReadonlyMap<string, LearnedMemory>,
-): Machine[] {
+): SizedInstanceType[] {
   const sizeOf = nodeSizer(template.spec);
   return types.map((type) => {
     const memory = learned.get(type.name);
@@ -133,7 +142,12 @@ function hasAccelerator({ accelerators, labels }: InstanceType): boolean {
   return 'karpenter.k8s.aws/instance-gpu-name' in labels || 'karpenter.k8s.aws/instance-accelerator-name' in labels;
 }
 
-function sitesOf(name: string, template: NodeTemplate, catalog: Catalog, customLabels: readonly Labels[]): Site[] {
+function placementsOf(
+  name: string,
+  template: NodeTemplate,
+  catalog: Catalog,
+  customLabels: readonly Labels[],
+): Placement[] {
   const zones = [...zonesOf(template, catalog)];
   return customLabels.flatMap((custom) =>
     capacityTypeSchema.options.flatMap((capacityType) => {

@@ -1,18 +1,18 @@
 import { groupBy } from '../../model/values/collections.ts';
 import { isAccelerator } from '../offerings/resolve-provisioner.ts';
-import type { Draft } from './draft.ts';
-import { seatOnExisting } from './free-room.ts';
-import { type Cohort, Demand, hasAffinity } from './pod-groups.ts';
+import type { PlanDraft } from './draft.ts';
+import { fillExisting } from './free-room.ts';
+import { hasAffinity, PendingGroup, type PodGroup } from './pod-groups.ts';
 import { placeAll } from './rounds.ts';
 import { seedDomains } from './singly.ts';
 
-export interface Attempt {
-  draft: Draft;
+export interface PlacementAttempt {
+  draft: PlanDraft;
   /** The demands that still have pods without a place. */
-  stranded: readonly Demand[];
+  unplaced: readonly PendingGroup[];
 }
 
-interface Strategy {
+interface PlacementStrategy {
   /** Finish with each priority before the next is looked at. */
   byPriority?: boolean;
   /** Give every domain of a spread a node first. A domain without one stalls the spread in all the others. */
@@ -25,75 +25,81 @@ interface Strategy {
  * some waiting, the room may have gone to the wrong pods, so ever more careful strategies are tried.
  * `newDraft` starts an empty plan for these demands.
  */
-export function bestAttempt(cohorts: readonly Cohort[], newDraft: (demands: readonly Demand[]) => Draft): Attempt {
-  const attempt = (strategy: Strategy): Attempt => {
-    const demands = cohorts.map(
-      (cohort) => new Demand(cohort, strategy.dropsPreferences ? cohort.variants.length - 1 : 0),
+export function bestAttempt(
+  groups: readonly PodGroup[],
+  newDraft: (pendingGroups: readonly PendingGroup[]) => PlanDraft,
+): PlacementAttempt {
+  const attempt = (strategy: PlacementStrategy): PlacementAttempt => {
+    const pendingGroups = groups.map(
+      (group) => new PendingGroup(group, strategy.dropsPreferences ? group.variants.length - 1 : 0),
     );
-    return follow(strategy, newDraft(demands), demands);
+    return tryStrategy(strategy, newDraft(pendingGroups), pendingGroups);
   };
   let best = attempt({});
-  if (best.stranded.length === 0) return best;
+  if (best.unplaced.length === 0) return best;
 
-  const precautions: Strategy[] = [];
-  if (cohorts.some(({ shape }) => shape.priority !== cohorts[0]?.shape.priority))
-    precautions.push({ byPriority: true });
-  if (best.draft.market.limits.length > 0 && best.stranded.some((demand) => isSpread(demand, best.draft))) {
+  const precautions: PlacementStrategy[] = [];
+  if (groups.some(({ shape }) => shape.priority !== groups[0]?.shape.priority)) precautions.push({ byPriority: true });
+  if (best.draft.index.limits.length > 0 && best.unplaced.some((pending) => isSpread(pending, best.draft))) {
     precautions.push({ seedsDomains: true });
   }
-  if (cohorts.some(({ variants }) => variants.length > 1)) precautions.push({ dropsPreferences: true });
-  const strategy: Strategy = {};
+  if (groups.some(({ variants }) => variants.length > 1)) precautions.push({ dropsPreferences: true });
+  const strategy: PlacementStrategy = {};
   for (const precaution of precautions) {
-    if (!best.stranded.some((demand) => isCrowdedOut(demand, best.draft))) break;
+    if (!best.unplaced.some((pending) => wasDisplaced(pending, best.draft))) break;
     const next = attempt(Object.assign(strategy, precaution));
-    if (strandsFewer(next, best)) best = next;
+    if (placesMore(next, best)) best = next;
   }
   return best;
 }
 
-function follow({ byPriority, seedsDomains }: Strategy, draft: Draft, demands: Demand[]): Attempt {
-  const classes = byPriority ? [...groupBy(demands, priorityOf).values()] : [demands];
-  let stranded: Demand[] = [];
+function tryStrategy(
+  { byPriority, seedsDomains }: PlacementStrategy,
+  draft: PlanDraft,
+  pendingGroups: PendingGroup[],
+): PlacementAttempt {
+  const classes = byPriority ? [...groupBy(pendingGroups, priorityOf).values()] : [pendingGroups];
+  let unplaced: PendingGroup[] = [];
   for (const wave of classes.flatMap(acceleratedFirst)) {
-    for (const demand of seedsDomains ? wave : []) {
-      if (demand.cohort.hold || !isSpread(demand, draft)) continue;
-      seatOnExisting(draft, demand);
-      seedDomains(draft, demand);
+    for (const pending of seedsDomains ? wave : []) {
+      if (pending.group.hold || !isSpread(pending, draft)) continue;
+      fillExisting(draft, pending);
+      seedDomains(draft, pending);
     }
-    stranded = placeAll(draft, stranded.concat(wave));
+    unplaced = placeAll(draft, unplaced.concat(wave));
   }
-  return { draft, stranded };
+  return { draft, unplaced };
 }
 
-function isSpread({ shape }: Demand, draft: Draft): boolean {
+function isSpread({ shape }: PendingGroup, draft: PlanDraft): boolean {
   return draft.needsOf(shape).domainRules.some(({ kind }) => kind === 'spread');
 }
 
-const priorityOf = ({ cohort }: Demand): number => cohort.shape.priority;
+const priorityOf = ({ group }: PendingGroup): number => group.shape.priority;
 
 /** Accelerator nodes come with more CPU and memory than their pods use, which other pods can then have for free. */
-function acceleratedFirst(demands: readonly Demand[]): Demand[][] {
-  const goesFirst = ({ shape }: Demand): boolean =>
+function acceleratedFirst(pendingGroups: readonly PendingGroup[]): PendingGroup[][] {
+  const goesFirst = ({ shape }: PendingGroup): boolean =>
     Object.keys(shape.requests).some(isAccelerator) && !hasAffinity(shape);
-  const waves = groupBy(demands, goesFirst);
+  const waves = groupBy(pendingGroups, goesFirst);
   return [waves.get(true), waves.get(false)].flatMap((wave) => (wave ? [wave] : []));
 }
 
 /** Whether the pod could have had a place if others had not come first. */
-function isCrowdedOut({ cohort }: Demand, draft: Draft): boolean {
-  const { allowed, size } = draft.needsOf(cohort.shape);
+function wasDisplaced({ group }: PendingGroup, draft: PlanDraft): boolean {
+  const { allowed, size } = draft.needsOf(group.shape);
   return draft.existing.tookPods || allowed.holds(size);
 }
 
 /** Compares the pods left waiting at the highest priority where the attempts differ. */
-function strandsFewer(next: Attempt, best: Attempt): boolean {
+function placesMore(next: PlacementAttempt, best: PlacementAttempt): boolean {
   const difference = new Map<number, number>();
-  for (const [{ stranded }, sign] of [
+  for (const [{ unplaced }, sign] of [
     [next, 1],
     [best, -1],
   ] as const) {
-    for (const demand of stranded) {
-      difference.set(priorityOf(demand), (difference.get(priorityOf(demand)) ?? 0) + sign * demand.count);
+    for (const pending of unplaced) {
+      difference.set(priorityOf(pending), (difference.get(priorityOf(pending)) ?? 0) + sign * pending.count);
     }
   }
   const [highest] = [...difference].filter(([, more]) => more !== 0).sort(([a], [b]) => b - a);

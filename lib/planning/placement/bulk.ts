@@ -1,16 +1,16 @@
 import { getOrCreate } from '../../model/values/collections.ts';
 import { seededRandom } from '../../model/values/random.ts';
 import { capsOf } from '../offerings/host-counts.ts';
-import { assignDomains, type Lot, type Step } from './domains.ts';
-import type { Draft } from './draft.ts';
+import { assignDomains, type DomainPodGroup, type DomainStep } from './domains.ts';
+import type { PlanDraft } from './draft.ts';
 import { narrowOrders } from './expanders.ts';
 import type { NewNode } from './new-node.ts';
-import { cheapestNodes, type Order } from './packing.ts';
-import type { Demand } from './pod-groups.ts';
+import { cheapestNodes, type PackRequest } from './packing.ts';
+import type { PendingGroup } from './pod-groups.ts';
 import { shrink } from './resizing.ts';
 
 /** Room that the packer has set aside for a lot on one node. */
-interface Berth {
+interface Allocation {
   node: NewNode;
   count: number;
 }
@@ -18,45 +18,56 @@ interface Berth {
 const SEED = 1;
 
 /** Buys nodes for many pods at once: gives them domains, packs tier after tier, then places them. Returns the nodes. */
-export function buyInBulk(draft: Draft, demands: readonly Demand[]): NewNode[] {
-  const { lots, steps } = assignDomains(draft, demands);
-  const { berths, nodes } = buyFor(draft, lots);
-  embark(draft, steps, berths);
-  const underfilled = new Set([...berths.values()].flat().map(({ node }) => node));
+export function buyInBulk(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): NewNode[] {
+  const { domainGroups, steps } = assignDomains(draft, pendingGroups);
+  const { allocations, nodes } = buyFor(draft, domainGroups);
+  assignAll(draft, steps, allocations);
+  const underfilled = new Set([...allocations.values()].flat().map(({ node }) => node));
   for (const node of underfilled) {
-    if (node.contents.length === 0) draft.discard(node);
+    if (node.contents.length === 0) draft.removeNode(node);
     else shrink(draft, node);
   }
   return nodes.filter((node) => draft.nodes.has(node));
 }
 
 /** Buys nodes that would hold these pods, and leaves them empty. */
-export function openNodesFor(draft: Draft, demands: readonly Demand[]): NewNode[] {
-  return buyFor(draft, assignDomains(draft, demands).lots).nodes;
+export function openNodesFor(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): NewNode[] {
+  return buyFor(draft, assignDomains(draft, pendingGroups).domainGroups).nodes;
 }
 
-function buyFor(draft: Draft, lots: readonly Lot[]): { berths: Map<Lot, Berth[]>; nodes: NewNode[] } {
-  const { market } = draft;
+function buyFor(
+  draft: PlanDraft,
+  domainGroups: readonly DomainPodGroup[],
+): { allocations: Map<DomainPodGroup, Allocation[]>; nodes: NewNode[] } {
+  const { index } = draft;
   const random = seededRandom(SEED);
-  const left = new Map(lots.map((lot) => [lot, lot.count]));
-  const berths = new Map<Lot, Berth[]>();
+  const left = new Map(domainGroups.map((domainGroup) => [domainGroup, domainGroup.count]));
+  const allocations = new Map<DomainPodGroup, Allocation[]>();
   const nodes: NewNode[] = [];
   for (;;) {
-    const orders: Order<Lot>[] = [];
-    for (const [lot, count] of left) {
-      const { size, shape } = lot.needs;
-      const best = count > 0 && market.bestTier(lot.groups, size, draft.budgets);
-      if (best) orders.push({ lot, count, size, rules: capsOf(shape), priority: shape.priority, groups: best.groups });
+    const orders: PackRequest<DomainPodGroup>[] = [];
+    for (const [domainGroup, count] of left) {
+      const { size, shape } = domainGroup.needs;
+      const best = count > 0 && index.bestTier(domainGroup.offerings, size, draft.remainingLimits);
+      if (best)
+        orders.push({
+          domainGroup,
+          count,
+          size,
+          rules: capsOf(shape),
+          priority: shape.priority,
+          offerings: best.offerings,
+        });
     }
-    const chosen = market.chain && orders.length > 0 ? narrowOrders(draft, orders, market.chain, random) : orders;
-    const purchases = chosen.length > 0 ? cheapestNodes(chosen, draft.budgets) : [];
-    if (purchases.length === 0) return { berths, nodes };
-    for (const { group, contents } of purchases) {
-      const node = draft.open(group);
+    const chosen = index.expanders && orders.length > 0 ? narrowOrders(draft, orders, index.expanders, random) : orders;
+    const purchases = chosen.length > 0 ? cheapestNodes(chosen, draft.remainingLimits) : [];
+    if (purchases.length === 0) return { allocations, nodes };
+    for (const { offering, contents } of purchases) {
+      const node = draft.addNode(offering);
       nodes.push(node);
-      for (const { lot, count } of contents) {
-        getOrCreate(berths, lot, () => []).push({ node, count });
-        left.set(lot, (left.get(lot) ?? 0) - count);
+      for (const { domainGroup, count } of contents) {
+        getOrCreate(allocations, domainGroup, () => []).push({ node, count });
+        left.set(domainGroup, (left.get(domainGroup) ?? 0) - count);
       }
     }
   }
@@ -66,30 +77,40 @@ function buyFor(draft: Draft, lots: readonly Lot[]): { berths: Map<Lot, Berth[]>
  * Places the pods in the order in which they got their domains, checking each against those really placed. When a
  * limit left some without a node, others' rules may no longer hold, and they stay out too. Their berths remain.
  */
-function embark(draft: Draft, steps: readonly Step[], berths: Map<Lot, Berth[]>): void {
+function assignAll(
+  draft: PlanDraft,
+  steps: readonly DomainStep[],
+  allocations: Map<DomainPodGroup, Allocation[]>,
+): void {
   for (const step of steps) {
-    if ('lot' in step) board(draft, step.lot, step.count, berths);
-    else if (draft.existing.fits(step.demand.shapeAt(step.vacancy.level), step.vacancy.node)) {
-      draft.seat(step.demand, step.vacancy);
+    if ('domainGroup' in step) assignGroup(draft, step.domainGroup, step.count, allocations);
+    else if (draft.existing.fits(step.pending.shapeAt(step.fit.level), step.fit.node)) {
+      draft.placeOnExisting(step.pending, step.fit);
     }
   }
-  for (let boarded = 1; boarded > 0; ) {
-    boarded = 0;
-    for (const lot of berths.keys()) boarded += board(draft, lot, lot.count, berths);
+  for (let assigned = 1; assigned > 0; ) {
+    assigned = 0;
+    for (const domainGroup of allocations.keys())
+      assigned += assignGroup(draft, domainGroup, domainGroup.count, allocations);
   }
 }
 
-function board(draft: Draft, lot: Lot, most: number, berths: Map<Lot, Berth[]>): number {
-  const own = berths.get(lot) ?? [];
+function assignGroup(
+  draft: PlanDraft,
+  domainGroup: DomainPodGroup,
+  most: number,
+  allocations: Map<DomainPodGroup, Allocation[]>,
+): number {
+  const own = allocations.get(domainGroup) ?? [];
   let left = most;
-  for (let berth = own.at(-1); berth && left > 0; berth = own.at(-1)) {
-    const count = Math.min(left, berth.count, draft.admittance(berth.node, lot.needs));
-    if (count <= 0 || !draft.allowedWith(berth.node, lot.needs).has(berth.node.group)) break;
-    draft.put(berth.node, lot.demand, lot.level, count);
+  for (let allocation = own.at(-1); allocation && left > 0; allocation = own.at(-1)) {
+    const count = Math.min(left, allocation.count, draft.roomByTopology(allocation.node, domainGroup.needs));
+    if (count <= 0 || !draft.allowedWith(allocation.node, domainGroup.needs).has(allocation.node.offering)) break;
+    draft.placeOnNew(allocation.node, domainGroup.pending, domainGroup.level, count);
     left -= count;
-    berth.count -= count;
-    if (berth.count === 0) own.pop();
+    allocation.count -= count;
+    if (allocation.count === 0) own.pop();
   }
-  if (own.length === 0) berths.delete(lot);
+  if (own.length === 0) allocations.delete(domainGroup);
   return most - left;
 }

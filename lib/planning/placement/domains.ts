@@ -1,44 +1,44 @@
 import { getOrCreate, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { bulkOf } from '../../model/values/resources.ts';
-import type { Cell, GroupSet } from '../offerings/offering-set.ts';
+import type { DomainOfferings, OfferingSet } from '../offerings/offering-set.ts';
 import { fitsIn } from '../offerings/vectors.ts';
-import type { Draft } from './draft.ts';
-import type { Vacancy } from './existing-nodes.ts';
-import type { Needs } from './needs.ts';
-import { type Demand, hasAffinity } from './pod-groups.ts';
+import type { PlanDraft } from './draft.ts';
+import type { ExistingFit } from './existing-nodes.ts';
+import type { NodeNeeds } from './needs.ts';
+import { hasAffinity, type PendingGroup } from './pod-groups.ts';
 
 /** Pods of one demand that are to get new nodes in the same domains. */
-export interface Lot {
-  demand: Demand;
+export interface DomainPodGroup {
+  pending: PendingGroup;
   level: number;
-  needs: Needs;
+  needs: NodeNeeds;
   /** What is for sale to them there, in any tier. */
-  groups: GroupSet;
+  offerings: OfferingSet;
   count: number;
 }
 
 /** Pods in an order in which each one's rules hold, given those before it. */
-export type Step = { lot: Lot; count: number } | { demand: Demand; vacancy: Vacancy };
+export type DomainStep = { domainGroup: DomainPodGroup; count: number } | { pending: PendingGroup; fit: ExistingFit };
 
 /** A cell in which a node can be bought for a pod. */
-export interface Opening extends Cell {
+export interface DomainOption extends DomainOfferings {
   tier: number;
 }
 
 /** The cells in which the pod could get a new node if its topology rules let it, the best tier first. */
-export function openingsFor(draft: Draft, needs: Needs): Opening[] {
-  const openings: Opening[] = [];
-  for (const { domains, groups: allowed } of needs.allowed.cells(needs.domainKeys)) {
-    const groups = draft.market.forSale(allowed, needs.size);
-    const best = draft.market.bestTier(groups, needs.size, draft.budgets);
-    if (best) openings.push({ domains, groups, tier: best.tier });
+export function domainOptionsFor(draft: PlanDraft, needs: NodeNeeds): DomainOption[] {
+  const options: DomainOption[] = [];
+  for (const { domains, offerings: allowed } of needs.allowed.byDomain(needs.domainKeys)) {
+    const offerings = draft.index.purchasable(allowed, needs.size);
+    const best = draft.index.bestTier(offerings, needs.size, draft.remainingLimits);
+    if (best) options.push({ domains, offerings, tier: best.tier });
   }
-  return openings.length > 1 ? openings.sort((a, b) => a.tier - b.tier) : openings;
+  return options.length > 1 ? options.sort((a, b) => a.tier - b.tier) : options;
 }
 
 /** How many more of these pods may enter a cell now. */
-export function roomIn(draft: Draft, { domainRules }: Needs, { domains }: Cell): number {
+export function roomIn(draft: PlanDraft, { domainRules }: NodeNeeds, { domains }: DomainOfferings): number {
   let room = Infinity;
   for (const rule of domainRules) {
     const domain = domains[rule.counter.key];
@@ -52,12 +52,15 @@ export function roomIn(draft: Draft, { domainRules }: Needs, { domains }: Cell):
  * preference that cannot be met is given up here, so its pods are packed together with the others. The draft is left
  * as it was.
  */
-export function assignDomains(draft: Draft, demands: readonly Demand[]): { lots: Lot[]; steps: Step[] } {
-  const assignment = new Assignment(draft, demands);
-  let open = leastChoiceFirst(draft, demands);
+export function assignDomains(
+  draft: PlanDraft,
+  pendingGroups: readonly PendingGroup[],
+): { domainGroups: DomainPodGroup[]; steps: DomainStep[] } {
+  const assignment = new DomainAssigner(draft, pendingGroups);
+  let open = leastChoiceFirst(draft, pendingGroups);
   for (let progress = true; progress; ) {
     const before = assignment.steps.length;
-    open = open.filter((demand) => assignment.assign(demand) > 0);
+    open = open.filter((pending) => assignment.assign(pending) > 0);
     progress = assignment.steps.length > before;
   }
   assignment.undo();
@@ -65,50 +68,50 @@ export function assignDomains(draft: Draft, demands: readonly Demand[]): { lots:
 }
 
 /** Among pods that keep each other out of domains, those with the fewest to choose from choose first. */
-function leastChoiceFirst(draft: Draft, demands: readonly Demand[]): readonly Demand[] {
-  const choices = new Map<Demand, number>();
-  for (const demand of demands) {
-    const { domainRules, domainKeys, allowed } = draft.needsOf(demand.cohort.shape);
+function leastChoiceFirst(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): readonly PendingGroup[] {
+  const choices = new Map<PendingGroup, number>();
+  for (const pending of pendingGroups) {
+    const { domainRules, domainKeys, allowed } = draft.needsOf(pending.group.shape);
     if (domainRules.some(({ kind }) => kind === 'antiAffinity' || kind === 'repelled')) {
-      choices.set(demand, allowed.cells(domainKeys).length);
+      choices.set(pending, allowed.byDomain(domainKeys).length);
     }
   }
   const rivals = [...choices].sort(([, a], [, b]) => a - b).reverse();
-  return demands.map((demand) => (choices.has(demand) && rivals.pop()?.[0]) || demand);
+  return pendingGroups.map((pending) => (choices.has(pending) && rivals.pop()?.[0]) || pending);
 }
 
-class Assignment {
-  readonly lots: Lot[] = [];
-  readonly steps: Step[] = [];
-  readonly #draft: Draft;
-  readonly #demands: readonly Demand[];
-  readonly #left = new Map<Demand, number>();
+class DomainAssigner {
+  readonly domainGroups: DomainPodGroup[] = [];
+  readonly steps: DomainStep[] = [];
+  readonly #draft: PlanDraft;
+  readonly #demands: readonly PendingGroup[];
+  readonly #left = new Map<PendingGroup, number>();
   readonly #undo: (() => void)[] = [];
   /** By cell, the bulk of the pods that were sent there. */
   readonly #loads = new Map<string, number>();
   #zonesInUse: Set<string> | undefined;
 
-  constructor(draft: Draft, demands: readonly Demand[]) {
+  constructor(draft: PlanDraft, pendingGroups: readonly PendingGroup[]) {
     this.#draft = draft;
-    this.#demands = demands;
+    this.#demands = pendingGroups;
   }
 
   /** Returns how many of the demand's pods still have no domain. */
-  assign(demand: Demand): number {
-    let left = this.#left.get(demand) ?? demand.count;
+  assign(pending: PendingGroup): number {
+    let left = this.#left.get(pending) ?? pending.count;
     for (;;) {
-      const needs = this.#draft.needsOf(demand.shape);
-      if (needs.follows || needs.leads) return 0;
-      const openings = openingsFor(this.#draft, needs);
+      const needs = this.#draft.needsOf(pending.shape);
+      if (needs.hasHostAffinity || needs.isHostAffinityTarget) return 0;
+      const options = domainOptionsFor(this.#draft, needs);
       left =
         needs.domainKeys.length > 0
-          ? this.#distribute(demand, needs, openings, left)
-          : this.#keepTogether(demand, needs, openings, left);
+          ? this.#distribute(pending, needs, options, left)
+          : this.#keepTogether(pending, needs, options, left);
       // An affinity may yet be met by a pod that comes later.
-      const mayWait = openings.length > 0 && hasAffinity(needs.shape);
-      if (left === 0 || mayWait || !demand.relax()) break;
+      const mayWait = options.length > 0 && hasAffinity(needs.shape);
+      if (left === 0 || mayWait || !pending.relax()) break;
     }
-    if (left > 0) this.#left.set(demand, left);
+    if (left > 0) this.#left.set(pending, left);
     return left;
   }
 
@@ -116,103 +119,107 @@ class Assignment {
     for (const undo of this.#undo) undo();
   }
 
-  #keepTogether(demand: Demand, needs: Needs, openings: readonly Opening[], count: number): number {
-    const only = openings[0];
+  #keepTogether(pending: PendingGroup, needs: NodeNeeds, options: readonly DomainOption[], count: number): number {
+    const only = options[0];
     if (!only) return count;
-    const lot = { demand, level: demand.level, needs, groups: only.groups, count };
-    this.lots.push(lot);
-    this.steps.push({ lot, count });
+    const domainGroup = { pending, level: pending.level, needs, offerings: only.offerings, count };
+    this.domainGroups.push(domainGroup);
+    this.steps.push({ domainGroup, count });
     return 0;
   }
 
-  #distribute(demand: Demand, needs: Needs, openings: readonly Opening[], count: number): number {
-    const cheapest = openings.length > 1 ? this.#cheapestFirst(openings, needs) : openings;
-    const fillsAll = count >= openings.length && needs.domainRules.some(({ kind }) => kind === 'spread');
+  #distribute(pending: PendingGroup, needs: NodeNeeds, options: readonly DomainOption[], count: number): number {
+    const cheapest = options.length > 1 ? this.#cheapestFirst(options, needs) : options;
+    const fillsAll = count >= options.length && needs.domainRules.some(({ kind }) => kind === 'spread');
     const ordered = fillsAll ? this.#lightestFirst(cheapest) : cheapest;
-    const lots = new Map<Opening, Lot>();
+    const domainGroups = new Map<DomainOption, DomainPodGroup>();
     let left = count;
     while (left > 0) {
-      const vacancy = needs.domainRules.length > 0 ? this.#draft.existing.vacancyFor(demand) : undefined;
-      if (vacancy?.level === demand.level) {
-        this.#undo.push(this.#draft.existing.reserve(needs.shape, vacancy.node));
-        this.steps.push({ demand, vacancy });
+      const fit = needs.domainRules.length > 0 ? this.#draft.existing.findFit(pending) : undefined;
+      if (fit?.level === pending.level) {
+        this.#undo.push(this.#draft.existing.reserve(needs.shape, fit.node));
+        this.steps.push({ pending, fit });
         left--;
         continue;
       }
       const next = this.#next(needs, ordered, left);
       if (!next) break;
-      const lot = getOrCreate(lots, next.opening, () => this.#newLot(demand, needs, next.opening));
-      lot.count += next.count;
+      const domainGroup = getOrCreate(domainGroups, next.option, () => this.#newLot(pending, needs, next.option));
+      domainGroup.count += next.count;
       left -= next.count;
-      this.steps.push({ lot, count: next.count });
-      this.#draft.topology.addInDomains(needs.shape, next.opening.domains, next.count);
-      this.#loads.set(keyOf(next.opening), this.#loadOf(next.opening) + next.count * bulkOf(needs.shape.requests));
+      this.steps.push({ domainGroup, count: next.count });
+      this.#draft.topology.addInDomains(needs.shape, next.option.domains, next.count);
+      this.#loads.set(keyOf(next.option), this.#loadOf(next.option) + next.count * bulkOf(needs.shape.requests));
     }
     return left;
   }
 
-  #newLot(demand: Demand, needs: Needs, { domains, groups }: Opening): Lot {
-    const lot = { demand, level: demand.level, needs, groups, count: 0 };
-    this.lots.push(lot);
-    this.#undo.push(() => this.#draft.topology.addInDomains(needs.shape, domains, -lot.count));
+  #newLot(pending: PendingGroup, needs: NodeNeeds, { domains, offerings }: DomainOption): DomainPodGroup {
+    const domainGroup = { pending, level: pending.level, needs, offerings: offerings, count: 0 };
+    this.domainGroups.push(domainGroup);
+    this.#undo.push(() => this.#draft.topology.addInDomains(needs.shape, domains, -domainGroup.count));
     const zone = domains[LABEL.zone];
     if (zone !== undefined) this.#zonesInUse?.add(zone);
-    return lot;
+    return domainGroup;
   }
 
   /**
    * The first opening takes all that the rules let it, so that few domains need a node. But pods that count towards a
    * spread without obeying it go where there are fewest, so as not to stand in the way of those that do.
    */
-  #next(needs: Needs, openings: readonly Opening[], left: number): { opening: Opening; count: number } | undefined {
-    const { unheeded } = needs;
-    let best: { opening: Opening; crowd: number } | undefined;
-    for (const opening of openings) {
-      const room = roomIn(this.#draft, needs, opening);
+  #next(
+    needs: NodeNeeds,
+    options: readonly DomainOption[],
+    left: number,
+  ): { option: DomainOption; count: number } | undefined {
+    const { foreignSpreadCounters } = needs;
+    let best: { option: DomainOption; crowd: number } | undefined;
+    for (const option of options) {
+      const room = roomIn(this.#draft, needs, option);
       if (room <= 0) continue;
-      if (unheeded.length === 0) return { opening, count: Math.min(room, left) };
-      const crowd = sumBy(unheeded, (counter) =>
-        this.#draft.topology.count(counter, opening.domains[counter.key] ?? ''),
+      if (foreignSpreadCounters.length === 0) return { option, count: Math.min(room, left) };
+      const crowd = sumBy(foreignSpreadCounters, (counter) =>
+        this.#draft.topology.count(counter, option.domains[counter.key] ?? ''),
       );
-      if (!best || (opening.tier === best.opening.tier && crowd < best.crowd)) best = { opening, crowd };
+      if (!best || (option.tier === best.option.tier && crowd < best.crowd)) best = { option, crowd };
     }
-    return best && { opening: best.opening, count: 1 };
+    return best && { option: best.option, count: 1 };
   }
 
   /**
    * For a spread that needs every domain anyway. kube-scheduler sends its odd pods to any of them, so a plan that gave
    * those of every spread to the same one would leave the others short of room.
    */
-  #lightestFirst(openings: readonly Opening[]): Opening[] {
-    return openings.toSorted((a, b) => a.tier - b.tier || this.#loadOf(a) - this.#loadOf(b));
+  #lightestFirst(options: readonly DomainOption[]): DomainOption[] {
+    return options.toSorted((a, b) => a.tier - b.tier || this.#loadOf(a) - this.#loadOf(b));
   }
 
-  #loadOf(cell: Cell): number {
-    return this.#loads.get(keyOf(cell)) ?? 0;
+  #loadOf(inDomain: DomainOfferings): number {
+    return this.#loads.get(keyOf(inDomain)) ?? 0;
   }
 
   /** Within a tier: zones that need a node anyway, then by the price of the smallest node that would do. */
-  #cheapestFirst(openings: readonly Opening[], { size }: Needs): Opening[] {
+  #cheapestFirst(options: readonly DomainOption[], { size }: NodeNeeds): DomainOption[] {
     this.#zonesInUse ??= zonesInUse(this.#draft, this.#demands);
     const zones = this.#zonesInUse;
-    return openings
-      .map((opening) => ({
-        opening,
-        isNew: zones.has(opening.domains[LABEL.zone] ?? '') ? 0 : 1,
-        cost: opening.groups.offers.find(({ room }) => fitsIn(size, room))?.cost ?? 0,
+    return options
+      .map((option) => ({
+        opening: option,
+        isNew: zones.has(option.domains[LABEL.zone] ?? '') ? 0 : 1,
+        cost: option.offerings.launchable.find(({ room }) => fitsIn(size, room))?.cost ?? 0,
       }))
       .sort((a, b) => a.opening.tier - b.opening.tier || a.isNew - b.isNew || a.cost - b.cost)
-      .map(({ opening }) => opening);
+      .map(({ opening: option }) => option);
   }
 }
 
-function keyOf({ domains }: Cell): string {
+function keyOf({ domains }: DomainOfferings): string {
   return Object.values(domains).join();
 }
 
 /** The zones to which some pod is tied by its selectors or volumes. */
-function zonesInUse(draft: Draft, demands: readonly Demand[]): Set<string> {
-  const sets = new Set(demands.map(({ shape }) => draft.needsOf(shape).allowed));
-  const tied = [...sets].map((groups) => groups.cells([LABEL.zone])).filter(({ length }) => length === 1);
-  return new Set(tied.flatMap(([cell]) => cell?.domains[LABEL.zone] ?? []));
+function zonesInUse(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): Set<string> {
+  const sets = new Set(pendingGroups.map(({ shape }) => draft.needsOf(shape).allowed));
+  const tied = [...sets].map((offerings) => offerings.byDomain([LABEL.zone])).filter(({ length }) => length === 1);
+  return new Set(tied.flatMap(([inDomain]) => inDomain?.domains[LABEL.zone] ?? []));
 }

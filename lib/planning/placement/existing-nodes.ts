@@ -9,11 +9,11 @@ import { admits } from '../../scheduling/node-rules.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
-import type { Demand } from './pod-groups.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import type { PendingGroup } from './pod-groups.ts';
 
 /** A node that exists or is on its way, and the strongest variant of a pod that it takes. */
-export interface Vacancy {
+export interface ExistingFit {
   node: NodeState;
   level: number;
 }
@@ -48,15 +48,15 @@ export class ExistingNodes {
    * Where the next pod of a demand could go. Every variant is tried, because kube-scheduler would rather give up a
    * preference than leave a pod waiting for the node that meets it.
    */
-  vacancyFor(demand: Demand): Vacancy | undefined {
+  findFit(pending: PendingGroup): ExistingFit | undefined {
     if (this.#cluster.nodes.size === 0) return undefined;
     const last = this.#last;
-    if (last?.shape === demand.shape && this.#scheduler.fits(last.shape, last.node)) {
-      return { node: last.node, level: demand.level };
+    if (last?.shape === pending.shape && this.#scheduler.fits(last.shape, last.node)) {
+      return { node: last.node, level: pending.level };
     }
-    const candidates = this.#candidatesFor(demand.cohort.shape);
-    for (let level = demand.level; candidates.length > 0 && level < demand.cohort.variants.length; level++) {
-      const shape = demand.shapeAt(level);
+    const candidates = this.#candidatesFor(pending.group.shape);
+    for (let level = pending.level; candidates.length > 0 && level < pending.group.variants.length; level++) {
+      const shape = pending.shapeAt(level);
       const node = this.#scheduler.bestNode({ pod: shape.pod, shape }, candidates);
       if (!node) continue;
       this.#last = { shape, node };
@@ -69,7 +69,7 @@ export class ExistingNodes {
     return this.#scheduler.fits(shape, node);
   }
 
-  seat(pod: Pod, shape: PodShape, node: NodeState): void {
+  place(pod: Pod, shape: PodShape, node: NodeState): void {
     this.#cluster.place({ pod, shape }, node);
     getOrCreate(this.#placed, node, () => []).push(pod);
   }
@@ -84,7 +84,7 @@ export class ExistingNodes {
     };
   }
 
-  placements(fleet: readonly FleetNode[]): ExistingPlacement[] {
+  placements(fleet: readonly ClusterNode[]): ExistingPlacement[] {
     return fleet.flatMap(({ name, claim }) => {
       const node = this.#cluster.nodes.get(name);
       const pods = node && this.#placed.get(node);

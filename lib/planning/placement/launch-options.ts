@@ -1,27 +1,33 @@
 import type { Labels } from '../../model/objects/meta.ts';
 import type { LaunchOption } from '../../model/plan.ts';
 import { getOrCreate, groupBy, indexBy } from '../../model/values/collections.ts';
-import { canHold, type Machine, type NodeGroup, typeLabel, typeLabels } from '../offerings/node-offering.ts';
-import type { GroupSet } from '../offerings/offering-set.ts';
+import {
+  canHold,
+  type NodeOffering,
+  type SizedInstanceType,
+  typeLabel,
+  typeLabels,
+} from '../offerings/node-offering.ts';
+import type { OfferingSet } from '../offerings/offering-set.ts';
 import { fitsIn, plus, type Vector } from '../offerings/vectors.ts';
-import type { Draft } from './draft.ts';
+import type { PlanDraft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
-import { standInsFor } from './resizing.ts';
+import { substitutesFor } from './resizing.ts';
 
 const MOST_ALTERNATIVES = 60;
 
-export interface Launch {
+export interface LaunchChoices {
   options: readonly LaunchOption[];
   /** What the node has whichever option is launched. */
   labels: Labels;
 }
 
 /** One instance type in some zones, the cheapest first. */
-interface Listing {
+interface TypeInZones {
   /** Equal for equal listings. */
   id: string;
-  machine: Machine;
-  groups: readonly [NodeGroup, ...NodeGroup[]];
+  sized: SizedInstanceType;
+  offerings: readonly [NodeOffering, ...NodeOffering[]];
   option?: LaunchOption;
 }
 
@@ -29,38 +35,47 @@ interface Listing {
  * Tells for each planned node what EC2 may launch for it. What the plan leaves of a limit is shared equally among the
  * nodes under it, so the limit holds even if every node gets its largest option.
  */
-export function launchPlanner(draft: Draft): (node: NewNode) => Launch {
+export function launchPlanner(draft: PlanDraft): (node: NewNode) => LaunchChoices {
   const nodes = [...draft.nodes];
-  const slack = draft.market.limits.map(({ provisioner }, i) => {
-    const sharing = nodes.filter(({ group }) => provisioner === undefined || provisioner === group.pool.name);
-    return Math.floor((draft.budgets[i] ?? 0) / Math.max(1, sharing.length));
+  const share = draft.index.limits.map(({ provisioner }, i) => {
+    const sharing = nodes.filter(
+      ({ offering }) => provisioner === undefined || provisioner === offering.provisioner.name,
+    );
+    return Math.floor((draft.remainingLimits[i] ?? 0) / Math.max(1, sharing.length));
   });
-  const shelves = new Map<GroupSet, Shelf>();
-  return ({ group, allowed, used }) => {
-    const { ownLabels } = group.site;
-    const groups = standInsFor(group, allowed).where(ownLabels, ({ site }) => site.ownLabels === ownLabels);
-    return getOrCreate(shelves, groups, () => new Shelf(groups)).launchFor(group, used, plus(group.charges, slack));
+  const caches = new Map<OfferingSet, LaunchOptionCache>();
+  return ({ offering, allowed, used }) => {
+    const { ownLabels } = offering.placement;
+    const offerings = substitutesFor(offering, allowed).where(
+      ownLabels,
+      ({ placement }) => placement.ownLabels === ownLabels,
+    );
+    return getOrCreate(caches, offerings, () => new LaunchOptionCache(offerings)).launchFor(
+      offering,
+      used,
+      plus(offering.limitUsage, share),
+    );
   };
 }
 
 /** Groups that differ only in type and zone. Nodes with the same options share them. */
-class Shelf {
-  readonly #listings: readonly Listing[];
-  readonly #byMachine: ReadonlyMap<Machine, Listing>;
-  readonly #byNeed = new Map<string, Launch>();
-  readonly #byChoice = new Map<string, Launch>();
+class LaunchOptionCache {
+  readonly #listings: readonly TypeInZones[];
+  readonly #byMachine: ReadonlyMap<SizedInstanceType, TypeInZones>;
+  readonly #byNeed = new Map<string, LaunchChoices>();
+  readonly #byChoice = new Map<string, LaunchChoices>();
 
-  constructor({ all }: GroupSet) {
-    this.#listings = [...groupBy(all, ({ machine }) => machine)].map(([machine, groups]) => ({
-      id: machine.type.name,
-      machine,
-      groups,
+  constructor({ all }: OfferingSet) {
+    this.#listings = [...groupBy(all, ({ sized }) => sized)].map(([sized, offerings]) => ({
+      id: sized.type.name,
+      sized,
+      offerings,
     }));
-    this.#byMachine = indexBy(this.#listings, ({ machine }) => machine);
+    this.#byMachine = indexBy(this.#listings, ({ sized }) => sized);
   }
 
-  launchFor(planned: NodeGroup, used: Vector, allowance: Vector): Launch {
-    const id = `${planned.index} ${planned.companions.map(({ index }) => index)}`;
+  launchFor(planned: NodeOffering, used: Vector, allowance: Vector): LaunchChoices {
+    const id = `${planned.index} ${planned.minValuesAlternatives.map(({ index }) => index)}`;
     return getOrCreate(this.#byNeed, `${id} ${used}`, () => {
       const listings = this.#choose(planned, used, allowance);
       return getOrCreate(this.#byChoice, listings.map(({ id }) => id).join(' '), () => ({
@@ -70,46 +85,53 @@ class Shelf {
     });
   }
 
-  #choose(planned: NodeGroup, used: Vector, allowance: Vector): Listing[] {
-    const required = new Set([planned, ...planned.companions].map(({ machine }) => this.#byMachine.get(machine)));
-    const holds = (group: NodeGroup): boolean => canHold(group, used, allowance);
-    const usable = (listing: Listing | undefined): Listing | undefined =>
-      !listing || listing.groups.every(holds) ? listing : narrowed(listing, holds);
+  #choose(planned: NodeOffering, used: Vector, allowance: Vector): TypeInZones[] {
+    const required = new Set(
+      [planned, ...planned.minValuesAlternatives].map(({ sized }) => this.#byMachine.get(sized)),
+    );
+    const holds = (offering: NodeOffering): boolean => canHold(offering, used, allowance);
+    const usable = (listing: TypeInZones | undefined): TypeInZones | undefined =>
+      !listing || listing.offerings.every(holds) ? listing : narrowed(listing, holds);
     const [first, ...others] = [...required].flatMap((listing) => usable(listing) ?? []);
     for (const listing of this.#listings) {
       if (others.length >= MOST_ALTERNATIVES) break;
-      const { cost, room } = listing.groups[0];
+      const { cost, room } = listing.offerings[0];
       // A cheaper type was passed over for a reason, such as an expander's choice, and EC2 would pick it first.
       if (cost < planned.cost || !fitsIn(used, room) || required.has(listing)) continue;
       const alternative = usable(listing);
       if (alternative) others.push(alternative);
     }
-    return first ? [first, ...others.sort((a, b) => a.groups[0].index - b.groups[0].index)] : [];
+    return first ? [first, ...others.sort((a, b) => a.offerings[0].index - b.offerings[0].index)] : [];
   }
 }
 
-function narrowed({ machine, groups }: Listing, test: (group: NodeGroup) => boolean): Listing | undefined {
-  const [first, ...rest] = groups.filter(test);
-  return first && { id: [first, ...rest].map(({ index }) => index).join(), machine, groups: [first, ...rest] };
+function narrowed(
+  { sized, offerings }: TypeInZones,
+  test: (offering: NodeOffering) => boolean,
+): TypeInZones | undefined {
+  const [first, ...rest] = offerings.filter(test);
+  return first && { id: [first, ...rest].map(({ index }) => index).join(), sized, offerings: [first, ...rest] };
 }
 
-function optionOf(listing: Listing): LaunchOption {
+function optionOf(listing: TypeInZones): LaunchOption {
   if (!listing.option) {
-    const { type, capacity, allocatable } = listing.machine;
+    const { type, capacity, allocatable } = listing.sized;
     const pricePerHourByZone: Record<string, number> = {};
-    for (const { site, price } of listing.groups) pricePerHourByZone[site.zone] = price;
+    for (const { placement, pricePerHour: price } of listing.offerings) pricePerHourByZone[placement.zone] = price;
     listing.option = { instanceType: type.name, capacity, allocatable, pricePerHourByZone };
   }
   return listing.option;
 }
 
-function commonLabels([first, ...others]: readonly Listing[]): Labels {
+function commonLabels([first, ...others]: readonly TypeInZones[]): Labels {
   if (!first) return {};
-  const { site } = first.groups[0];
-  const inOneZone = [first, ...others].every(({ groups }) => groups.every((group) => group.site === site));
-  let shared = Object.entries(typeLabels(first.machine.type));
+  const { placement } = first.offerings[0];
+  const inOneZone = [first, ...others].every(({ offerings }) =>
+    offerings.every((offering) => offering.placement === placement),
+  );
+  let shared = Object.entries(typeLabels(first.sized.type));
   // The dearest differ most from the first, and soon leave few labels to compare.
-  for (const { machine } of others.toReversed())
-    shared = shared.filter((label) => typeLabel(machine.type, label[0]) === label[1]);
-  return Object.assign(Object.fromEntries(shared), inOneZone ? site.labels : site.ownLabels);
+  for (const { sized } of others.toReversed())
+    shared = shared.filter((label) => typeLabel(sized.type, label[0]) === label[1]);
+  return Object.assign(Object.fromEntries(shared), inOneZone ? placement.labels : placement.ownLabels);
 }

@@ -1,40 +1,40 @@
 import { LABEL } from '../../model/values/names.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import type { Counter, TopologyRule } from '../../scheduling/topology-rules.ts';
-import type { Market } from '../offerings/offering-index.ts';
-import type { GroupSet } from '../offerings/offering-set.ts';
+import type { TopologyCounter, TopologyRule } from '../../scheduling/topology-rules.ts';
+import type { OfferingIndex } from '../offerings/offering-index.ts';
+import type { OfferingSet } from '../offerings/offering-set.ts';
 import type { Vector } from '../offerings/vectors.ts';
 
 /** What one variant of a pod needs from a new node, in the market's terms. */
-export interface Needs {
+export interface NodeNeeds {
   shape: PodShape;
   size: Vector;
-  allowed: GroupSet;
+  allowed: OfferingSet;
   /** Its rules on labels that many nodes share, such as the zone. */
   domainRules: readonly TopologyRule[];
   /** The counters on such labels that count it and that some waiting pod's rule reads. */
-  watchedTallies: readonly Counter[];
+  watchedCounters: readonly TopologyCounter[];
   /** Those of them that belong to a spread which it does not obey itself. */
-  unheeded: readonly Counter[];
+  foreignSpreadCounters: readonly TopologyCounter[];
   /** The keys of its domain rules and watched tallies. Their values are fixed on its node, in every launch option. */
   domainKeys: readonly string[];
   /** It must share a node with another pod. */
-  follows: boolean;
+  hasHostAffinity: boolean;
   /** Some waiting pod must share a node with a pod like it. */
-  leads: boolean;
+  isHostAffinityTarget: boolean;
 }
 
 /** The counters that the rules of waiting pods read. */
-export interface Watched {
-  counters: ReadonlySet<Counter>;
-  byHostAffinity: ReadonlySet<Counter>;
+export interface WatchedCounters {
+  counters: ReadonlySet<TopologyCounter>;
+  byHostAffinity: ReadonlySet<TopologyCounter>;
 }
 
-const isOnHost = ({ key }: Counter): boolean => key === LABEL.hostname;
+const isOnHost = ({ key }: TopologyCounter): boolean => key === LABEL.hostname;
 const isOnDomain = ({ counter }: TopologyRule): boolean => !isOnHost(counter);
 const isHostAffinity = ({ kind, counter }: TopologyRule): boolean => kind === 'affinity' && isOnHost(counter);
 
-export function watchedBy(shapes: readonly PodShape[]): Watched {
+export function watchedBy(shapes: readonly PodShape[]): WatchedCounters {
   const rules = shapes.flatMap(({ topologyRules }) => topologyRules);
   return {
     counters: new Set(rules.map(({ counter }) => counter)),
@@ -42,22 +42,25 @@ export function watchedBy(shapes: readonly PodShape[]): Watched {
   };
 }
 
-export function needsOf(shape: PodShape, market: Market, watched: Watched): Needs {
+export function needsOf(shape: PodShape, index: OfferingIndex, watched: WatchedCounters): NodeNeeds {
   const domainRules = shape.topologyRules.filter(isOnDomain);
-  const watchedTallies = shape.tallies.filter((counter) => !isOnHost(counter) && watched.counters.has(counter));
+  const watchedCounters = shape.countedBy.filter((counter) => !isOnHost(counter) && watched.counters.has(counter));
   return {
     shape,
-    size: market.dimensions.sizeOf(shape),
-    allowed: market.allowedFor(shape),
+    size: index.dimensions.sizeOf(shape),
+    allowed: index.allowedFor(shape),
     domainRules,
-    watchedTallies,
-    unheeded: watchedTallies.filter((tally) => tally.scope && !domainRules.some(({ counter }) => counter === tally)),
-    domainKeys: domainRules.length + watchedTallies.length > 0 ? keysOf(domainRules, watchedTallies) : [],
-    follows: shape.topologyRules.some(isHostAffinity),
-    leads: watched.byHostAffinity.size > 0 && shape.tallies.some((counter) => watched.byHostAffinity.has(counter)),
+    watchedCounters,
+    foreignSpreadCounters: watchedCounters.filter(
+      (tally) => tally.scope && !domainRules.some(({ counter }) => counter === tally),
+    ),
+    domainKeys: domainRules.length + watchedCounters.length > 0 ? keysOf(domainRules, watchedCounters) : [],
+    hasHostAffinity: shape.topologyRules.some(isHostAffinity),
+    isHostAffinityTarget:
+      watched.byHostAffinity.size > 0 && shape.countedBy.some((counter) => watched.byHostAffinity.has(counter)),
   };
 }
 
-function keysOf(rules: readonly TopologyRule[], tallies: readonly Counter[]): string[] {
+function keysOf(rules: readonly TopologyRule[], tallies: readonly TopologyCounter[]): string[] {
   return [...new Set([...rules.map(({ counter }) => counter.key), ...tallies.map(({ key }) => key)])].sort();
 }

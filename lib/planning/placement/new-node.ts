@@ -2,26 +2,29 @@ import type { Labels } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
-import type { Place } from '../../scheduling/place.ts';
+import type { NodeLike } from '../../scheduling/place.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import { HostCounts } from '../offerings/host-counts.ts';
-import { type NodeGroup, typeLabels } from '../offerings/node-offering.ts';
-import type { GroupSet } from '../offerings/offering-set.ts';
+import { type NodeOffering, typeLabels } from '../offerings/node-offering.ts';
+import type { OfferingSet } from '../offerings/offering-set.ts';
 import type { Vector } from '../offerings/vectors.ts';
 
-const groupLabels = new WeakMap<NodeGroup, Labels>();
+const labelsByOffering = new WeakMap<NodeOffering, Labels>();
 
 /** Made once for each group that is bought. Its nodes inherit from it, which spares thousands of copies. */
-function labelsOf(group: NodeGroup): Labels {
-  return getOrCreate(groupLabels, group, () => ({ ...typeLabels(group.machine.type), ...group.site.labels }));
+function labelsOf(offering: NodeOffering): Labels {
+  return getOrCreate(labelsByOffering, offering, () => ({
+    ...typeLabels(offering.sized.type),
+    ...offering.placement.labels,
+  }));
 }
 
 /** Pods of one cohort on one node. */
-export interface Load {
+export interface PlacedPods {
   /** The variant as which they were placed. */
   shape: PodShape;
   /** Their shape without preferences. */
-  hard: PodShape;
+  hardShape: PodShape;
   pods: readonly Pod[];
 }
 
@@ -29,36 +32,36 @@ export interface Load {
 export class NewNode {
   /** Stands for its hostname. No real one has a space. */
   readonly hostname: string;
-  group: NodeGroup;
+  offering: NodeOffering;
   /** The groups that would do as well as far as the rules of its pods go. */
-  allowed: GroupSet;
+  allowed: OfferingSet;
   used: Vector;
-  readonly contents: Load[] = [];
+  readonly contents: PlacedPods[] = [];
   counts = new HostCounts();
-  #place: { group: NodeGroup; place: Place } | undefined;
+  #facts: { offering: NodeOffering; place: NodeLike } | undefined;
 
-  constructor(serial: number, group: NodeGroup, allowed: GroupSet) {
+  constructor(serial: number, offering: NodeOffering, allowed: OfferingSet) {
     this.hostname = `new node ${serial}`;
-    this.group = group;
+    this.offering = offering;
     this.allowed = allowed;
-    this.used = group.room.map(() => 0);
-    for (const { shape } of group.daemons.counted) this.counts.add(shape, 1);
+    this.used = offering.room.map(() => 0);
+    for (const { shape } of offering.daemons.counted) this.counts.add(shape, 1);
   }
 
   /** From now on only its pods' hard rules keep others off it. */
   waivePreferences(): void {
     this.counts = new HostCounts();
-    for (const { shape } of this.group.daemons.counted) this.counts.add(shape, 1);
-    for (const { hard, pods } of this.contents) this.counts.add(hard, pods.length);
+    for (const { shape } of this.offering.daemons.counted) this.counts.add(shape, 1);
+    for (const { hardShape: hard, pods } of this.contents) this.counts.add(hard, pods.length);
   }
 
-  get place(): Place {
-    const { group, hostname } = this;
-    if (this.#place?.group !== group) {
-      const labels: Record<string, string> = Object.create(labelsOf(group));
+  get facts(): NodeLike {
+    const { offering, hostname } = this;
+    if (this.#facts?.offering !== offering) {
+      const labels: Record<string, string> = Object.create(labelsOf(offering));
       labels[LABEL.hostname] = hostname;
-      this.#place = { group, place: { name: hostname, labels, taints: group.pool.provisioner.spec.taints } };
+      this.#facts = { offering, place: { name: hostname, labels, taints: offering.provisioner.spec.taints } };
     }
-    return this.#place.place;
+    return this.#facts.place;
   }
 }

@@ -2,37 +2,37 @@ import { keyOf } from '../../model/objects/meta.ts';
 import type { PlannedNode } from '../../model/plan.ts';
 import { subtractResources, sumResources } from '../../model/values/resources.ts';
 import { isHeadroom } from '../provisioning/headroom.ts';
-import type { Draft } from './draft.ts';
+import type { PlanDraft } from './draft.ts';
 import { launchPlanner } from './launch-options.ts';
-import type { Load, NewNode } from './new-node.ts';
+import type { NewNode, PlacedPods } from './new-node.ts';
 
 /** A draft's new nodes as a plan shows them: by provisioner, the dearest first. */
-export function plannedNodes(draft: Draft): PlannedNode[] {
+export function plannedNodes(draft: PlanDraft): PlannedNode[] {
   const launchOf = launchPlanner(draft);
-  const nodes = [...draft.nodes].sort((a, b) => b.group.index - a.group.index);
-  return draft.market.pools.flatMap((pool) =>
+  const nodes = [...draft.nodes].sort((a, b) => b.offering.index - a.offering.index);
+  return draft.index.provisioners.flatMap((provisioner) =>
     nodes
-      .filter(({ group }) => group.pool === pool)
+      .filter(({ offering }) => offering.provisioner === provisioner)
       .map((node, index): PlannedNode => {
-        const { machine, site, price } = node.group;
+        const { sized, placement, pricePerHour: price } = node.offering;
         const { options, labels } = launchOf(node);
         return {
-          name: `${pool.name}-${index + 1}`,
-          provisioner: pool.name,
-          instanceType: machine.type.name,
-          zone: site.zone,
-          capacityType: site.capacityType,
+          name: `${provisioner.name}-${index + 1}`,
+          provisioner: provisioner.name,
+          instanceType: sized.type.name,
+          zone: placement.zone,
+          capacityType: placement.capacityType,
           pricePerHour: price,
           pods: podsOf(node),
           options,
           labels,
-          ...requestsOf(node, draft.market.dimensions.resources),
+          ...requestsOf(node, draft.index.dimensions.resources),
         };
       }),
   );
 }
 
-function holdsRoom({ pods }: Load): boolean {
+function holdsRoom({ pods }: PlacedPods): boolean {
   return pods[0] !== undefined && isHeadroom(pods[0]);
 }
 
@@ -41,10 +41,10 @@ function podsOf({ contents }: NewNode): string[] {
 }
 
 function requestsOf(
-  { group, used, contents }: NewNode,
+  { offering, used, contents }: NewNode,
   resources: readonly string[],
 ): Pick<PlannedNode, 'requests' | 'headroom'> {
-  const requests = Object.assign({}, group.daemons.requests) as Record<string, number>;
+  const requests = Object.assign({}, offering.daemons.requests) as Record<string, number>;
   resources.forEach((name, i) => {
     if (used[i]) requests[name] = (requests[name] ?? 0) + used[i];
   });

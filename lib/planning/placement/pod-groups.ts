@@ -1,30 +1,30 @@
 import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { getOrCreate, groupBy } from '../../model/values/collections.ts';
-import type { PodShape, Shapes, Variant } from '../../scheduling/shapes.ts';
+import type { PodShape, PodShapes, ShapeVariant } from '../../scheduling/shapes.ts';
 import type { Cause } from '../offerings/obstacles.ts';
 import type { Holds } from './holds.ts';
 
 /** Waiting pods that are alike in all that decides their place. */
-export interface Cohort {
+export interface PodGroup {
   /** Their hard rules. */
   shape: PodShape;
   /** With every preference first, then with ever less. The last is `shape`. */
-  variants: readonly Variant[];
+  variants: readonly ShapeVariant[];
   pods: readonly Pod[];
   /** Why no node is bought for them, though they may use one that exists. */
   hold: Cause | undefined;
 }
 
 /** A cohort on its way through one attempt at a plan. */
-export class Demand {
-  readonly cohort: Cohort;
+export class PendingGroup {
+  readonly group: PodGroup;
   /** The index of the variant that is being tried. */
   level: number;
   #taken = 0;
 
-  constructor(cohort: Cohort, level: number) {
-    this.cohort = cohort;
+  constructor(group: PodGroup, level: number) {
+    this.group = group;
     this.level = level;
   }
 
@@ -34,37 +34,37 @@ export class Demand {
 
   /** How many pods have no place yet. */
   get count(): number {
-    return this.cohort.pods.length - this.#taken;
+    return this.group.pods.length - this.#taken;
   }
 
-  get left(): readonly Pod[] {
-    return this.cohort.pods.slice(this.#taken);
+  get unplaced(): readonly Pod[] {
+    return this.group.pods.slice(this.#taken);
   }
 
   /** Its present shape and those that it may yet be relaxed to. */
   get shapes(): PodShape[] {
-    return this.cohort.variants.slice(this.level).map(({ shape }) => shape);
+    return this.group.variants.slice(this.level).map(({ shape }) => shape);
   }
 
   shapeAt(level: number): PodShape {
-    return this.cohort.variants[level]?.shape ?? this.cohort.shape;
+    return this.group.variants[level]?.shape ?? this.group.shape;
   }
 
   take(count: number): readonly Pod[] {
     this.#taken += count;
-    return this.cohort.pods.slice(this.#taken - count, this.#taken);
+    return this.group.pods.slice(this.#taken - count, this.#taken);
   }
 
   /** Gives up the next preference, and says whether there was one. */
   relax(): boolean {
-    if (this.level >= this.cohort.variants.length - 1) return false;
+    if (this.level >= this.group.variants.length - 1) return false;
     this.level++;
     return true;
   }
 }
 
-export interface CohortContext {
-  shapes: Shapes;
+export interface PodGroupContext {
+  shapes: PodShapes;
   softTaintsExist: boolean;
   /** Absent when no pod is held back. */
   holdOf: Holds | undefined;
@@ -74,28 +74,28 @@ export interface CohortContext {
  * Groups pods and orders them for placing: by priority; then those that look to other pods after those that they may
  * look to; then the largest first. The order of the input is of no account.
  */
-export function cohortsOf(pods: readonly Pod[], { shapes, softTaintsExist, holdOf }: CohortContext): Cohort[] {
-  const cohorts: Cohort[] = [];
+export function podGroupsOf(pods: readonly Pod[], { shapes, softTaintsExist, holdOf }: PodGroupContext): PodGroup[] {
+  const groups: PodGroup[] = [];
   for (const [shape, alike] of groupBy(pods, (pod) => shapes.of(pod))) {
     const variants = shapes.variantsOf(shape, softTaintsExist);
     const { problem } = shape.volumes;
     if (problem)
-      cohorts.push({
+      groups.push({
         shape,
         variants,
         pods: alike,
         hold: { code: 'VolumeUnavailable', message: `${problem}. No node helps until the claim is usable.` },
       });
-    else if (!holdOf) cohorts.push({ shape, variants, pods: alike, hold: undefined });
-    else for (const [hold, held] of groupBy(alike, holdOf)) cohorts.push({ shape, variants, pods: held, hold });
+    else if (!holdOf) groups.push({ shape, variants, pods: alike, hold: undefined });
+    else for (const [hold, held] of groupBy(alike, holdOf)) groups.push({ shape, variants, pods: held, hold });
   }
-  return cohorts
-    .map((cohort) => ({
-      cohort,
-      priority: cohort.shape.priority,
-      dependence: dependenceOf(cohort.variants[0]?.shape ?? cohort.shape),
-      cpu: cohort.shape.requests.cpu ?? 0,
-      memory: cohort.shape.requests.memory ?? 0,
+  return groups
+    .map((group) => ({
+      group,
+      priority: group.shape.priority,
+      dependence: dependenceOf(group.variants[0]?.shape ?? group.shape),
+      cpu: group.shape.requests.cpu ?? 0,
+      memory: group.shape.requests.memory ?? 0,
     }))
     .sort(
       (a, b) =>
@@ -103,10 +103,10 @@ export function cohortsOf(pods: readonly Pod[], { shapes, softTaintsExist, holdO
         a.dependence - b.dependence ||
         b.cpu - a.cpu ||
         b.memory - a.memory ||
-        Number(a.cohort.hold !== undefined) - Number(b.cohort.hold !== undefined) ||
-        (firstName(a.cohort) < firstName(b.cohort) ? -1 : 1),
+        Number(a.group.hold !== undefined) - Number(b.group.hold !== undefined) ||
+        (firstName(a.group) < firstName(b.group) ? -1 : 1),
     )
-    .map(({ cohort }) => cohort);
+    .map(({ group }) => group);
 }
 
 export function hasAffinity({ topologyRules }: PodShape): boolean {
@@ -118,14 +118,14 @@ function dependenceOf(shape: PodShape): number {
   return hasAffinity(shape) ? 2 : 1;
 }
 
-const firstNames = new WeakMap<Cohort, string>();
+const firstNames = new WeakMap<PodGroup, string>();
 
 function isBefore({ metadata: a }: Pod, { metadata: b }: Pod): boolean {
   return a.name < b.name || (a.name === b.name && (a.namespace ?? '') < (b.namespace ?? ''));
 }
 
-function firstName(cohort: Cohort): string {
-  return getOrCreate(firstNames, cohort, () =>
-    keyOf(cohort.pods.reduce((first, pod) => (isBefore(pod, first) ? pod : first))),
+function firstName(group: PodGroup): string {
+  return getOrCreate(firstNames, group, () =>
+    keyOf(group.pods.reduce((first, pod) => (isBefore(pod, first) ? pod : first))),
   );
 }

@@ -1,11 +1,11 @@
 import { sumBy } from '../../model/values/collections.ts';
 import { HostCounts } from '../offerings/host-counts.ts';
-import type { NodeGroup } from '../offerings/node-offering.ts';
+import type { NodeOffering } from '../offerings/node-offering.ts';
 import { fitsIn, plus, type Vector } from '../offerings/vectors.ts';
-import type { Draft } from './draft.ts';
+import type { PlanDraft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
-import { cheapestNodes, type Order } from './packing.ts';
-import { standInsFor } from './resizing.ts';
+import { cheapestNodes, type PackRequest } from './packing.ts';
+import { substitutesFor } from './resizing.ts';
 
 /** Fewer are quicker to merge in pairs. */
 const LEAST_NODES = 4;
@@ -14,32 +14,34 @@ const LEAST_NODES = 4;
  * Lets the packer join nodes that were opened pod by pod, taking each one's contents as a single item. Pods that must
  * share a node thus stay together, and still get large, cheap nodes.
  */
-export function repack(draft: Draft, nodes: readonly NewNode[]): void {
+export function packTogether(draft: PlanDraft, nodes: readonly NewNode[]): void {
   if (nodes.length < LEAST_NODES) return;
-  for (const { group, contents } of cheapestNodes(nodes.map(orderFor), budgetsWithout(draft, nodes))) {
-    const members = contents.map(({ lot }) => lot);
+  for (const { offering, contents } of cheapestNodes(nodes.map(orderFor), budgetsWithout(draft, nodes))) {
+    const members = contents.map(({ domainGroup }) => domainGroup);
     const [first, ...others] = members;
-    if (!first || !isBetterAsOne(draft, members, group)) continue;
-    for (const other of others) draft.merge(other, first, group);
+    if (!first || !isBetterAsOne(draft, members, offering)) continue;
+    for (const other of others) draft.merge(other, first, offering);
   }
 }
 
-function orderFor(node: NewNode): Order<NewNode> {
-  const standIns = standInsFor(node.group, node.allowed);
-  const groups = node.group.thin ? standIns : standIns.where('diverse', ({ thin }) => !thin);
-  return { lot: node, count: 1, groups, size: node.used, rules: node.counts.asOneItem(), priority: 0 };
+function orderFor(node: NewNode): PackRequest<NewNode> {
+  const substitutes = substitutesFor(node.offering, node.allowed);
+  const offerings = node.offering.lowSpotDiversity
+    ? substitutes
+    : substitutes.where('diverse', ({ lowSpotDiversity }) => !lowSpotDiversity);
+  return { domainGroup: node, count: 1, offerings, size: node.used, rules: node.counts.asOneItem(), priority: 0 };
 }
 
-function isBetterAsOne(draft: Draft, members: readonly NewNode[], group: NodeGroup): boolean {
+function isBetterAsOne(draft: PlanDraft, members: readonly NewNode[], offering: NodeOffering): boolean {
   const counts = new HostCounts();
   for (const member of members) {
-    if (!counts.agreesWith(member.counts)) return false;
+    if (!counts.canShareNodeWith(member.counts)) return false;
     for (const { shape, pods } of member.contents) counts.add(shape, pods.length);
   }
-  const isCheaper = group.cost <= sumBy(members, (member) => member.group.cost);
-  return isCheaper && fitsIn(group.charges, budgetsWithout(draft, members));
+  const isCheaper = offering.cost <= sumBy(members, (member) => member.offering.cost);
+  return isCheaper && fitsIn(offering.limitUsage, budgetsWithout(draft, members));
 }
 
-function budgetsWithout({ budgets }: Draft, nodes: readonly NewNode[]): Vector {
-  return nodes.reduce((left, { group }) => plus(left, group.charges), budgets);
+function budgetsWithout({ remainingLimits }: PlanDraft, nodes: readonly NewNode[]): Vector {
+  return nodes.reduce((left, { offering }) => plus(left, offering.limitUsage), remainingLimits);
 }

@@ -1,7 +1,7 @@
-import { canHold, isAvailable, type NodeGroup } from '../offerings/node-offering.ts';
-import type { GroupSet } from '../offerings/offering-set.ts';
+import { canHold, isAvailable, type NodeOffering } from '../offerings/node-offering.ts';
+import type { OfferingSet } from '../offerings/offering-set.ts';
 import { plus, type Vector } from '../offerings/vectors.ts';
-import type { Draft } from './draft.ts';
+import type { PlanDraft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
 
 /** Bounds the search for nodes to merge, so that it stays a small part of a large plan. */
@@ -9,66 +9,84 @@ const PARTNERS_PER_NODE = 32;
 const MOST_PAIRS = 4000;
 
 /** The groups that may stand in for one without going against weights, priorities or the rule on accelerators. */
-export function standInsFor(original: NodeGroup, groups: GroupSet): GroupSet {
-  const accelerated = original.machine.accelerated || original.companions.some(({ machine }) => machine.accelerated);
-  return groups.where(
+export function substitutesFor(original: NodeOffering, offerings: OfferingSet): OfferingSet {
+  const accelerated =
+    original.sized.accelerated || original.minValuesAlternatives.some(({ sized }) => sized.accelerated);
+  return offerings.where(
     `stand-ins ${original.tier} ${accelerated}`,
-    (group) => isAvailable(group) && group.tier <= original.tier && (accelerated || !group.machine.accelerated),
+    (offering) =>
+      isAvailable(offering) && offering.tier <= original.tier && (accelerated || !offering.sized.accelerated),
   );
 }
 
 /** Makes a node that did not get all its pods no larger than it has to be. */
-export function shrink(draft: Draft, node: NewNode): void {
-  const budgets = plus(draft.budgets, node.group.charges);
-  const smaller = cheapest(standInsFor(node.group, node.allowed), node.used, budgets, node.group.cost, node.group.thin);
-  if (smaller && smaller.cost < node.group.cost) draft.regroup(node, smaller);
+export function shrink(draft: PlanDraft, node: NewNode): void {
+  const remainingLimits = plus(draft.remainingLimits, node.offering.limitUsage);
+  const smaller = cheapest(
+    substitutesFor(node.offering, node.allowed),
+    node.used,
+    remainingLimits,
+    node.offering.cost,
+    node.offering.lowSpotDiversity,
+  );
+  if (smaller && smaller.cost < node.offering.cost) draft.changeOffering(node, smaller);
 }
 
 /** Merges each of these nodes into another planned one wherever one node for both costs no more than the two. */
-export function mergeIntoOthers(draft: Draft, nodes: readonly NewNode[]): void {
+export function mergeIntoOthers(draft: PlanDraft, nodes: readonly NewNode[]): void {
   let pairs = 0;
   for (const node of nodes) {
     if (pairs >= MOST_PAIRS) return;
     const partners = partnersOf(draft, node);
     pairs += Math.max(1, partners.length);
-    let best: { partner: NewNode; group: NodeGroup; saving: number } | undefined;
+    let best: { partner: NewNode; offering: NodeOffering; saving: number } | undefined;
     for (const partner of partners) {
-      const group = groupForBoth(draft, node, partner);
-      const saving = node.group.cost + partner.group.cost - (group?.cost ?? 0);
-      if (group && saving > (best?.saving ?? -Infinity)) best = { partner, group, saving };
+      const offering = groupForBoth(draft, node, partner);
+      const saving = node.offering.cost + partner.offering.cost - (offering?.cost ?? 0);
+      if (offering && saving > (best?.saving ?? -Infinity)) best = { partner, offering, saving };
     }
-    if (best) draft.merge(node, best.partner, best.group);
+    if (best) draft.merge(node, best.partner, best.offering);
   }
 }
 
-function partnersOf(draft: Draft, node: NewNode): NewNode[] {
+function partnersOf(draft: PlanDraft, node: NewNode): NewNode[] {
   const partners: NewNode[] = [];
   for (const other of [...draft.nodes].reverse()) {
-    if (other === node || other.group.tier !== node.group.tier || !node.counts.agreesWith(other.counts)) continue;
+    if (other === node || other.offering.tier !== node.offering.tier || !node.counts.canShareNodeWith(other.counts))
+      continue;
     if (node.allowed.intersect(other.allowed).all.length > 0) partners.push(other);
     if (partners.length === PARTNERS_PER_NODE) break;
   }
   return partners;
 }
 
-function groupForBoth(draft: Draft, a: NewNode, b: NewNode): NodeGroup | undefined {
-  const groups = standInsFor(a.group.machine.accelerated ? a.group : b.group, a.allowed.intersect(b.allowed));
-  const budgets = plus(plus(draft.budgets, a.group.charges), b.group.charges);
-  return cheapest(groups, plus(a.used, b.used), budgets, a.group.cost + b.group.cost, a.group.thin || b.group.thin);
+function groupForBoth(draft: PlanDraft, a: NewNode, b: NewNode): NodeOffering | undefined {
+  const offerings = substitutesFor(
+    a.offering.sized.accelerated ? a.offering : b.offering,
+    a.allowed.intersect(b.allowed),
+  );
+  const remainingLimits = plus(plus(draft.remainingLimits, a.offering.limitUsage), b.offering.limitUsage);
+  return cheapest(
+    offerings,
+    plus(a.used, b.used),
+    remainingLimits,
+    a.offering.cost + b.offering.cost,
+    a.offering.lowSpotDiversity || b.offering.lowSpotDiversity,
+  );
 }
 
 const ROUNDING = 1e-9;
 
 function cheapest(
-  groups: GroupSet,
+  offerings: OfferingSet,
   size: Vector,
-  budgets: Vector,
+  remainingLimits: Vector,
   mostCost: number,
-  mayBeThin: boolean,
-): NodeGroup | undefined {
-  for (const group of groups.offers) {
-    if (group.cost > mostCost + ROUNDING) break;
-    if ((mayBeThin || !group.thin) && canHold(group, size, budgets)) return group;
+  allowsLowDiversity: boolean,
+): NodeOffering | undefined {
+  for (const offering of offerings.launchable) {
+    if (offering.cost > mostCost + ROUNDING) break;
+    if ((allowsLowDiversity || !offering.lowSpotDiversity) && canHold(offering, size, remainingLimits)) return offering;
   }
   return undefined;
 }

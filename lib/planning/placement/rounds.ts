@@ -1,47 +1,50 @@
 import { sumBy } from '../../model/values/collections.ts';
 import { buyInBulk } from './bulk.ts';
-import type { Draft } from './draft.ts';
-import { fillPlanned, seatOnExisting } from './free-room.ts';
-import type { Demand } from './pod-groups.ts';
-import { repack } from './repacking.ts';
+import type { PlanDraft } from './draft.ts';
+import { fillExisting, fillPlanned } from './free-room.ts';
+import type { PendingGroup } from './pod-groups.ts';
+import { packTogether } from './repacking.ts';
 import { mergeIntoOthers } from './resizing.ts';
 import { placeSingly } from './singly.ts';
 
-const countOf = (demands: readonly Demand[]): number => sumBy(demands, ({ count }) => count);
-const unfinished = (demands: readonly Demand[]): Demand[] => demands.filter(({ count }) => count > 0);
+const countOf = (pendingGroups: readonly PendingGroup[]): number => sumBy(pendingGroups, ({ count }) => count);
+const unfinished = (pendingGroups: readonly PendingGroup[]): PendingGroup[] =>
+  pendingGroups.filter(({ count }) => count > 0);
 
 /** Places pods round after round, giving up preferences whenever a round places none. Returns the demands left. */
-export function placeAll(draft: Draft, demands: readonly Demand[]): Demand[] {
-  const waiting = placeWhileRelaxing(draft, demands);
-  const choosy = [...draft.nodes].filter(({ contents }) => contents.some(({ shape, hard }) => shape !== hard));
-  if (waiting.length === 0 || choosy.length === 0 || draft.market.limits.length === 0) return waiting;
+export function placeAll(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): PendingGroup[] {
+  const waiting = placeWhileRelaxing(draft, pendingGroups);
+  const choosy = [...draft.nodes].filter(({ contents }) =>
+    contents.some(({ shape, hardShape: hard }) => shape !== hard),
+  );
+  if (waiting.length === 0 || choosy.length === 0 || draft.index.limits.length === 0) return waiting;
   // Pods that would like a node to themselves may hold all that a limit allows.
   for (const node of choosy) node.waivePreferences();
   return placeWhileRelaxing(draft, waiting);
 }
 
-function placeWhileRelaxing(draft: Draft, demands: readonly Demand[]): Demand[] {
-  let waiting = unfinished(demands);
+function placeWhileRelaxing(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): PendingGroup[] {
+  let waiting = unfinished(pendingGroups);
   while (waiting.length > 0) {
     const before = countOf(waiting);
     const levels = sumBy(waiting, ({ level }) => level);
     round(draft, waiting);
     const hasMoved = countOf(waiting) < before || sumBy(waiting, ({ level }) => level) > levels;
     waiting = unfinished(waiting);
-    if (!hasMoved && waiting.filter((demand) => demand.relax()).length === 0) break;
+    if (!hasMoved && waiting.filter((pending) => pending.relax()).length === 0) break;
   }
   return waiting;
 }
 
-function round(draft: Draft, demands: readonly Demand[]): void {
-  for (const demand of demands) useFreeRoom(draft, demand);
-  const buyers = unfinished(demands).filter(({ cohort }) => !cohort.hold);
+function round(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): void {
+  for (const pending of pendingGroups) useFreeRoom(draft, pending);
+  const buyers = unfinished(pendingGroups).filter(({ group }) => !group.hold);
   const isFirstPurchase = draft.nodes.size === 0;
   const packed = buyInBulk(draft, buyers);
-  const changed = unfinished(buyers).flatMap((demand) => placeSingly(draft, demand));
+  const changed = unfinished(buyers).flatMap((pending) => placeSingly(draft, pending));
   // An expander's choice is not to be undone.
-  if (draft.market.chain) return;
-  repack(draft, [...new Set(changed)]);
+  if (draft.index.expanders) return;
+  packTogether(draft, [...new Set(changed)]);
   // The packer has already weighed its own nodes against each other.
   const mergeable = new Set(isFirstPurchase ? changed : [...packed, ...changed]);
   mergeIntoOthers(
@@ -51,8 +54,8 @@ function round(draft: Draft, demands: readonly Demand[]): void {
 }
 
 /** A spread lets a pod onto one node only after another has gone elsewhere, hence the loop. */
-function useFreeRoom(draft: Draft, demand: Demand): void {
-  const mayFill = draft.nodes.size > 0 && !demand.cohort.hold && !draft.needsOf(demand.shape).leads;
-  do seatOnExisting(draft, demand);
-  while (mayFill && demand.count > 0 && fillPlanned(draft, demand));
+function useFreeRoom(draft: PlanDraft, pending: PendingGroup): void {
+  const mayFill = draft.nodes.size > 0 && !pending.group.hold && !draft.needsOf(pending.shape).isHostAffinityTarget;
+  do fillExisting(draft, pending);
+  while (mayFill && pending.count > 0 && fillPlanned(draft, pending));
 }

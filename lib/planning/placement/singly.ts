@@ -1,16 +1,16 @@
-import { canHold, isAvailable, type NodeGroup } from '../offerings/node-offering.ts';
-import type { GroupSet } from '../offerings/offering-set.ts';
+import { canHold, isAvailable, type NodeOffering } from '../offerings/node-offering.ts';
+import type { OfferingSet } from '../offerings/offering-set.ts';
 import { plus, type Vector } from '../offerings/vectors.ts';
-import { openingsFor, roomIn } from './domains.ts';
-import type { Draft } from './draft.ts';
-import { fillPlanned, seatOnExisting } from './free-room.ts';
-import type { Needs } from './needs.ts';
+import { domainOptionsFor, roomIn } from './domains.ts';
+import type { PlanDraft } from './draft.ts';
+import { fillExisting, fillPlanned } from './free-room.ts';
+import type { NodeNeeds } from './needs.ts';
 import type { NewNode } from './new-node.ts';
-import type { Demand } from './pod-groups.ts';
+import type { PendingGroup } from './pod-groups.ts';
 
 interface Growth {
   node: NewNode;
-  group: NodeGroup;
+  offering: NodeOffering;
   extraCost: number;
 }
 
@@ -21,102 +21,115 @@ const GROWTH_CANDIDATES = 16;
  * Places what the packer cannot, one pod at a time against the real counts: pods with hostname affinity and those
  * that they follow, and pods that a limit left over. Returns the nodes that it opened or grew.
  */
-export function placeSingly(draft: Draft, demand: Demand): NewNode[] {
-  const needs = draft.needsOf(demand.shape);
+export function placeSingly(draft: PlanDraft, pending: PendingGroup): NewNode[] {
+  const needs = draft.needsOf(pending.shape);
   const changed = new Set<NewNode>();
-  while (demand.count > 0) {
-    if (seatOnExisting(draft, demand)) continue;
+  while (pending.count > 0) {
+    if (fillExisting(draft, pending)) continue;
     // A pod that others will follow starts on a node of its own, which can grow for them.
-    const own = needs.leads ? openNode(draft, needs) : undefined;
-    if (!own && fillPlanned(draft, demand)) continue;
+    const own = needs.isHostAffinityTarget ? openNode(draft, needs) : undefined;
+    if (!own && fillPlanned(draft, pending)) continue;
     const node = own ?? growOrOpen(draft, needs) ?? relocate(draft, needs);
     if (!node) break;
-    draft.put(node, demand, demand.level, 1);
+    draft.placeOnNew(node, pending, pending.level, 1);
     changed.add(node);
   }
   return [...changed];
 }
 
 /** Starts a node for a spread pod in each domain that has none, before other pods can use up a limit on nodes. */
-export function seedDomains(draft: Draft, demand: Demand): void {
-  const needs = draft.needsOf(demand.shape);
+export function seedDomains(draft: PlanDraft, pending: PendingGroup): void {
+  const needs = draft.needsOf(pending.shape);
   const nodes = [...draft.nodes];
-  for (const opening of openingsFor(draft, needs)) {
-    if (demand.count === 0 || nodes.some(({ group }) => opening.groups.has(group))) continue;
-    const node = openNode(draft, needs, [opening]);
-    if (node) draft.put(node, demand, demand.level, 1);
+  for (const option of domainOptionsFor(draft, needs)) {
+    if (pending.count === 0 || nodes.some(({ offering }) => option.offerings.has(offering))) continue;
+    const node = openNode(draft, needs, [option]);
+    if (node) draft.placeOnNew(node, pending, pending.level, 1);
   }
 }
 
-function growOrOpen(draft: Draft, needs: Needs): NewNode | undefined {
+function growOrOpen(draft: PlanDraft, needs: NodeNeeds): NewNode | undefined {
   const growth = cheapestGrowth(draft, needs);
   const opened = openNode(draft, needs);
   if (!growth) return opened;
   if (opened) {
-    const { tier, cost } = opened.group;
-    const isDemotion = growth.group.tier > growth.node.group.tier;
-    if (isDemotion || (growth.group.tier - tier || growth.extraCost - cost) > 0) return opened;
-    draft.discard(opened);
+    const { tier, cost } = opened.offering;
+    const isDemotion = growth.offering.tier > growth.node.offering.tier;
+    if (isDemotion || (growth.offering.tier - tier || growth.extraCost - cost) > 0) return opened;
+    draft.removeNode(opened);
   }
-  draft.regroup(growth.node, growth.group);
+  draft.changeOffering(growth.node, growth.offering);
   return growth.node;
 }
 
 /** Moves a node that a pod must join into a domain that is open to the pod, if the node's own pods do not mind. */
-function relocate(draft: Draft, needs: Needs): NewNode | undefined {
-  if (!needs.follows || needs.domainKeys.length === 0) return undefined;
-  const openings = openingsFor(draft, needs).filter((opening) => roomIn(draft, needs, opening) > 0);
+function relocate(draft: PlanDraft, needs: NodeNeeds): NewNode | undefined {
+  if (!needs.hasHostAffinity || needs.domainKeys.length === 0) return undefined;
+  const options = domainOptionsFor(draft, needs).filter((option) => roomIn(draft, needs, option) > 0);
   const hostRules = needs.shape.topologyRules.filter((rule) => !needs.domainRules.includes(rule));
   for (const node of draft.nodes) {
     if (hostRules.some((rule) => draft.topology.room(rule, node.hostname) === 0)) continue;
-    const before = node.group;
-    const [size, budgets] = [plus(node.used, needs.size), plus(draft.budgets, before.charges)];
-    for (const { groups } of openings) {
-      const group = bestGroup(draft, node.allowed.intersect(groups), size, budgets);
-      if (!group) continue;
-      draft.regroup(node, group);
-      if (draft.admittance(node, needs) > 0 && draft.allowedWith(node, needs).has(group)) return node;
-      draft.regroup(node, before);
+    const before = node.offering;
+    const [size, remainingLimits] = [plus(node.used, needs.size), plus(draft.remainingLimits, before.limitUsage)];
+    for (const { offerings } of options) {
+      const offering = bestGroup(draft, node.allowed.intersect(offerings), size, remainingLimits);
+      if (!offering) continue;
+      draft.changeOffering(node, offering);
+      if (draft.roomByTopology(node, needs) > 0 && draft.allowedWith(node, needs).has(offering)) return node;
+      draft.changeOffering(node, before);
     }
   }
   return undefined;
 }
 
-function openNode(draft: Draft, needs: Needs, openings = openingsFor(draft, needs)): NewNode | undefined {
-  const groups = openings
-    .filter((opening) => roomIn(draft, needs, opening) > 0)
-    .flatMap((opening) => bestGroup(draft, opening.groups, needs.size, draft.budgets) ?? [])
+function openNode(draft: PlanDraft, needs: NodeNeeds, options = domainOptionsFor(draft, needs)): NewNode | undefined {
+  const offerings = options
+    .filter((option) => roomIn(draft, needs, option) > 0)
+    .flatMap((option) => bestGroup(draft, option.offerings, needs.size, draft.remainingLimits) ?? [])
     .sort((a, b) => a.tier - b.tier || a.index - b.index);
-  for (const group of groups) {
-    const node = draft.open(group);
-    if (draft.admittance(node, needs) > 0 && draft.allowedWith(node, needs).has(group)) return node;
-    draft.discard(node);
+  for (const offering of offerings) {
+    const node = draft.addNode(offering);
+    if (draft.roomByTopology(node, needs) > 0 && draft.allowedWith(node, needs).has(offering)) return node;
+    draft.removeNode(node);
   }
   return undefined;
 }
 
-function cheapestGrowth(draft: Draft, needs: Needs): Growth | undefined {
-  const forSale = draft.market.forSale(needs.allowed, needs.size);
+function cheapestGrowth(draft: PlanDraft, needs: NodeNeeds): Growth | undefined {
+  const forSale = draft.index.purchasable(needs.allowed, needs.size);
   if (forSale.all.length === 0) return undefined;
   let best: Growth | undefined;
   let tried = 0;
   for (const node of [...draft.nodes].reverse()) {
-    if (tried >= GROWTH_CANDIDATES && (best || !needs.follows)) break;
-    if (draft.admittance(node, needs) <= 0) continue;
+    if (tried >= GROWTH_CANDIDATES && (best || !needs.hasHostAffinity)) break;
+    if (draft.roomByTopology(node, needs) <= 0) continue;
     const allowed = draft.allowedWith(node, needs);
-    const groups = node.group.machine.accelerated
+    const offerings = node.offering.sized.accelerated
       ? allowed.where('available', isAvailable)
       : allowed.intersect(forSale);
-    if (groups.all.length === 0) continue;
+    if (offerings.all.length === 0) continue;
     tried++;
-    const group = bestGroup(draft, groups, plus(node.used, needs.size), plus(draft.budgets, node.group.charges));
-    if (!group) continue;
-    const extraCost = group.cost - node.group.cost;
-    if (!best || (group.tier - best.group.tier || extraCost - best.extraCost) < 0) best = { node, group, extraCost };
+    const offering = bestGroup(
+      draft,
+      offerings,
+      plus(node.used, needs.size),
+      plus(draft.remainingLimits, node.offering.limitUsage),
+    );
+    if (!offering) continue;
+    const extraCost = offering.cost - node.offering.cost;
+    if (!best || (offering.tier - best.offering.tier || extraCost - best.extraCost) < 0)
+      best = { node, offering, extraCost };
   }
   return best;
 }
 
-function bestGroup(draft: Draft, groups: GroupSet, size: Vector, budgets: Vector): NodeGroup | undefined {
-  return draft.market.bestTier(groups, size, budgets)?.groups.offers.find((group) => canHold(group, size, budgets));
+function bestGroup(
+  draft: PlanDraft,
+  offerings: OfferingSet,
+  size: Vector,
+  remainingLimits: Vector,
+): NodeOffering | undefined {
+  return draft.index
+    .bestTier(offerings, size, remainingLimits)
+    ?.offerings.launchable.find((offering) => canHold(offering, size, remainingLimits));
 }

@@ -1,9 +1,9 @@
 import { groupBy, sumBy } from '../../model/values/collections.ts';
 import { copiesIn, plus, type Vector } from '../offerings/vectors.ts';
 import { openNodesFor } from './bulk.ts';
-import type { Draft } from './draft.ts';
+import type { PlanDraft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
-import { type Cohort, Demand } from './pod-groups.ts';
+import { PendingGroup, type PodGroup } from './pod-groups.ts';
 import { mergeIntoOthers } from './resizing.ts';
 
 /*
@@ -28,38 +28,38 @@ interface Seating {
 const MOST_PURCHASES = 8;
 
 /** Finds room for the stand-ins of headroom, and buys what is lacking. Returns the demands that are still short. */
-export function keepRoom(draft: Draft, cohorts: readonly Cohort[]): Demand[] {
-  if (cohorts.length === 0) return [];
-  const sizes = cohorts.map(({ shape }) => draft.needsOf(shape).size);
-  const spaces = [...existingSpaces(draft, cohorts), ...[...draft.nodes].map((node) => spaceOn(draft, node, cohorts))];
+export function keepRoom(draft: PlanDraft, groups: readonly PodGroup[]): PendingGroup[] {
+  if (groups.length === 0) return [];
+  const sizes = groups.map(({ shape }) => draft.needsOf(shape).size);
+  const spaces = [...existingSpaces(draft, groups), ...[...draft.nodes].map((node) => spaceOn(draft, node, groups))];
   const bought: NewNode[] = [];
-  let seating = seat(cohorts, sizes, spaces);
+  let seating = seat(groups, sizes, spaces);
   for (let purchase = 0; purchase < MOST_PURCHASES; purchase++) {
-    const buyers = shortOf(cohorts, seating).filter(({ cohort }) => !cohort.hold);
+    const buyers = shortOf(groups, seating).filter(({ group }) => !group.hold);
     const nodes = buyers.length > 0 ? openNodesFor(draft, buyers) : [];
     if (nodes.length === 0) break;
     bought.push(...nodes);
-    spaces.push(...nodes.map((node) => spaceOn(draft, node, cohorts)));
-    seating = seat(cohorts, sizes, spaces);
+    spaces.push(...nodes.map((node) => spaceOn(draft, node, groups)));
+    seating = seat(groups, sizes, spaces);
   }
 
-  const demands = cohorts.map((cohort) => new Demand(cohort, 0));
+  const pendingGroups = groups.map((group) => new PendingGroup(group, 0));
   for (const { space, index, count } of seating.seats) {
-    if (space.node && demands[index]) draft.put(space.node, demands[index], 0, count);
+    if (space.node && pendingGroups[index]) draft.placeOnNew(space.node, pendingGroups[index], 0, count);
   }
-  for (const node of bought) if (node.contents.length === 0) draft.discard(node);
+  for (const node of bought) if (node.contents.length === 0) draft.removeNode(node);
   // Room of one size is found again however it is arranged.
-  const isUniform = groupBy(cohorts, ({ shape }) => shape.nodeRules).size === cohorts.length;
+  const isUniform = groupBy(groups, ({ shape }) => shape.nodeRules).size === groups.length;
   const kept = bought.filter((node) => draft.nodes.has(node));
-  if (isUniform && !draft.market.chain) mergeIntoOthers(draft, kept);
-  return shortOf(cohorts, seating);
+  if (isUniform && !draft.index.expanders) mergeIntoOthers(draft, kept);
+  return shortOf(groups, seating);
 }
 
 /** Each cohort in turn fills the spaces in which it wastes least. Only their sizes count, not their names or order. */
-function seat(cohorts: readonly Cohort[], sizes: readonly Vector[], spaces: readonly Space[]): Seating {
+function seat(groups: readonly PodGroup[], sizes: readonly Vector[], spaces: readonly Space[]): Seating {
   const free = new Map(spaces.map((space) => [space, space.free]));
   const seats: Seating['seats'] = [];
-  const left = cohorts.map(({ pods }, index) => {
+  const left = groups.map(({ pods }, index) => {
     const size = sizes[index] ?? [];
     let wanted = pods.length;
     const fits = [...free]
@@ -88,23 +88,23 @@ function compare(a: Vector, b: Vector): number {
   return plus(a, b, -1).find((difference) => difference !== 0) ?? 0;
 }
 
-function shortOf(cohorts: readonly Cohort[], { left }: Seating): Demand[] {
-  return cohorts
-    .map((cohort, index) => new Demand({ ...cohort, pods: cohort.pods.slice(0, left[index]) }, 0))
+function shortOf(groups: readonly PodGroup[], { left }: Seating): PendingGroup[] {
+  return groups
+    .map((group, index) => new PendingGroup({ ...group, pods: group.pods.slice(0, left[index]) }, 0))
     .filter(({ count }) => count > 0);
 }
 
-function existingSpaces({ existing, market }: Draft, cohorts: readonly Cohort[]): Space[] {
+function existingSpaces({ existing, index }: PlanDraft, groups: readonly PodGroup[]): Space[] {
   return [...existing.nodes].map((node) => ({
-    free: market.dimensions.resources.map((name) => node.free[name] ?? 0),
-    admits: cohorts.map(({ shape }) => existing.fits(shape, node)),
+    free: index.dimensions.resources.map((name) => node.free[name] ?? 0),
+    admits: groups.map(({ shape }) => existing.fits(shape, node)),
   }));
 }
 
-function spaceOn(draft: Draft, node: NewNode, cohorts: readonly Cohort[]): Space {
-  const admits = cohorts.map(({ shape }) => {
+function spaceOn(draft: PlanDraft, node: NewNode, groups: readonly PodGroup[]): Space {
+  const admits = groups.map(({ shape }) => {
     const needs = draft.needsOf(shape);
-    return draft.allowedWith(node, needs).has(node.group) && draft.admittance(node, needs) > 0;
+    return draft.allowedWith(node, needs).has(node.offering) && draft.roomByTopology(node, needs) > 0;
   });
-  return { free: plus(node.group.room, node.used, -1), admits, node };
+  return { free: plus(node.offering.room, node.used, -1), admits, node };
 }

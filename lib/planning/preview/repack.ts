@@ -11,12 +11,12 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate, groupBy, indexBy, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { plural } from '../../model/values/text.ts';
-import { type FleetNode, fleetOf } from '../cluster/nodes.ts';
+import { type ClusterNode, clusterNodesOf } from '../cluster/nodes.ts';
 import { roundDollars } from '../cluster/pricer.ts';
-import { isTenant } from '../disruption/pod-events.ts';
+import { isWorkloadPod } from '../disruption/pod-events.ts';
 import { Quotes } from '../disruption/quotes.ts';
 import { listOf } from '../explain/wording.ts';
-import { isAccelerator, sourceOf } from '../offerings/resolve-provisioner.ts';
+import { isAccelerator, labelSourceOf } from '../offerings/resolve-provisioner.ts';
 import { plan } from '../provisioning/plan.ts';
 import { poolNameOf, withImpliedObjects } from './implied-objects.ts';
 
@@ -47,10 +47,12 @@ const NO_POOL = '(no pool)';
 /** Prices the running pods on nodes that are bought afresh, whoever launched the ones that they are on. */
 export function repack(whole: Snapshot, catalog: Catalog, settings: SettingsSpec): Repack {
   const snapshot = withImpliedObjects(whole);
-  const launched = fleetOf(snapshot, catalog, settings).filter(({ node, claim }) => node ?? claim?.status.instance);
+  const launched = clusterNodesOf(snapshot, catalog, settings).filter(
+    ({ node, claim }) => node ?? claim?.status.instance,
+  );
   const fargate = new Set(launched.filter(isFargate).map(({ name }) => name));
   const fleet = launched.filter(({ name, claim }) => !fargate.has(name) && !claim?.status.terminatedAt);
-  const tenants = snapshot.pods.filter((pod) => isTenant(pod) && !isDeleting(pod));
+  const tenants = snapshot.pods.filter((pod) => isWorkloadPod(pod) && !isDeleting(pod));
   const running = tenants.filter((pod) => isBound(pod) && !fargate.has(pod.spec.nodeName ?? ''));
   const byPool = groupBy(fleet, ({ provisioner, labels }) => provisioner ?? poolNameOf(labels) ?? NO_POOL);
 
@@ -105,7 +107,7 @@ export function repack(whole: Snapshot, catalog: Catalog, settings: SettingsSpec
 }
 
 function compare(
-  byPool: ReadonlyMap<string, readonly FleetNode[]>,
+  byPool: ReadonlyMap<string, readonly ClusterNode[]>,
   running: readonly Pod[],
   planned: Plan,
   quotes: Quotes,
@@ -153,11 +155,11 @@ function sharesOf(node: PlannedNode, pods: readonly Pod[], poolOf: (pod: Pod) =>
   return groups.map(([name, own]) => [name, sumBy(own, weightOf) / total]);
 }
 
-function isFargate({ labels }: FleetNode): boolean {
+function isFargate({ labels }: ClusterNode): boolean {
   return labels['eks.amazonaws.com/compute-type'] === 'fargate';
 }
 
-function isOfProvisioner({ provisioner, labels }: FleetNode): boolean {
+function isOfProvisioner({ provisioner, labels }: ClusterNode): boolean {
   return (provisioner ?? labels[LABEL.nodePool] ?? labels[LABEL.provisionerName]) !== undefined;
 }
 
@@ -172,13 +174,13 @@ function atWork({ metadata: { name }, spec }: Provisioner): Provisioner {
 }
 
 /** A last resort for pods that select their present pool: it has the labels that all of the pool's nodes share. */
-function lookalikeOf(name: string, members: readonly FleetNode[], model: Provisioner, catalog: Catalog): Provisioner {
+function lookalikeOf(name: string, members: readonly ClusterNode[], model: Provisioner, catalog: Catalog): Provisioner {
   const [first] = members;
   const isShared = ([key, value]: [string, string]): boolean =>
     key !== LABEL.hostname && members.every(({ labels }) => labels[key] === value);
   const labels = Object.entries(first?.labels ?? {}).filter(
     (label) =>
-      isShared(label) && sourceOf(label[0], catalog) === 'custom' && !/(^|[./])(beta|topology)\./.test(label[0]),
+      isShared(label) && labelSourceOf(label[0], catalog) === 'custom' && !/(^|[./])(beta|topology)\./.test(label[0]),
   );
   const asFound = (key: string): ProvisionerSpec['requirements'] => {
     const values = [...new Set(members.flatMap((member) => member.labels[key] ?? []))];

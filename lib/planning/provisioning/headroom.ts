@@ -6,10 +6,10 @@ import { isDaemonPod, isStaticPod } from '../../model/pods.ts';
 import { isAsleep } from '../../model/sleep.ts';
 import { sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
-import type { FleetNode } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 import type { Cause } from '../offerings/obstacles.ts';
 import type { Holds } from '../placement/holds.ts';
-import type { Demand } from '../placement/pod-groups.ts';
+import type { PendingGroup } from '../placement/pod-groups.ts';
 
 /* Headroom is planned as pods that exist only inside a plan. They come after every real pod. */
 
@@ -35,10 +35,10 @@ export function headroomPods(provisioners: readonly Provisioner[], now: number):
 /** Nodes that stay empty and yet do not hold the room, say for a taint that something adds, must not be bought for ever. */
 export function headroomHolds(
   provisioners: readonly Provisioner[],
-  fleet: readonly FleetNode[],
+  fleet: readonly ClusterNode[],
   podsByNode: ReadonlyMap<string, readonly Pod[]>,
 ): Holds {
-  const isEmpty = ({ name, state }: FleetNode): boolean =>
+  const isEmpty = ({ name, state }: ClusterNode): boolean =>
     state === 'Open' && (podsByNode.get(name) ?? []).every((pod) => isDaemonPod(pod) || isStaticPod(pod));
   const holds = new Map<string, Cause>();
   for (const keeper of provisioners.filter((provisioner) => countOf(provisioner) > 0)) {
@@ -51,7 +51,10 @@ export function headroomHolds(
 }
 
 /** What a plan reports of stand-ins that found no room. Only their own provisioner's reason is of interest. */
-export function missingHeadroomOf({ cohort, left }: Demand, reasons: readonly Reason[]): MissingHeadroom[] {
+export function missingHeadroomOf(
+  { group: cohort, unplaced: left }: PendingGroup,
+  reasons: readonly Reason[],
+): MissingHeadroom[] {
   const provisioner = left[0] ? keeperOf(left[0]) : '';
   return reasons
     .filter((reason) => reason.provisioner === provisioner || reason.provisioner === '')

@@ -4,23 +4,23 @@ import { keyOf } from '../../model/objects/meta.ts';
 import { formatMissingHeadroom, type Plan } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { sumBy } from '../../model/values/collections.ts';
-import { Shapes } from '../../scheduling/shapes.ts';
+import { PodShapes } from '../../scheduling/shapes.ts';
 import type { TopologyOptions } from '../../scheduling/topology.ts';
 import { type StartingPoint, startingPoint } from '../cluster/expected-state.ts';
-import { fleetOf } from '../cluster/nodes.ts';
+import { clusterNodesOf } from '../cluster/nodes.ts';
 import { sortPods } from '../cluster/pods.ts';
 import { roundDollars } from '../cluster/pricer.ts';
 import { parsePriorities } from '../expanders/priorities.ts';
 import { explainer } from '../explain/reasons.ts';
 import type { Cause } from '../offerings/obstacles.ts';
-import { Market } from '../offerings/offering-index.ts';
+import { OfferingIndex } from '../offerings/offering-index.ts';
 import { bestAttempt } from '../placement/attempts.ts';
-import { Draft } from '../placement/draft.ts';
+import { PlanDraft } from '../placement/draft.ts';
 import { ExistingNodes } from '../placement/existing-nodes.ts';
 import { holdsOf } from '../placement/holds.ts';
 import { watchedBy } from '../placement/needs.ts';
 import { plannedNodes } from '../placement/planned-nodes.ts';
-import { cohortsOf } from '../placement/pod-groups.ts';
+import { podGroupsOf } from '../placement/pod-groups.ts';
 import { keepRoom } from '../placement/spare-room.ts';
 import { asKarpenterSeesIt, leftToKarpenter } from './coexistence.ts';
 import { headroomHolds, headroomPods, missingHeadroomOf } from './headroom.ts';
@@ -28,10 +28,10 @@ import { warningsOf } from './warnings.ts';
 
 /** Says which nodes to buy for a cluster's waiting pods, and why any pod gets none. The same input gives the same plan. */
 export function plan(snapshot: Snapshot, catalog: Catalog, settings: SettingsSpec): Plan {
-  const fleet = fleetOf(snapshot, catalog, settings);
+  const fleet = clusterNodesOf(snapshot, catalog, settings);
   const pods = sortPods(snapshot, fleet);
   const standIns = headroomPods(snapshot.provisioners, snapshot.now);
-  const shapes = new Shapes(snapshot, standIns);
+  const shapes = new PodShapes(snapshot, standIns);
   const parsed = snapshot.priorities === undefined ? undefined : parsePriorities(snapshot.priorities);
   const priorities = parsed?.kind === 'good' ? parsed.priorities : undefined;
 
@@ -44,39 +44,39 @@ export function plan(snapshot: Snapshot, catalog: Catalog, settings: SettingsSpe
   const unused = [start()];
   const waiting = pods.waiting.concat(unused[0]?.unseated ?? []);
   const holdOf = holdsOf(snapshot, waiting.length > 0 ? karpentersPods(snapshot, catalog, settings) : new Map());
-  const cohorts = cohortsOf(waiting, { shapes, softTaintsExist: hasSoftTaints(snapshot), holdOf });
-  const headroom = cohortsOf(standIns, {
+  const cohorts = podGroupsOf(waiting, { shapes, softTaintsExist: hasSoftTaints(snapshot), holdOf });
+  const headroom = podGroupsOf(standIns, {
     shapes,
     softTaintsExist: false,
     holdOf: headroomHolds(snapshot.provisioners, fleet, pods.settled),
   });
   const variants = [...cohorts, ...headroom].flatMap((cohort) => cohort.variants.map(({ shape }) => shape));
-  const market: Market = new Market({
+  const market: OfferingIndex = new OfferingIndex({
     snapshot,
     catalog,
     settings,
-    fleet,
+    nodes: fleet,
     priorities,
     daemons: shapes.daemons,
     shapes: variants,
   });
 
-  const { draft, stranded } = bestAttempt(cohorts, (demands) => {
+  const { draft, unplaced } = bestAttempt(cohorts, (demands) => {
     const { cluster, seats } = unused.pop() ?? start();
     const watched = watchedBy(demands.flatMap((demand) => demand.shapes));
-    return new Draft(market, cluster.topology, new ExistingNodes(cluster, seats), watched);
+    return new PlanDraft(market, cluster.topology, new ExistingNodes(cluster, seats), watched);
   });
 
   const unkept = keepRoom(draft, headroom);
 
   const reasonsFor = explainer(draft, snapshot, catalog);
-  const missingHeadroom = unkept.flatMap((demand) => missingHeadroomOf(demand, reasonsFor(demand.cohort)));
+  const missingHeadroom = unkept.flatMap((demand) => missingHeadroomOf(demand, reasonsFor(demand.group)));
   const nodes = plannedNodes(draft);
   return {
     nodes,
     existing: draft.existing.placements(fleet),
     unschedulable: [
-      ...stranded.flatMap(({ cohort, left }) => {
+      ...unplaced.flatMap(({ group: cohort, unplaced: left }) => {
         const reasons = reasonsFor(cohort);
         return left.map((pod) => ({ pod: keyOf(pod), reasons }));
       }),
@@ -86,7 +86,7 @@ export function plan(snapshot: Snapshot, catalog: Catalog, settings: SettingsSpe
     warnings: [...warningsOf(draft, catalog, settings, parsed), ...missingHeadroom.map(formatMissingHeadroom)],
     costPerHour: roundDollars(sumBy(nodes, ({ pricePerHour }) => pricePerHour)),
     relaxations: [...draft.relaxed].map(([preference, held]) => ({ preference, pods: held.flat().map(keyOf) })),
-    unmatchedGroups: market.unmatchedGroups(),
+    unmatchedGroups: market.unmatchedNodeGroups(),
   };
 }
 

@@ -8,8 +8,8 @@ import { standardKey } from '../../scheduling/place.ts';
 import type { ParsedPriorities } from '../expanders/priorities.ts';
 import { listOf } from '../explain/wording.ts';
 import type { Limit } from '../offerings/limits.ts';
-import { groupLabel, type Offering } from '../offerings/node-offering.ts';
-import type { Draft } from '../placement/draft.ts';
+import { offeringLabel, type TypeAndPlacement } from '../offerings/node-offering.ts';
+import type { PlanDraft } from '../placement/draft.ts';
 import type { NewNode } from '../placement/new-node.ts';
 
 const STANDARD_PREFIX = /^(karpenter\.sh|karpenter\.k8s\.aws|((node|topology)\.)?kubernetes\.io)\//;
@@ -17,7 +17,7 @@ const LIMITED = ['cpu', 'memory', 'nodes', 'costPerHour', 'pods', 'ephemeral-sto
 
 /** What is amiss in the input, or in the prices that the plan rests on. */
 export function warningsOf(
-  { market, nodes }: Draft,
+  { index, nodes }: PlanDraft,
   catalog: Catalog,
   settings: SettingsSpec,
   priorities?: ParsedPriorities,
@@ -25,10 +25,10 @@ export function warningsOf(
   return [
     ...(catalog.notice ? [catalog.notice] : []),
     ...(priorities?.kind === 'invalid' ? [`The priority configuration is ignored, because ${priorities.cause}.`] : []),
-    ...market.pools.flatMap(({ provisioner }) => badSleepWindows(provisioner)),
-    ...market.pools.flatMap(({ provisioner }) => unknownKeys(provisioner, catalog)),
-    ...market.limits.flatMap((limit) => idleLimit(limit, catalog)),
-    ...idleAdjustments(settings.priceAdjustments, market.groups.all),
+    ...index.provisioners.flatMap((provisioner) => badSleepWindows(provisioner)),
+    ...index.provisioners.flatMap((provisioner) => unknownKeys(provisioner, catalog)),
+    ...index.limits.flatMap((limit) => idleLimit(limit, catalog)),
+    ...idleAdjustments(settings.priceAdjustments, index.all.all),
     ...unknownSpotPrices([...nodes]),
   ];
 }
@@ -57,10 +57,10 @@ function idleLimit({ provisioner = 'Settings', resource }: Limit, { instanceType
 }
 
 /** After a slip in a key or a value, list prices would quietly apply. */
-function idleAdjustments(adjustments: readonly PriceAdjustment[], offerings: readonly Offering[]): string[] {
+function idleAdjustments(adjustments: readonly PriceAdjustment[], offerings: readonly TypeAndPlacement[]): string[] {
   if (offerings.length === 0) return [];
   return adjustments.flatMap(({ requirements }, index) =>
-    offerings.some((offering) => requirements.every((each) => allows(each, groupLabel(offering, each.key))))
+    offerings.some((offering) => requirements.every((each) => allows(each, offeringLabel(offering, each.key))))
       ? []
       : `Settings: spec.priceAdjustments[${index}] changes no price, since no provisioner can launch a node that meets its requirements.`,
   );
@@ -68,8 +68,11 @@ function idleAdjustments(adjustments: readonly PriceAdjustment[], offerings: rea
 
 function unknownSpotPrices(nodes: readonly NewNode[]): string[] {
   const unpriced = nodes
-    .filter(({ group: { machine, site } }) => site.capacityType === 'spot' && !machine.type.spotPrices?.[site.zone])
-    .map(({ group }) => group.machine.type.name);
+    .filter(
+      ({ offering: { sized: machine, placement: site } }) =>
+        site.capacityType === 'spot' && !machine.type.spotPrices?.[site.zone],
+    )
+    .map(({ offering: group }) => group.sized.type.name);
   if (unpriced.length === 0) return [];
   return [`The spot price of ${listOf(unpriced.sort())} is unknown, so it counts as the on-demand price.`];
 }

@@ -19,8 +19,8 @@ import { resourcesFit } from '../../scheduling/predicates/resources.ts';
 import { taintToleration } from '../../scheduling/predicates/taints.ts';
 import { unschedulable } from '../../scheduling/predicates/unschedulable.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import { type PodShape, Shapes } from '../../scheduling/shapes.ts';
-import type { Counter } from '../../scheduling/topology-rules.ts';
+import { type PodShape, PodShapes } from '../../scheduling/shapes.ts';
+import type { TopologyCounter } from '../../scheduling/topology-rules.ts';
 
 export interface Binding {
   pod: Pod;
@@ -36,7 +36,7 @@ export function planBindings(snapshot: Snapshot, seats: Nominations): Binding[] 
   const shut = new Set(
     snapshot.nodes.flatMap(({ metadata: { name }, spec }) => (spec.unschedulable && planned.has(name) ? name : [])),
   );
-  const shapes = new Shapes(snapshot);
+  const shapes = new PodShapes(snapshot);
   const cluster = clusterStateOf({ ...snapshot, nodes: snapshot.nodes.map(asIfOpen) }, shapes);
   const targets = [...cluster.nodes.values()].filter(({ facts }) => shut.has(facts.name));
   for (const node of targets) reserveDaemons(cluster, node, shapes);
@@ -93,9 +93,9 @@ function contestOf(
 ): (shape: PodShape, node: NodeState) => boolean {
   const predicates = [resourcesFit, taintToleration, nodeAffinity];
   const scheduler = new Scheduler(cluster, { predicates, random: seededRandom(0) });
-  const contested = new Map<Counter, Set<string | undefined>>();
-  const domainsOf = (counter: Counter): Set<string | undefined> => {
-    const counted = [...rivals].filter(({ tallies }) => tallies.includes(counter));
+  const contested = new Map<TopologyCounter, Set<string | undefined>>();
+  const domainsOf = (counter: TopologyCounter): Set<string | undefined> => {
+    const counted = [...rivals].filter(({ countedBy: tallies }) => tallies.includes(counter));
     const mayTake = (node: NodeState): boolean =>
       counted.some(
         (rival) => !(shut.has(node.facts.name) && unschedulable.concerns(rival)) && scheduler.fits(rival, node),
@@ -117,9 +117,9 @@ function asIfOpen(node: Node): Node {
   return { ...node, spec: { ...node.spec, unschedulable: false, taints } };
 }
 
-function reserveDaemons(cluster: ClusterState, node: NodeState, shapes: Shapes): void {
+function reserveDaemons(cluster: ClusterState, node: NodeState, shapes: PodShapes): void {
   const landed = new Set(
-    node.residents
+    node.pods
       .map(({ pod }) => pod)
       .filter(isDaemonPod)
       .map(workloadOf),

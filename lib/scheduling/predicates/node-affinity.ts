@@ -1,7 +1,7 @@
-import { describeUnmet, meetsSelection, type Selection } from '../node-rules.ts';
+import { describeUnmet, meetsSelection, type NodeSelection } from '../node-rules.ts';
 import type { Predicate } from './predicate.ts';
 
-const isOwn = ({ source }: Selection): boolean => source !== 'volume';
+const isOwn = ({ source }: NodeSelection): boolean => source !== 'volume';
 
 /** The node selector and node affinity. */
 export const nodeAffinity: Predicate = {

@@ -4,10 +4,10 @@ import { getOrCreate, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { type NodeState, scoredRequests } from '../node-state.ts';
 import { labelOf } from '../place.ts';
-import type { Resident } from '../shapes.ts';
+import type { PodInfo } from '../shapes.ts';
 
 /** Scores each of the nodes that a pod fits, from 0 to 10. */
-export type Priority = (resident: Resident, nodes: readonly NodeState[]) => number[];
+export type Priority = (resident: PodInfo, nodes: readonly NodeState[]) => number[];
 
 /** Priorities whose weighted scores are summed. */
 export type Profile = readonly { priority: Priority; weight: number }[];
@@ -46,7 +46,7 @@ const ZONE_SHARE = 2 / 3;
 /** Favours the nodes, and more so the zones, that hold the fewest pods of the same controller. */
 export const selectorSpread: Priority = ({ pod }, nodes) => {
   const isSibling = siblingTest(pod);
-  const onNode = nodes.map(({ residents }) => sumBy(residents, (other) => Number(isSibling(other.pod))));
+  const onNode = nodes.map(({ pods: residents }) => sumBy(residents, (other) => Number(isSibling(other.pod))));
   const zones = new Map<string, { siblings: number }>();
   const inZone = nodes.map(({ facts }, i) => {
     const name = labelOf(facts, LABEL.zone);

@@ -5,10 +5,10 @@ import type { ClusterState } from '../cluster-state.ts';
 import type { NodeState } from '../node-state.ts';
 import { PREDICATES } from '../predicates/index.ts';
 import type { Predicate } from '../predicates/predicate.ts';
-import type { PodShape, Resident } from '../shapes.ts';
+import type { PodInfo, PodShape } from '../shapes.ts';
 import { equal, PACKING, type Profile } from './priorities.ts';
 
-export interface Refusal {
+export interface PredicateFailure {
   predicate: string;
   message: string;
 }
@@ -18,10 +18,10 @@ export interface FitError {
   kind: 'unfit';
   pod: Pod;
   /** By node name. */
-  refusals: ReadonlyMap<string, Refusal[]>;
+  refusals: ReadonlyMap<string, PredicateFailure[]>;
 }
 
-export type Outcome = { kind: 'scheduled'; node: NodeState } | FitError;
+export type ScheduleResult = { kind: 'scheduled'; node: NodeState } | FitError;
 
 interface ScoredNode {
   node: NodeState;
@@ -52,7 +52,7 @@ export class Scheduler {
   }
 
   /** The best node for a pod, or every node's reasons for refusing it. */
-  schedule(resident: Resident, nodes: readonly NodeState[] = [...this.#cluster.nodes.values()]): Outcome {
+  schedule(resident: PodInfo, nodes: readonly NodeState[] = [...this.#cluster.nodes.values()]): ScheduleResult {
     const node = this.bestNode(resident, nodes);
     if (node) return { kind: 'scheduled', node };
     const refusals = new Map(nodes.map((refuser) => [refuser.facts.name, this.refusals(resident.shape, refuser)]));
@@ -60,7 +60,7 @@ export class Scheduler {
   }
 
   /** As `schedule`, for callers that have no use for the reasons. */
-  bestNode(resident: Resident, nodes: Iterable<NodeState>): NodeState | undefined {
+  bestNode(resident: PodInfo, nodes: Iterable<NodeState>): NodeState | undefined {
     const predicates = this.#predicatesFor(resident.shape);
     const feasible: NodeState[] = [];
     for (const node of nodes) if (this.#passes(predicates, resident.shape, node)) feasible.push(node);
@@ -72,14 +72,14 @@ export class Scheduler {
   }
 
   /** Each predicate's reason for keeping a pod off a node. Empty if it fits. */
-  refusals(shape: PodShape, node: NodeState): Refusal[] {
+  refusals(shape: PodShape, node: NodeState): PredicateFailure[] {
     return this.#predicatesFor(shape).flatMap((predicate) => {
       const objection = predicate.objection(shape, node, this.#cluster.topology);
       return objection ? [{ predicate: predicate.name, message: objection() }] : [];
     });
   }
 
-  score(resident: Resident, nodes: readonly NodeState[]): ScoredNode[] {
+  score(resident: PodInfo, nodes: readonly NodeState[]): ScoredNode[] {
     const scored = nodes.map((node) => ({ node, score: 0 }));
     for (const { priority, weight } of this.#priorities) {
       const scores = priority(resident, nodes);

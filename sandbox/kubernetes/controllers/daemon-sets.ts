@@ -5,7 +5,7 @@ import { snapshotOf } from '../../../lib/model/snapshot.ts';
 import { groupBy } from '../../../lib/model/values/collections.ts';
 import { daemonsOn } from '../../../lib/scheduling/daemons.ts';
 import { factsOf } from '../../../lib/scheduling/place.ts';
-import { Shapes } from '../../../lib/scheduling/shapes.ts';
+import { PodShapes } from '../../../lib/scheduling/shapes.ts';
 import type { Store } from '../store.ts';
 import { allWritten, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
 
@@ -20,7 +20,7 @@ export function daemonSets(context: ControllerContext): Controller {
     const sets = store.all('DaemonSet');
     for (const { metadata } of sets) managed.add(metadata.uid);
     if (managed.size === 0) return;
-    const { daemons } = new Shapes(snapshotOf({ daemonSets: sets }));
+    const { daemons } = new PodShapes(snapshotOf({ daemonSets: sets }));
     const pods = store.all('Pod').filter((pod) => managed.has(controllerOf(pod)?.uid));
     const podsByNode = groupBy(pods, targetOf);
 

@@ -7,7 +7,7 @@ import { type ClusterState, clusterStateOf } from '../../../lib/scheduling/clust
 import type { NodeState } from '../../../lib/scheduling/node-state.ts';
 import { SPREADING } from '../../../lib/scheduling/scheduler/priorities.ts';
 import { describeFitError, Scheduler } from '../../../lib/scheduling/scheduler/scheduler.ts';
-import type { PodShape, Resident } from '../../../lib/scheduling/shapes.ts';
+import type { PodInfo, PodShape } from '../../../lib/scheduling/shapes.ts';
 import type { ShapeCache } from './shape-cache.ts';
 
 /** One pass over the waiting pods, with kube-scheduler's treatment of nominations. */
@@ -16,7 +16,7 @@ export class SchedulingRound {
   readonly #cluster: ClusterState;
   readonly #scheduler: Scheduler;
   /** By node name, the nominated pods that have not had their turn. */
-  readonly #nominees = new Map<string, Map<Pod, Resident>>();
+  readonly #nominees = new Map<string, Map<Pod, PodInfo>>();
   /** Shapes that found no node. Whatever could change that within a round leads to another round. */
   readonly #unfit = new Set<PodShape>();
   readonly #explanations = new Map<PodShape, string>();
@@ -54,7 +54,7 @@ export class SchedulingRound {
     });
   }
 
-  #bestNode(resident: Resident): NodeState | undefined {
+  #bestNode(resident: PodInfo): NodeState | undefined {
     if (this.#unfit.has(resident.shape)) return undefined;
     const unreserved = [...this.#cluster.nodes.values()].filter(
       (node) => !this.#nominees.get(node.facts.name)?.size || this.#fits(resident.shape, node),

@@ -1,7 +1,7 @@
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import type { Snapshot } from '../../../lib/model/snapshot.ts';
 import { getOrCreate } from '../../../lib/model/values/collections.ts';
-import { type Resident, Shapes } from '../../../lib/scheduling/shapes.ts';
+import { type PodInfo, PodShapes } from '../../../lib/scheduling/shapes.ts';
 import { hasClaims } from '../../../lib/scheduling/volumes.ts';
 import type { StoreChange } from '../store.ts';
 
@@ -9,14 +9,14 @@ export const SHAPING_KINDS = ['Namespace', 'PersistentVolume', 'PersistentVolume
 
 /** The shapes of stored pods, which never change, kept from one round of scheduling to the next. */
 export class ShapeCache {
-  readonly shapes: Shapes;
-  readonly #residents = new WeakMap<Pod, Resident>();
+  readonly shapes: PodShapes;
+  readonly #residents = new WeakMap<Pod, PodInfo>();
 
   constructor(snapshot: Snapshot) {
-    this.shapes = new Shapes(snapshot);
+    this.shapes = new PodShapes(snapshot);
   }
 
-  residentOf(pod: Pod): Resident {
+  residentOf(pod: Pod): PodInfo {
     return getOrCreate(this.#residents, pod, () => ({ pod, shape: this.shapes.of(pod) }));
   }
 }

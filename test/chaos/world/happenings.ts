@@ -1,4 +1,4 @@
-import { unlessRaced } from '../../../lib/controllers/shared/writes.ts';
+import { ignoreConflict } from '../../../lib/controllers/shared/writes.ts';
 import { isDeleting } from '../../../lib/model/objects/meta.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, LABEL } from '../../../lib/model/values/names.ts';
@@ -154,7 +154,7 @@ export function scheduleHappenings(trial: Trial, dice: Dice): void {
       const [subject = '', act] = HAPPENINGS[name ?? '']?.[1](trial, dice) ?? [];
       if (!name || !act) return;
       trial.happened(name, subject);
-      await unlessRaced(Promise.resolve().then(act));
+      await ignoreConflict(Promise.resolve().then(act));
     });
   const names = Object.entries(HAPPENINGS)
     .filter(() => dice.chance(0.6))
@@ -173,7 +173,7 @@ export function objectToMoves(trial: Trial, dice: Dice): void {
     const { nodeName: name = '' } = after.status;
     trial.after(dice.int(0, dice.pick(SECOND, 20 * SECOND)), () => {
       trial.happened('move objected to', name);
-      return unlessRaced(cluster.patch('Node', { name }, PROTECTION));
+      return ignoreConflict(cluster.patch('Node', { name }, PROTECTION));
     });
   });
 }

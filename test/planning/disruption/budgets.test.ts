@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Budget } from '../../../lib/model/api/provisioner.ts';
-import { fleetOf } from '../../../lib/planning/cluster/nodes.ts';
+import { clusterNodesOf } from '../../../lib/planning/cluster/nodes.ts';
 import { allowanceOf, budgetProblems } from '../../../lib/planning/disruption/budgets.ts';
 import { clusterOf, disrupt, moveRecord, pool, type RunningOptions, running } from './support.ts';
 
@@ -14,7 +14,7 @@ function withBudgets(budgets: Budget[]) {
 }
 
 function allowance(budgets: Budget[], members = nodes(11), at = '2026-03-02T08:30:00Z') {
-  return allowanceOf(withBudgets(budgets), fleetOf(...clusterOf(members)), 'Drifted', Date.parse(at));
+  return allowanceOf(withBudgets(budgets), clusterNodesOf(...clusterOf(members)), 'Drifted', Date.parse(at));
 }
 
 const officeHours = { nodes: '0', schedule: '0 9 * * 1-5', duration: '8h', timeZone: 'Europe/Berlin' };

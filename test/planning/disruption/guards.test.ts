@@ -4,7 +4,7 @@ import { SURGE_MARK } from '../../../lib/model/surge.ts';
 import { HOUR, MINUTE } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, DISRUPTED_TAINT, LABEL } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
-import { MoveChecks } from '../../../lib/planning/disruption/validation.ts';
+import { MoveValidator } from '../../../lib/planning/disruption/validation.ts';
 import { withImpliedObjects } from '../../../lib/planning/preview/implied-objects.ts';
 import { pod } from '../../support/builders.ts';
 import { required, term, type World } from '../support/world.ts';
@@ -70,7 +70,7 @@ const CASES: Case[] = [
 const tainted = { taints: [DISRUPTED_TAINT], status: moveRecord() };
 
 function verdictOn(members: Running[], world?: World, reason = 'Underutilized') {
-  const verdict = new MoveChecks(...clusterOf(members, world)).check({ reason, claims: ['claim-a'] });
+  const verdict = new MoveValidator(...clusterOf(members, world)).check({ reason, claims: ['claim-a'] });
   return verdict.kind === 'blocked' ? verdict.code : verdict.destinations.map(({ to }) => to);
 }
 

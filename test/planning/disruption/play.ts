@@ -13,7 +13,7 @@ import { fingerprintsOf } from '../../../lib/planning/disruption/fingerprints.ts
 import type { Move } from '../../../lib/planning/disruption/move.ts';
 import { typeLabels } from '../../../lib/planning/offerings/node-offering.ts';
 import { daemonsOn } from '../../../lib/scheduling/daemons.ts';
-import { Shapes } from '../../../lib/scheduling/shapes.ts';
+import { PodShapes } from '../../../lib/scheduling/shapes.ts';
 import { nextName, node } from '../../support/builders.ts';
 
 /* Plans and moves come true at once, and every pod goes where it was meant to. */
@@ -69,7 +69,7 @@ export function afterPlan(
   const bought = plan.nodes.map((planned) => ({ planned, ...opened(snapshot, catalog, planned, pick) }));
   const places = [...plan.existing, ...bought.map(({ planned, node }) => ({ ...planned, name: node.metadata.name }))];
   const homes = new Map(places.flatMap(({ name, pods }) => pods.map((key) => [key, name] as const)));
-  const { daemons } = new Shapes({ ...snapshot, pods: [] });
+  const { daemons } = new PodShapes({ ...snapshot, pods: [] });
   const daemonPods = bought.flatMap(({ node: { metadata, spec } }) =>
     daemonsOn(daemons, { labels: metadata.labels ?? {}, taints: spec.taints ?? [] }).map(({ pod }) =>
       boundTo(metadata.name, { ...pod, metadata: { ...pod.metadata, name: nextName(pod.metadata.name) } }),

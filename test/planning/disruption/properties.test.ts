@@ -5,7 +5,7 @@ import { isBound, isDaemonPod } from '../../../lib/model/pods.ts';
 import type { Snapshot } from '../../../lib/model/snapshot.ts';
 import { sumBy } from '../../../lib/model/values/collections.ts';
 import { HOUR } from '../../../lib/model/values/duration.ts';
-import { fleetOf } from '../../../lib/planning/cluster/nodes.ts';
+import { clusterNodesOf } from '../../../lib/planning/cluster/nodes.ts';
 import type { Move } from '../../../lib/planning/disruption/move.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 import { limitsOf } from '../../../lib/planning/offerings/limits.ts';
@@ -72,7 +72,7 @@ describe('any disruption plan', { timeout: 120_000 }, () => {
         for (const { used, ceiling } of limitsOf(
           overlap.provisioners,
           settings.limits,
-          fleetOf(overlap, CATALOG, settings),
+          clusterNodesOf(overlap, CATALOG, settings),
         )) {
           expect(used).toBeLessThanOrEqual(ceiling);
         }

@@ -3,7 +3,7 @@ import { isDaemonPod, isStaticPod } from '../../../model/pods.ts';
 import { podRequests } from '../../../model/requests.ts';
 import { UserError } from '../../../model/values/errors.ts';
 import { type Resources, sumResources } from '../../../model/values/resources.ts';
-import { type FleetNode, fleetOf } from '../../../planning/cluster/nodes.ts';
+import { type ClusterNode, clusterNodesOf } from '../../../planning/cluster/nodes.ts';
 import { planDisruption } from '../../../planning/disruption/plan-disruption.ts';
 import type { Life } from '../life.ts';
 import { type NodeSummary, summaryOf } from '../nodes.ts';
@@ -29,7 +29,7 @@ type Outlook = Pick<NodeExplanation, 'verdict' | 'code' | 'message' | 'savingPer
 /** Why a node stays, by the same search that `disrupt` would make. `name` is a Node's, a claim's or an instance's. */
 export function explainNode(name: string, scene: Scene): NodeExplanation {
   const { snapshot, catalog, settings, functions } = scene;
-  const member = fleetOf(snapshot, catalog, settings).find((each) =>
+  const member = clusterNodesOf(snapshot, catalog, settings).find((each) =>
     [each.name, each.claim?.metadata.name, each.claim?.status.instance?.id].includes(name),
   );
   if (!member) throw new UserError(`there is no node or NodeClaim "${name}". \`dovetail status\` lists them.`);
@@ -46,7 +46,7 @@ export function explainNode(name: string, scene: Scene): NodeExplanation {
   };
 }
 
-function outlookByState({ provisioner, state, claim }: FleetNode, { message }: NodeSummary): Outlook | undefined {
+function outlookByState({ provisioner, state, claim }: ClusterNode, { message }: NodeSummary): Outlook | undefined {
   if (provisioner === undefined) {
     return { verdict: 'NotManaged', message: 'Dovetail did not launch it, and never removes it.' };
   }
@@ -56,7 +56,7 @@ function outlookByState({ provisioner, state, claim }: FleetNode, { message }: N
   return { verdict: 'Leaving', code, message: message ?? 'It was deleted, and is being drained and terminated.' };
 }
 
-function outlookBySearch({ name }: FleetNode, { snapshot, catalog, settings }: Scene): Outlook {
+function outlookBySearch({ name }: ClusterNode, { snapshot, catalog, settings }: Scene): Outlook {
   const { moves, blocked } = planDisruption(snapshot, catalog, settings);
   const move = moves.find(({ nodes }) => nodes.includes(name));
   if (move)

@@ -2,7 +2,7 @@ import { conditionOf, isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import type { Reason } from '../../../model/plan.ts';
 import { isDaemonPod, isFinished } from '../../../model/pods.ts';
-import { fleetOf } from '../../../planning/cluster/nodes.ts';
+import { clusterNodesOf } from '../../../planning/cluster/nodes.ts';
 import { formatDollars } from '../../../planning/cluster/pricer.ts';
 import { plan } from '../../../planning/provisioning/plan.ts';
 import type { Life } from '../life.ts';
@@ -38,7 +38,7 @@ export function explainPod(pod: Pod, scene: Scene): PodExplanation {
 function withoutPlanning(pod: Pod, { snapshot, catalog, settings }: Scene): Finding | undefined {
   if (isFinished(pod)) return { verdict: 'NeedsNoNode', message: `It has finished (${pod.status?.phase}).` };
   if (isDeleting(pod)) return { verdict: 'NeedsNoNode', message: 'It is being deleted.' };
-  const fleet = fleetOf(snapshot, catalog, settings);
+  const fleet = clusterNodesOf(snapshot, catalog, settings);
   const { nodeName } = pod.spec;
   if (nodeName) {
     const host = fleet.find(({ name }) => name === nodeName);
@@ -70,7 +70,7 @@ function byPlanning(key: string, { snapshot, catalog, settings }: Scene): Findin
     return { verdict: 'NeedsNewNode', message, launch, warnings };
   }
   const name = existing.find(({ pods }) => pods.includes(key))?.name;
-  const host = fleetOf(snapshot, catalog, settings).find((member) => member.name === name);
+  const host = clusterNodesOf(snapshot, catalog, settings).find((member) => member.name === name);
   if (host?.state === 'InFlight') {
     return { verdict: 'NodeOnItsWay', message: `${name} has room for it.`, node: summaryOf(host) };
   }

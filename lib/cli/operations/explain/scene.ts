@@ -1,5 +1,5 @@
 import type { Store } from '../../../controllers/shared/documents.ts';
-import { demandOf } from '../../../controllers/shared/pending-pods.ts';
+import { pendingPodsOf } from '../../../controllers/shared/pending-pods.ts';
 import { storedPriorities } from '../../../controllers/shared/priorities.ts';
 import { getSettings } from '../../../controllers/shared/settings.ts';
 import { listAll, readSurroundings, UNFINISHED_PODS } from '../../../controllers/shared/snapshot.ts';
@@ -29,8 +29,10 @@ export async function readScene(store: Store, now: number, subject?: Pod): Promi
     catalogInUse(store),
     storedPriorities.read(store),
   ]);
-  const { wanting } = demandOf(all);
-  const others = [...all.filter(isBound), ...wanting].filter(({ metadata }) => metadata.uid !== subject?.metadata.uid);
+  const { provisionable } = pendingPodsOf(all);
+  const others = [...all.filter(isBound), ...provisionable].filter(
+    ({ metadata }) => metadata.uid !== subject?.metadata.uid,
+  );
   const snapshot = {
     ...surroundings,
     now,
@@ -38,6 +40,6 @@ export async function readScene(store: Store, now: number, subject?: Pod): Promi
     pods: subject ? [...others, subject] : others,
     priorities: priorities?.good,
   };
-  const functions = await readLife(store, { ...surroundings, wanting }, now);
+  const functions = await readLife(store, { ...surroundings, provisionable }, now);
   return { snapshot, catalog, settings: stored?.spec ?? DEFAULT_SETTINGS, functions };
 }

@@ -2,7 +2,7 @@ import { deleteNode } from '../../../controllers/nodeclaim/leave.ts';
 import { ClusterError, type Listing } from '../../../controllers/ports/cluster.ts';
 import type { Operator } from '../../../controllers/ports/operator.ts';
 import { doEach, tryEach } from '../../../controllers/shared/concurrency.ts';
-import { releaseFinalizer, untilUnraced } from '../../../controllers/shared/writes.ts';
+import { releaseFinalizer, retryOnConflict } from '../../../controllers/shared/writes.ts';
 import { isAlive } from '../../../controllers/sweep/reaping.ts';
 import { conditionOf, isDeleting, type KubernetesObject } from '../../../model/objects/meta.ts';
 import { SECOND } from '../../../model/values/duration.ts';
@@ -81,7 +81,7 @@ export async function forgetNodes({ operator, sides }: Run): Promise<void> {
   await doEach(remains.nodes, (node) => deleteNode(operator, node));
   for (const [kind, { items, unreadable }] of listingsOf(remains)) {
     await doEach(items, ({ metadata }) =>
-      untilUnraced(async () => {
+      retryOnConflict(async () => {
         const latest = await cluster.get(kind, metadata);
         if (latest) await releaseFinalizer(cluster, kind, latest);
       }),

@@ -7,7 +7,7 @@ import type { Context } from '../../ports/index.ts';
 import { doEach, tryEach } from '../../shared/concurrency.ts';
 import { isNearDeadline } from '../../shared/deadline.ts';
 import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
-import { lostRace, unchanged, unlessRaced } from '../../shared/writes.ts';
+import { ignoreConflict, isConflict, preconditionsOf } from '../../shared/writes.ts';
 import { isWaiting, readPods } from './planned-pods.ts';
 
 /** The DaemonSet controller sets this on each of its pods. */
@@ -24,9 +24,9 @@ export async function nominate(context: Context, pods: readonly Pod[], nominatio
   const failures = await tryEach(pods.filter(lacksNomination), async (pod) => {
     if (isNearDeadline(context)) return;
     const status = { nominatedNodeName: nominations.get(keyOf(pod)) };
-    await context.cluster.patchStatus('Pod', pod.metadata, { metadata: unchanged(pod), status });
+    await context.cluster.patchStatus('Pod', pod.metadata, { metadata: preconditionsOf(pod), status });
   });
-  const fault = failures.find(({ error }) => !lostRace(error));
+  const fault = failures.find(({ error }) => !isConflict(error));
   if (fault)
     throw new Error(`Could not nominate ${keyOf(fault.item)}: ${messageOf(fault.error)}`, { cause: fault.error });
 }
@@ -68,8 +68,8 @@ export async function waitingDaemons(context: Context): Promise<{ pod: Pod; node
 /** A nomination that outlived its seat would hold room for nothing, and pass for a preemption under way. */
 export function withdraw({ cluster }: Context, pods: readonly Pod[]): Promise<void> {
   return doEach(pods, (pod) =>
-    unlessRaced(
-      cluster.patchStatus('Pod', pod.metadata, { metadata: unchanged(pod), status: { nominatedNodeName: null } }),
+    ignoreConflict(
+      cluster.patchStatus('Pod', pod.metadata, { metadata: preconditionsOf(pod), status: { nominatedNodeName: null } }),
     ),
   );
 }

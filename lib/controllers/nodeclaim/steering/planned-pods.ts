@@ -3,7 +3,7 @@ import { isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import { isBound, isFinished } from '../../../model/pods.ts';
 import { indexBy } from '../../../model/values/collections.ts';
-import { withSuccessors } from '../../../planning/cluster/assignments.ts';
+import { withReplacementPods } from '../../../planning/cluster/assignments.ts';
 import type { Ports } from '../../ports/index.ts';
 import { doEach } from '../../shared/concurrency.ts';
 import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
@@ -34,7 +34,7 @@ export async function podsAwaiting(ports: Ports, claim: NodeClaim): Promise<Pod[
 export async function listAwaiting(ports: Ports, known: readonly Pod[] = []): Promise<(claim: NodeClaim) => Pod[]> {
   const [claims, unbound] = await Promise.all([listAll(ports, 'NodeClaim'), listAll(ports, 'Pod', UNBOUND_PODS)]);
   const pods = indexBy([...known, ...unbound], keyOf);
-  const heirs = indexBy(withSuccessors(claims, [...pods.values()]), ({ metadata }) => metadata.name);
+  const heirs = indexBy(withReplacementPods(claims, [...pods.values()]), ({ metadata }) => metadata.name);
   return ({ metadata }) =>
     (heirs.get(metadata.name)?.status.plannedPods ?? []).flatMap((key) => pods.get(key) ?? []).filter(isWaiting);
 }
