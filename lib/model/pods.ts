@@ -1,4 +1,4 @@
-import { conditionOf, controllerOf, namespaceOf } from './objects/meta.ts';
+import { conditionOf, controllerOf, isDeleting, namespaceOf } from './objects/meta.ts';
 import type { Pod } from './objects/pod.ts';
 
 export function isFinished(pod: Pod): boolean {
@@ -31,4 +31,16 @@ export function isMarkedUnschedulable(pod: Pod): boolean {
 export function workloadOf(pod: Pod): string {
   const { kind, name } = controllerOf(pod) ?? { kind: 'Pod', name: pod.metadata.name };
   return `${namespaceOf(pod)}/${kind}/${name}`;
+}
+
+/** Whether a pod has no node yet and still wants one. */
+export function isPending(pod: Pod): boolean {
+  return !isBound(pod) && !isDeleting(pod) && !isFinished(pod);
+}
+
+/** Whether a pod has a topology spread constraint that kube-scheduler will not break. */
+export function hasHardSpread({ spec }: Pick<Pod, 'spec'>): boolean {
+  return (
+    spec.topologySpreadConstraints?.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule') ?? false
+  );
 }

@@ -3,6 +3,7 @@ import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Plan } from '../../model/plan.ts';
 import { UserError } from '../../model/values/errors.ts';
 import { planDisruption } from '../../planning/disruption/plan-disruption.ts';
+import { planningInput } from '../../planning/input.ts';
 import { withImpliedObjects, withKarpentersNodes } from '../../planning/preview/implied-objects.ts';
 import { repack } from '../../planning/preview/repack.ts';
 import { plan } from '../../planning/provisioning/plan.ts';
@@ -122,7 +123,7 @@ function repackReport({ snapshot, catalog, settings, warnings }: Question): Repo
 
 function disruptionReport({ snapshot: given, catalog, settings, warnings }: Question): Report {
   const snapshot = withImpliedObjects(withKarpentersNodes(given, settings));
-  const disruption = planDisruption(snapshot, catalog, settings, { preview: true });
+  const disruption = planDisruption(planningInput(snapshot, catalog, settings), { preview: true });
   const planned = noting([...warnings, ...disruption.warnings], plan(snapshot, catalog, settings));
   return {
     plan: planned,

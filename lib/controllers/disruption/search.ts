@@ -3,6 +3,7 @@ import { indexBy } from '../../model/values/collections.ts';
 import { durationMs } from '../../model/values/duration.ts';
 import type { BlockedNode } from '../../planning/disruption/move.ts';
 import { planDisruption } from '../../planning/disruption/plan-disruption.ts';
+import { planningInput } from '../../planning/input.ts';
 import { advanceMoves, type Backlog } from './advance-moves.ts';
 import { beginMoves } from './begin.ts';
 import type { Holder } from './holder.ts';
@@ -24,7 +25,7 @@ export async function search(holder: Holder, backlog: Backlog): Promise<Search> 
   const seen = withStillness(reading.snapshot);
   // Planning keeps the Lease from being renewed, so it starts with a whole term.
   await lease.confirm();
-  const { moves, blocked, warnings } = planDisruption(seen, reading.catalog, reading.settings);
+  const { moves, blocked, warnings } = planDisruption(planningInput(seen, reading.catalog, reading.settings));
   context.log.debug('Searched for moves', { moves: moves.length, blocked: blocked.length, warnings });
   if (moves.length > 0) await advanceMoves(holder, backlog, await beginMoves(holder, reading, moves));
   return { stored: reading.snapshot, seen, blocked };

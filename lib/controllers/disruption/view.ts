@@ -3,6 +3,7 @@ import { isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { withClusterPause } from '../../model/pause.ts';
 import { MoveValidator } from '../../planning/disruption/validation.ts';
+import { planningInput } from '../../planning/input.ts';
 import type { Listing, LiveListing, Unreadable } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
 import { describeOwnCluster, readForPlanning } from '../provisioning/basis.ts';
@@ -61,7 +62,14 @@ export class View {
     };
     const unreadable = new Map([...fresh].map(([name, listing]) => [name, listing.unreadable]));
     const settings = stored?.spec ?? DEFAULT_SETTINGS;
-    return { snapshot, catalog, eks, settings, unreadable, checks: new MoveValidator(snapshot, catalog, settings) };
+    return {
+      snapshot,
+      catalog,
+      eks,
+      settings,
+      unreadable,
+      checks: new MoveValidator(planningInput(snapshot, catalog, settings)),
+    };
   }
 
   close(): void {

@@ -8,12 +8,10 @@ import { isBound } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { isSameJson } from '../../model/values/json.ts';
-import { assignmentsFor, withReplacementPods } from '../../planning/cluster/assignments.ts';
-import { withRoomHeld } from '../../planning/cluster/moved-pods.ts';
-import { clusterNodesOf } from '../../planning/cluster/nodes.ts';
+import { assignmentsFor } from '../../planning/cluster/assignments.ts';
+import { planningInput } from '../../planning/input.ts';
 import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
-import { plan } from '../../planning/provisioning/plan.ts';
-import { planWithSlack } from '../../planning/provisioning/slack.ts';
+import { planProvisioning } from '../../planning/provisioning/plan.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
@@ -111,11 +109,7 @@ async function keepsHeadroom(context: Context): Promise<boolean> {
 
 async function decide(context: Context, lease: PlanningLease, basis: Basis): Promise<Recorded & { plan: Plan }> {
   const { snapshot, catalog, settings } = basis;
-  const pods = withRoomHeld(snapshot.pods, clusterNodesOf(snapshot, catalog, settings));
-  const claims = withReplacementPods(snapshot.claims, pods);
-  const result = planWithSlack(pods, settings.steering, (sized) =>
-    plan({ ...snapshot, claims, pods: sized }, catalog, settings),
-  );
+  const result = planProvisioning(planningInput(snapshot, catalog, settings));
   logPlan(context, result);
   const recorded = await recordClaims(context, lease, basis, result.nodes);
   await reportUnrecorded(context, basis, recorded.failures);

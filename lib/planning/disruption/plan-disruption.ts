@@ -1,9 +1,7 @@
-import type { SettingsSpec } from '../../model/api/settings.ts';
-import type { Catalog } from '../../model/catalog/catalog.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
-import { type ClusterNode, clusterNodesOf } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
 import { listOf } from '../explain/wording.ts';
+import type { PlanningInput } from '../input.ts';
 import { resolveProvisioner } from '../offerings/resolve-provisioner.ts';
 import { budgetProblems, isMoving } from './budgets.ts';
 import { type Candidate, policyAgainst, repairHalt, restOf, survey } from './candidates.ts';
@@ -24,13 +22,10 @@ export interface DisruptionOptions {
  * first, then empty nodes, then drift and expiry, then consolidation. The same input gives the same plan.
  */
 export function planDisruption(
-  snapshot: Snapshot,
-  catalog: Catalog,
-  settings: SettingsSpec,
+  { snapshot, catalog, settings, nodes: fleet }: PlanningInput,
   { preview = false }: DisruptionOptions = {},
 ): DisruptionPlan {
   const setting = { snapshot, catalog, settings };
-  const fleet = clusterNodesOf(snapshot, catalog, settings);
   const context = { snapshot, catalog, nodes: fleet, requestedLabels: { terms: [], topologyKeys: new Set<string>() } };
   const pools = new Map(snapshot.provisioners.map((it) => [it.metadata.name, resolveProvisioner(it, context)]));
   const guards = new Guards(snapshot);

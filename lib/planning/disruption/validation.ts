@@ -1,12 +1,10 @@
-import type { SettingsSpec } from '../../model/api/settings.ts';
-import type { Catalog } from '../../model/catalog/catalog.ts';
 import { isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { workloadOf } from '../../model/pods.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
-import { type ClusterNode, clusterNodesOf } from '../cluster/nodes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import type { PlanningInput } from '../input.ts';
 import { allowanceOf, isMoving } from './budgets.ts';
 import { Guards } from './guards.ts';
 import type { Blocker, Destination, VoluntaryReason } from './move.ts';
@@ -36,9 +34,9 @@ export class MoveValidator {
   readonly #outlooks = new Map<string, Outlook>();
   #missingBefore: number | undefined;
 
-  constructor(snapshot: Snapshot, catalog: Catalog, settings: SettingsSpec) {
+  constructor({ snapshot, catalog, settings, nodes }: PlanningInput) {
     this.#setting = { snapshot, catalog, settings };
-    this.#fleet = clusterNodesOf(snapshot, catalog, settings);
+    this.#fleet = nodes;
     this.#guards = new Guards(snapshot);
   }
 

@@ -7,11 +7,13 @@ import { sumBy } from '../../model/values/collections.ts';
 import { PodShapes } from '../../scheduling/shapes.ts';
 import type { TopologyOptions } from '../../scheduling/topology.ts';
 import { type StartingPoint, startingPoint } from '../cluster/expected-state.ts';
+import { withRoomHeld } from '../cluster/moved-pods.ts';
 import { clusterNodesOf } from '../cluster/nodes.ts';
 import { sortPods } from '../cluster/pods.ts';
 import { roundDollars } from '../cluster/pricer.ts';
 import { parsePriorities } from '../expanders/priorities.ts';
 import { explainer } from '../explain/reasons.ts';
+import type { PlanningInput } from '../input.ts';
 import type { Cause } from '../offerings/obstacles.ts';
 import { OfferingIndex } from '../offerings/offering-index.ts';
 import { bestAttempt } from '../placement/attempts.ts';
@@ -24,10 +26,21 @@ import { podGroupsOf } from '../placement/pod-groups.ts';
 import { keepRoom } from '../placement/spare-room.ts';
 import { asKarpenterSeesIt, leftToKarpenter } from './coexistence.ts';
 import { headroomHolds, headroomPods, missingHeadroomOf } from './headroom.ts';
+import { planWithSlack } from './slack.ts';
 import { warningsOf } from './warnings.ts';
 
 /** Says which nodes to buy for a cluster's waiting pods, and why any pod gets none. The same input gives the same plan. */
 export function plan(snapshot: Snapshot, catalog: Catalog, settings: SettingsSpec): Plan {
+  return planTight(snapshot, catalog, settings);
+}
+
+export function planProvisioning({ snapshot, catalog, settings, nodes }: PlanningInput): Plan {
+  return planWithSlack(withRoomHeld(snapshot.pods, nodes), settings.steering, (pods) =>
+    planTight({ ...snapshot, pods }, catalog, settings),
+  );
+}
+
+function planTight(snapshot: Snapshot, catalog: Catalog, settings: SettingsSpec): Plan {
   const fleet = clusterNodesOf(snapshot, catalog, settings);
   const pods = sortPods(snapshot, fleet);
   const standIns = headroomPods(snapshot.provisioners, snapshot.now);

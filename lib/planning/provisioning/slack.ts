@@ -1,8 +1,8 @@
-import { hasHardSpread } from '../../controllers/nodeclaim/steering/opening-group.ts';
 import type { SettingsSpec } from '../../model/api/settings.ts';
 import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Plan } from '../../model/plan.ts';
+import { hasHardSpread } from '../../model/pods.ts';
 import { podRequests } from '../../model/requests.ts';
 import { formatResources, parseResources, sumResources } from '../../model/values/resources.ts';
 

@@ -1,12 +1,8 @@
-import type { Nominations } from '../../controllers/nodeclaim/steering/nomination.ts';
-import { hasHardSpread } from '../../controllers/nodeclaim/steering/opening-group.ts';
-import { isWaiting } from '../../controllers/nodeclaim/steering/planned-pods.ts';
 import { controllerOf, keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PersistentVolumeClaim } from '../../model/objects/storage.ts';
-import { isDaemonPod, workloadOf } from '../../model/pods.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import { hasHardSpread, isDaemonPod, isPending, workloadOf } from '../../model/pods.ts';
 import { getOrCreate, indexBy } from '../../model/values/collections.ts';
 import { CORDON_TAINT, GATE_TAINT } from '../../model/values/names.ts';
 import { seededRandom } from '../../model/values/random.ts';
@@ -21,6 +17,7 @@ import { unschedulable } from '../../scheduling/predicates/unschedulable.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
 import { type PodShape, PodShapes } from '../../scheduling/shapes.ts';
 import type { TopologyCounter } from '../../scheduling/topology-rules.ts';
+import type { PlanningInput } from '../input.ts';
 
 export interface Binding {
   pod: Pod;
@@ -31,7 +28,7 @@ export interface Binding {
  * The pods with a hard spread that can be bound to their nodes, in an order in which each passes every predicate given
  * those before it. So the list is good only as far as every binding succeeds.
  */
-export function planBindings(snapshot: Snapshot, seats: Nominations): Binding[] {
+export function planBindings({ snapshot }: PlanningInput, seats: ReadonlyMap<string, string>): Binding[] {
   const planned = new Set(seats.values());
   const shut = new Set(
     snapshot.nodes.flatMap(({ metadata: { name }, spec }) => (spec.unschedulable && planned.has(name) ? name : [])),
@@ -41,7 +38,7 @@ export function planBindings(snapshot: Snapshot, seats: Nominations): Binding[] 
   const targets = [...cluster.nodes.values()].filter(({ facts }) => shut.has(facts.name));
   for (const node of targets) reserveDaemons(cluster, node, shapes);
 
-  const waiting = snapshot.pods.filter(isWaiting);
+  const waiting = snapshot.pods.filter(isPending);
   const isContested = contestOf(cluster, shut, new Set(waiting.map((pod) => shapes.of(pod))));
   const volumeClaims = indexBy(snapshot.persistentVolumeClaims, keyOf);
   let left = waiting.flatMap((pod) => {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { DEFAULT_SETTINGS } from '../../../lib/model/api/settings.ts';
 import { sumBy } from '../../../lib/model/values/collections.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
+import { planningInput } from '../../../lib/planning/input.ts';
 
 /* Plans once for the `{ snapshot, catalog }` in a file. A process of its own starts cold, and has a peak of its own. */
 
@@ -18,7 +19,7 @@ export interface Pass {
 const { snapshot, catalog } = JSON.parse(readFileSync(process.argv[2]!, 'utf8'));
 const startedAt = performance.now();
 const usedBefore = process.cpuUsage();
-const { moves, blocked } = planDisruption(snapshot, catalog, DEFAULT_SETTINGS);
+const { moves, blocked } = planDisruption(planningInput(snapshot, catalog, DEFAULT_SETTINGS));
 const { user, system } = process.cpuUsage(usedBefore);
 const nodes = sumBy(moves, (move) => move.nodes.length);
 const pass: Pass = {

@@ -3,6 +3,7 @@ import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { LABEL } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 import { podsDigestOf } from '../../../lib/planning/disruption/pod-events.ts';
+import { planningInput } from '../../../lib/planning/input.ts';
 import { daemonSet, node, onlyTypes, pod } from '../../support/builders.ts';
 import {
   among,
@@ -123,7 +124,7 @@ describe('consolidation', () => {
     const { node, pods } = running('a', 'm.16', replicas(1, '1'));
     const nodes = [{ ...node, status: { allocatable: node.status?.allocatable } }];
     const input = clusterOf([], { nodes, pods, provisioners: [pool({ limits: { cpu: '16' } })] });
-    expect(codesOf(planDisruption(...input, { preview: true }))).toEqual({ a: 'PodsDoNotFit' });
+    expect(codesOf(planDisruption(planningInput(...input), { preview: true }))).toEqual({ a: 'PodsDoNotFit' });
   });
 
   it('spends a scarce budget on the most saving for each evicted pod', () => {

@@ -5,6 +5,7 @@ import { HOUR, MINUTE } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, DISRUPTED_TAINT, LABEL } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 import { MoveValidator } from '../../../lib/planning/disruption/validation.ts';
+import { planningInput } from '../../../lib/planning/input.ts';
 import { withImpliedObjects } from '../../../lib/planning/preview/implied-objects.ts';
 import { pod } from '../../support/builders.ts';
 import { required, term, type World } from '../support/world.ts';
@@ -70,7 +71,7 @@ const CASES: Case[] = [
 const tainted = { taints: [DISRUPTED_TAINT], status: moveRecord() };
 
 function verdictOn(members: Running[], world?: World, reason = 'Underutilized') {
-  const verdict = new MoveValidator(...clusterOf(members, world)).check({ reason, claims: ['claim-a'] });
+  const verdict = new MoveValidator(planningInput(...clusterOf(members, world))).check({ reason, claims: ['claim-a'] });
   return verdict.kind === 'blocked' ? verdict.code : verdict.destinations.map(({ to }) => to);
 }
 
@@ -105,7 +106,9 @@ it.each<[string, RunningOptions, Pod[], string | undefined]>([
 it('lets a lone replica surge in a preview, though its manifest has no conditions', () => {
   const world = { ...under(pdb('web', { minAvailable: 1 })), provisioners: [pool({ disruption: { surge: true } })] };
   const [snapshot, ...rest] = clusterOf([running('a', 'm.16', replicas(1, '1'))], world);
-  expect(movesOf(planDisruption(withImpliedObjects(snapshot), ...rest))).toEqual(['Underutilized a -> c.2']);
+  expect(movesOf(planDisruption(planningInput(withImpliedObjects(snapshot), ...rest)))).toEqual([
+    'Underutilized a -> c.2',
+  ]);
 });
 
 describe('with terminationGracePeriod', () => {
@@ -135,7 +138,7 @@ describe('with terminationGracePeriod', () => {
     const { node, pods } = expired('a', { metadata: { creationTimestamp: ago(800 * HOUR) } });
     const provisioners = [pool({ disruption: { terminationGracePeriod: '1h' } })];
     const input = clusterOf([], { nodes: [node], pods, provisioners, ...under(pdb('web', spent)) });
-    expect(movesOf(planDisruption(...input, { preview: true }))).toEqual(['Expired a -> c.2']);
+    expect(movesOf(planDisruption(planningInput(...input), { preview: true }))).toEqual(['Expired a -> c.2']);
   });
 });
 

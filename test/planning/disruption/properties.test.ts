@@ -8,6 +8,7 @@ import { HOUR } from '../../../lib/model/values/duration.ts';
 import { clusterNodesOf } from '../../../lib/planning/cluster/nodes.ts';
 import type { Move } from '../../../lib/planning/disruption/move.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
+import { planningInput } from '../../../lib/planning/input.ts';
 import { limitsOf } from '../../../lib/planning/offerings/limits.ts';
 import { plan } from '../../../lib/planning/provisioning/plan.ts';
 import { faultsOf } from '../support/faults.ts';
@@ -57,7 +58,7 @@ describe('any disruption plan', { timeout: 120_000 }, () => {
     let moved = 0;
     fc.assert(
       fc.property(clusters, ({ snapshot, settings, budget }) => {
-        const { moves, blocked } = planDisruption(snapshot, CATALOG, settings);
+        const { moves, blocked } = planDisruption(planningInput(snapshot, CATALOG, settings));
         const named = [...moves.flatMap(({ nodes }) => nodes), ...blocked.map(({ node }) => node)];
         expect(named.sort()).toEqual(snapshot.nodes.map(({ metadata }) => metadata.name).sort());
         expect(JSON.stringify(blocked)).not.toMatch(/undefined|NaN/);
@@ -97,7 +98,7 @@ describe('any disruption plan', { timeout: 120_000 }, () => {
         const workload = ({ pods }: Snapshot) => pods.filter((pod) => isBound(pod) && !isDaemonPod(pod)).map(keyOf);
         let state = snapshot;
         for (let passes = 0; ; passes++) {
-          const { moves } = planDisruption(state, CATALOG, settings);
+          const { moves } = planDisruption(planningInput(state, CATALOG, settings));
           if (moves.length === 0) break;
           const next = afterMoves(state, CATALOG, moves, dearest);
           expect(moves.filter(({ reason }) => reason === 'Drifted')).toEqual([]);

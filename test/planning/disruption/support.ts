@@ -7,8 +7,11 @@ import { LABEL } from '../../../lib/model/values/names.ts';
 import { fingerprintsOf } from '../../../lib/planning/disruption/fingerprints.ts';
 import type { DisruptionPlan } from '../../../lib/planning/disruption/move.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
+import { planningInput } from '../../../lib/planning/input.ts';
+import type { Parameters } from '../../../sandbox/aws/ssm.ts';
 import { type NodeOptions, nodeTemplate, type PodOptions, pod, provisioner } from '../../support/builders.ts';
 import { inputOf, launchedClaim, NOW, ourNode, ownedBy, type World } from '../support/world.ts';
+import type { Pick } from './play.ts';
 
 export const ago = (ms: number) => timestamp(NOW - ms);
 
@@ -69,7 +72,8 @@ export function clusterOf(members: readonly Running[], { pods = [], nodes = [], 
   });
 }
 
-export const disrupt = (members: readonly Running[], world?: World) => planDisruption(...clusterOf(members, world));
+export const disrupt = (members: readonly Running[], world?: World) =>
+  planDisruption(planningInput(...clusterOf(members, world)));
 
 /** Such as `Underutilized a,b -> c.2`. */
 export const movesOf = ({ moves }: DisruptionPlan) =>

@@ -5,6 +5,7 @@ import { UserError } from '../../../model/values/errors.ts';
 import { type Resources, sumResources } from '../../../model/values/resources.ts';
 import { type ClusterNode, clusterNodesOf } from '../../../planning/cluster/nodes.ts';
 import { planDisruption } from '../../../planning/disruption/plan-disruption.ts';
+import { planningInput } from '../../../planning/input.ts';
 import type { Life } from '../life.ts';
 import { type NodeSummary, summaryOf } from '../nodes.ts';
 import type { Scene } from './scene.ts';
@@ -57,7 +58,7 @@ function outlookByState({ provisioner, state, claim }: ClusterNode, { message }:
 }
 
 function outlookBySearch({ name }: ClusterNode, { snapshot, catalog, settings }: Scene): Outlook {
-  const { moves, blocked } = planDisruption(snapshot, catalog, settings);
+  const { moves, blocked } = planDisruption(planningInput(snapshot, catalog, settings));
   const move = moves.find(({ nodes }) => nodes.includes(name));
   if (move)
     return { verdict: 'WouldLeave', code: move.reason, message: move.message, savingPerHour: move.savingPerHour };

@@ -4,10 +4,13 @@ import { hasTaint } from '../../../model/taints.ts';
 import { chunks } from '../../../model/values/collections.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { CORDON_TAINT } from '../../../model/values/names.ts';
+import { planningInput } from '../../../planning/input.ts';
 import { type Binding, planBindings } from '../../../planning/steering/binding-plan.ts';
 import type { Context } from '../../ports/index.ts';
+import { loadCatalog } from '../../shared/catalog.ts';
 import { isNearDeadline } from '../../shared/deadline.ts';
 import { type PlanningLease, withLease } from '../../shared/lease.ts';
+import { loadSettings } from '../../shared/settings.ts';
 import { readSurroundings, UNFINISHED_PODS } from '../../shared/snapshot.ts';
 import type { Nominations } from './nomination.ts';
 
@@ -27,7 +30,11 @@ export async function bindSpreadPods(context: Context, seats: Nominations): Prom
     ]);
     const [unread] = [...nodes.unreadable, ...pods.unreadable];
     if (unread) throw new Error(`No spread can be checked while ${unread.name} cannot be read: ${unread.problem}`);
-    const bindings = planBindings({ ...surroundings, now: clock.now(), nodes: nodes.items, pods: pods.items }, seats);
+    const snapshot = { ...surroundings, now: clock.now(), nodes: nodes.items, pods: pods.items };
+    const bindings = planBindings(
+      planningInput(snapshot, await loadCatalog(context), await loadSettings(cluster)),
+      seats,
+    );
     for (const run of chunks(bindings, BINDINGS_PER_CHECK)) {
       if (isNearDeadline(context, MARGIN_MS)) return;
       await confirm(context, lease, nodes.items, run);

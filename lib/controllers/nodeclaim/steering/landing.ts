@@ -2,7 +2,7 @@ import type { NodeClaim } from '../../../model/api/node-claim.ts';
 import { conditionOf, isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import type { Node } from '../../../model/objects/node.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
-import { workloadOf } from '../../../model/pods.ts';
+import { isPending, workloadOf } from '../../../model/pods.ts';
 import { MINUTE, SECOND } from '../../../model/values/duration.ts';
 import { LABEL } from '../../../model/values/names.ts';
 import type { Context } from '../../ports/index.ts';
@@ -13,7 +13,7 @@ import { writeStatus } from '../../shared/writes.ts';
 import { ageMs, pollDelayMs } from '../next-step.ts';
 import type { Progress } from '../step.ts';
 import { withdraw } from './nomination.ts';
-import { isWaiting, readPods } from './planned-pods.ts';
+import { readPods } from './planned-pods.ts';
 
 /** While pods land this often, those that are still absent are not worth reading. */
 const BUSY_MS = 5 * SECOND;
@@ -35,7 +35,7 @@ export async function awaitLanding(context: Context, claim: NodeClaim, node: Nod
   const absent = (claim.status.plannedPods ?? []).filter((key) => !landed.has(key));
   if (absent.length > 0 && quietMs < BUSY_MS && openMs < LONGEST_HOLD_MS) return later;
 
-  const waiting = (await readPods(context, absent)).filter(isWaiting);
+  const waiting = (await readPods(context, absent)).filter(isPending);
   const nominees = waiting.filter(({ status }) => status?.nominatedNodeName === name);
   const mayLand = nominees.length > 0 || (waiting.length > 0 && quietMs < SEATS_HELD_MS);
   if (mayLand && openMs < LONGEST_HOLD_MS) return later;

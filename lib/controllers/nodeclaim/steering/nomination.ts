@@ -1,6 +1,6 @@
 import { keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
-import { isDaemonPod } from '../../../model/pods.ts';
+import { isDaemonPod, isPending } from '../../../model/pods.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import type { Context } from '../../ports/index.ts';
@@ -8,7 +8,7 @@ import { doEach, tryEach } from '../../shared/concurrency.ts';
 import { isNearDeadline } from '../../shared/deadline.ts';
 import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
 import { ignoreConflict, isConflict, preconditionsOf } from '../../shared/writes.ts';
-import { isWaiting, readPods } from './planned-pods.ts';
+import { readPods } from './planned-pods.ts';
 
 /** The DaemonSet controller sets this on each of its pods. */
 const DAEMON_LABEL = 'pod-template-generation';
@@ -75,5 +75,5 @@ export function withdraw({ cluster }: Context, pods: readonly Pod[]): Promise<vo
 }
 
 function lacksNomination(pod: Pod): boolean {
-  return isWaiting(pod) && !pod.status?.nominatedNodeName;
+  return isPending(pod) && !pod.status?.nominatedNodeName;
 }

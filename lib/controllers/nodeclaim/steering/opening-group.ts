@@ -1,6 +1,7 @@
 import type { NodeClaim } from '../../../model/api/node-claim.ts';
 import { conditionOf, isDeleting } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
+import { hasHardSpread } from '../../../model/pods.ts';
 import { groupBy, sumBy } from '../../../model/values/collections.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { LABEL } from '../../../model/values/names.ts';
@@ -58,12 +59,6 @@ export function isCrowd(claims: readonly NodeClaim[]): boolean {
 export function needsOtherNodes({ spec }: Pod): boolean {
   const affinities = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   return hasHardSpread({ spec }) || affinities.some(({ topologyKey }) => topologyKey !== LABEL.hostname);
-}
-
-export function hasHardSpread({ spec }: Pick<Pod, 'spec'>): boolean {
-  return (
-    spec.topologySpreadConstraints?.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule') ?? false
-  );
 }
 
 /** Since when a claim has waited for its group, if it does. */

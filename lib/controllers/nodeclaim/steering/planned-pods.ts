@@ -1,16 +1,12 @@
 import type { NodeClaim } from '../../../model/api/node-claim.ts';
 import { isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
-import { isBound, isFinished } from '../../../model/pods.ts';
+import { isPending } from '../../../model/pods.ts';
 import { indexBy } from '../../../model/values/collections.ts';
 import { withReplacementPods } from '../../../planning/cluster/assignments.ts';
 import type { Ports } from '../../ports/index.ts';
 import { doEach } from '../../shared/concurrency.ts';
 import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
-
-export function isWaiting(pod: Pod): boolean {
-  return !isBound(pod) && !isDeleting(pod) && !isFinished(pod);
-}
 
 /** Those that exist. They are read one by one: if each node listed them, a batch would cost the square of its size. */
 export async function readPods({ cluster }: Ports, keys: readonly string[]): Promise<Pod[]> {
@@ -26,7 +22,7 @@ export async function readPods({ cluster }: Ports, keys: readonly string[]): Pro
 export async function podsAwaiting(ports: Ports, claim: NodeClaim): Promise<Pod[]> {
   const { plannedPods = [] } = claim.status;
   const living = (await readPods(ports, plannedPods)).filter((pod) => !isDeleting(pod));
-  if (living.length === plannedPods.length) return living.filter(isWaiting);
+  if (living.length === plannedPods.length) return living.filter(isPending);
   return (await listAwaiting(ports, living))(claim);
 }
 
@@ -36,5 +32,5 @@ export async function listAwaiting(ports: Ports, known: readonly Pod[] = []): Pr
   const pods = indexBy([...known, ...unbound], keyOf);
   const heirs = indexBy(withReplacementPods(claims, [...pods.values()]), ({ metadata }) => metadata.name);
   return ({ metadata }) =>
-    (heirs.get(metadata.name)?.status.plannedPods ?? []).flatMap((key) => pods.get(key) ?? []).filter(isWaiting);
+    (heirs.get(metadata.name)?.status.plannedPods ?? []).flatMap((key) => pods.get(key) ?? []).filter(isPending);
 }

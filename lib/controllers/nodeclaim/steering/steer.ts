@@ -1,12 +1,12 @@
 import type { SettingsSpec } from '../../../model/api/settings.ts';
 import { keyOf } from '../../../model/objects/meta.ts';
+import { hasHardSpread } from '../../../model/pods.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import type { Context } from '../../ports/index.ts';
 import { bindSpreadPods } from './bind.ts';
 import type { Opening } from './gather.ts';
 import { type Nominations, nominate, restoreNominations, waitingDaemons } from './nomination.ts';
-import { hasHardSpread } from './opening-group.ts';
 
 /** How long nodes stay shut for the scheduler to fall quiet. */
 const QUIET_WITHIN_MS = { alone: 2 * SECOND, group: 10 * SECOND };

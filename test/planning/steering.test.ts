@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { AWAITING_GROUP, groupFor, inGroup, turnOf } from '../../lib/controllers/nodeclaim/steering/opening-group.ts';
 import type { NodeClaim } from '../../lib/model/api/node-claim.ts';
 import { DEFAULT_SETTINGS } from '../../lib/model/api/settings.ts';
 import { builtinCatalog } from '../../lib/model/catalog/builtin/index.ts';
@@ -7,10 +6,11 @@ import { keyOf } from '../../lib/model/objects/meta.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { type Snapshot, snapshotOf } from '../../lib/model/snapshot.ts';
 import { indexBy, sumBy } from '../../lib/model/values/collections.ts';
-import { SECOND, timestamp } from '../../lib/model/values/duration.ts';
+import { timestamp } from '../../lib/model/values/duration.ts';
 import { LABEL } from '../../lib/model/values/names.ts';
 import { assignmentsFor, withReplacementPods } from '../../lib/planning/cluster/assignments.ts';
 import { evictionWaves } from '../../lib/planning/disruption/eviction-order.ts';
+import { planningInput } from '../../lib/planning/input.ts';
 import { plan } from '../../lib/planning/provisioning/plan.ts';
 import { planWithSlack } from '../../lib/planning/provisioning/slack.ts';
 import { planBindings } from '../../lib/planning/steering/binding-plan.ts';
@@ -53,7 +53,10 @@ describe('planBindings', () => {
   function bound(seats: string, options: PodOptions = {}, parts: Partial<Snapshot> = {}) {
     const pods = [...seats].map((_, i) => replica(`web-${i}`, { ...spreadOverZones('web'), ...options }));
     const snapshot = snapshotOf({ nodes, ...parts, pods: [...pods, ...(parts.pods ?? [])] });
-    const bindings = planBindings(snapshot, new Map(pods.map((each, i) => [keyOf(each), seats.charAt(i)])));
+    const bindings = planBindings(
+      planningInput(snapshot, builtinCatalog(), DEFAULT_SETTINGS),
+      new Map(pods.map((each, i) => [keyOf(each), seats.charAt(i)])),
+    );
     return bindings.map(({ nodeName }) => nodeName).join('');
   }
 
@@ -134,45 +137,6 @@ describe('withSuccessors', () => {
       living.split(' ').map((name) => replica(name)),
     );
     expect(after.map(({ status }) => status.plannedPods?.join(' ').replaceAll('default/', ''))).toEqual(expected);
-  });
-});
-
-describe('opening groups', () => {
-  const waiting = (name: string, seconds: number) =>
-    claim(name, {
-      phase: 'Registered',
-      conditions: [
-        { type: 'Ready', status: 'False', reason: AWAITING_GROUP, lastTransitionTime: timestamp(seconds * SECOND) },
-      ],
-    });
-  const [first, second] = [waiting('first', 0), waiting('second', 5)];
-
-  test.each([
-    ['the first opens all, once all are ready', first, [], 6, ['first', 'second']],
-    ['the second leaves that to the first', second, [], 6, []],
-    ['they wait for one that boots', first, [claim('late')], 29, []],
-    ['but not for long', first, [claim('late')], 30, ['first', 'second']],
-    [
-      'nor for one that failed or is open',
-      first,
-      [claim('x', { phase: 'Failed' }), claim('y', { phase: 'Open' })],
-      6,
-      ['first', 'second'],
-    ],
-    ['the second leaves the first a whole invocation', second, [], 85, []],
-    ['the second takes over from a first that died', second, [], 95, ['first', 'second']],
-  ])('%s', (_, visited, others, seconds, expected) => {
-    const turn = turnOf(visited, [first, second, ...others], seconds * SECOND);
-    expect(Array.isArray(turn) ? names(turn) : []).toEqual(expected);
-  });
-
-  test.each([
-    ['a young group is joined', 3, 10, 'earlier'],
-    ['an old one is not', 3, 25, 'batch'],
-    ['nor one that would be too large', 100, 10, 'batch'],
-    ['a plan that is too large has none', 101, 10, undefined],
-  ])('%s', (_, count, seconds, expected) => {
-    expect(groupFor(count, 'batch', [inGroup(claim('a'), 'earlier')], seconds * SECOND)).toBe(expected);
   });
 });
 

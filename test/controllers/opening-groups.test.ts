@@ -1,0 +1,54 @@
+import { describe, expect, test } from 'vitest';
+import { AWAITING_GROUP, groupFor, inGroup, turnOf } from '../../lib/controllers/nodeclaim/steering/opening-group.ts';
+import type { NodeClaim } from '../../lib/model/api/node-claim.ts';
+import { SECOND, timestamp } from '../../lib/model/values/duration.ts';
+
+function claim(name: string, status: NodeClaim['status'] = {}): NodeClaim {
+  const spec = { provisioner: 'default', nodeTemplate: 'default', instanceTypes: [], requests: {}, labels: {} };
+  return {
+    metadata: { name, creationTimestamp: timestamp(0) },
+    spec: { ...spec, capacityType: 'on-demand' },
+    status: { phase: 'Launched', ...status },
+  };
+}
+
+const names = (objects: readonly { metadata: { name: string } }[]) => objects.map(({ metadata }) => metadata.name);
+
+describe('opening groups', () => {
+  const waiting = (name: string, seconds: number) =>
+    claim(name, {
+      phase: 'Registered',
+      conditions: [
+        { type: 'Ready', status: 'False', reason: AWAITING_GROUP, lastTransitionTime: timestamp(seconds * SECOND) },
+      ],
+    });
+  const [first, second] = [waiting('first', 0), waiting('second', 5)];
+
+  test.each([
+    ['the first opens all, once all are ready', first, [], 6, ['first', 'second']],
+    ['the second leaves that to the first', second, [], 6, []],
+    ['they wait for one that boots', first, [claim('late')], 29, []],
+    ['but not for long', first, [claim('late')], 30, ['first', 'second']],
+    [
+      'nor for one that failed or is open',
+      first,
+      [claim('x', { phase: 'Failed' }), claim('y', { phase: 'Open' })],
+      6,
+      ['first', 'second'],
+    ],
+    ['the second leaves the first a whole invocation', second, [], 85, []],
+    ['the second takes over from a first that died', second, [], 95, ['first', 'second']],
+  ])('%s', (_, visited, others, seconds, expected) => {
+    const turn = turnOf(visited, [first, second, ...others], seconds * SECOND);
+    expect(Array.isArray(turn) ? names(turn) : []).toEqual(expected);
+  });
+
+  test.each([
+    ['a young group is joined', 3, 10, 'earlier'],
+    ['an old one is not', 3, 25, 'batch'],
+    ['nor one that would be too large', 100, 10, 'batch'],
+    ['a plan that is too large has none', 101, 10, undefined],
+  ])('%s', (_, count, seconds, expected) => {
+    expect(groupFor(count, 'batch', [inGroup(claim('a'), 'earlier')], seconds * SECOND)).toBe(expected);
+  });
+});
