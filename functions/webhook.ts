@@ -1,6 +1,6 @@
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import middy from '@middy/core';
-import { connect } from '../lib/adapters/aws/connection.ts';
+import { connect } from '../lib/adapters/aws/api/connection.ts';
 import { createPublisher } from '../lib/adapters/aws/event-bus.ts';
 import {
   admit,

@@ -9,7 +9,7 @@ import {
 import { CreateClusterCommand } from '@aws-sdk/client-eks';
 import { AddRoleToInstanceProfileCommand, CreateInstanceProfileCommand, CreateRoleCommand } from '@aws-sdk/client-iam';
 import { afterAll, beforeAll, describe } from 'vitest';
-import { type AwsClients, createAwsClients } from '../../lib/adapters/aws/clients.ts';
+import { type AwsClients, createAwsClients } from '../../lib/adapters/aws/api/clients.ts';
 import { createCloud } from '../../lib/adapters/aws/cloud.ts';
 import { systemClock } from '../../lib/adapters/telemetry/system-clock.ts';
 import { seededRandom } from '../../lib/model/values/random.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { createAwsClients } from '../../lib/adapters/aws/clients.ts';
+import { createAwsClients } from '../../lib/adapters/aws/api/clients.ts';
 import { createCloud } from '../../lib/adapters/aws/cloud.ts';
 import type { Cloud } from '../../lib/controllers/ports/cloud.ts';
 import { builtinCatalog } from '../../lib/model/catalog/builtin/index.ts';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { tagList } from '../../lib/adapters/aws/tags.ts';
+import { tagList } from '../../lib/adapters/aws/api/tags.ts';
 import { storedAgenda } from '../../lib/controllers/disruption/agenda.ts';
 import { storedBackoffs } from '../../lib/controllers/shared/breaker.ts';
 import { storedCatalog } from '../../lib/controllers/shared/catalog.ts';

@@ -1,8 +1,8 @@
 import type { Cloud } from '../../controllers/ports/cloud.ts';
+import { Gateway, type GatewayOptions } from './api/gateway.ts';
 import { fetchCatalog } from './catalog/fetch-catalog.ts';
 import { resolveTemplate } from './discovery/resolve-template.ts';
 import { describeCluster } from './eks-cluster.ts';
-import { Gateway, type GatewayOptions } from './gateway.ts';
 import { clusterInstances } from './instances.ts';
 import { LaunchTemplates } from './launch/launch-templates.ts';
 import { createLauncher } from './launch/launcher.ts';

@@ -1,7 +1,7 @@
 import { DescribeClusterCommand } from '@aws-sdk/client-eks';
 import { z } from 'zod';
 import { CloudError, type ClusterInfo } from '../../controllers/ports/cloud.ts';
-import { type Gateway, understood } from './gateway.ts';
+import { type Gateway, understood } from './api/gateway.ts';
 
 const clusterSchema = z.object({
   createdAt: z.date(),

@@ -1,7 +1,7 @@
 import { SignatureV4 } from '@smithy/signature-v4';
 import type { Clock } from '../../controllers/ports/clock.ts';
 import { MINUTE } from '../../model/values/duration.ts';
-import type { AwsClients } from './clients.ts';
+import type { AwsClients } from './api/clients.ts';
 
 /** EKS honours a token for 15 minutes from its signing, but no longer than the credentials that signed it. */
 const REUSE_MS = 10 * MINUTE;

@@ -4,8 +4,8 @@ import { type EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventb
 import type { Hints } from '../../controllers/ports/hints.ts';
 import type { Hint } from '../../model/hints.ts';
 import { chunks } from '../../model/values/collections.ts';
-import { AwsFailure, isThrottle } from './failure.ts';
-import { type RetryPolicy, retrying } from './retry.ts';
+import { AwsFailure, isThrottle } from './api/failure.ts';
+import { type RetryPolicy, retrying } from './api/retry.ts';
 
 const ENTRIES_PER_CALL = 10;
 

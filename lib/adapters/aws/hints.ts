@@ -1,9 +1,9 @@
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import type { Hints } from '../../controllers/ports/hints.ts';
 import { type HintQueue, QUEUE_OF } from '../../model/hints.ts';
-import type { AwsClients } from './clients.ts';
+import type { AwsClients } from './api/clients.ts';
+import { retrying } from './api/retry.ts';
 import { createPublisher, type PublisherOptions } from './event-bus.ts';
-import { retrying } from './retry.ts';
 
 const LONGEST_DELAY_SECONDS = 900;
 

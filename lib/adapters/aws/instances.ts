@@ -10,8 +10,8 @@ import { z } from 'zod';
 import type { Cloud, Instance } from '../../controllers/ports/cloud.ts';
 import { chunks, indexBy } from '../../model/values/collections.ts';
 import { TAG } from '../../model/values/names.ts';
-import { type Gateway, understood } from './gateway.ts';
-import { filtersOf, tagRecord } from './tags.ts';
+import { type Gateway, understood } from './api/gateway.ts';
+import { filtersOf, tagRecord } from './api/tags.ts';
 
 const NOT_FOUND = 'InvalidInstanceID.NotFound';
 

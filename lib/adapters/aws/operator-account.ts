@@ -7,11 +7,11 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Clock } from '../../controllers/ports/clock.ts';
 import type { AccessEntry, Account, DeadLetters, EksCluster, Stack } from '../../controllers/ports/operator.ts';
+import { regionOf, terminalGateway } from './api/cli-gateway.ts';
+import { type AwsConnection, connect } from './api/connection.ts';
+import { AwsFailure } from './api/failure.ts';
+import { Gateway, understood } from './api/gateway.ts';
 import { createCloud } from './cloud.ts';
-import { type AwsConnection, connect } from './connection.ts';
-import { AwsFailure } from './failure.ts';
-import { Gateway, understood } from './gateway.ts';
-import { regionOf, terminalGateway } from './terminal-gateway.ts';
 
 const DESCRIBED_AT_ONCE = 4;
 

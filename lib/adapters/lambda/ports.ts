@@ -4,7 +4,7 @@ import type { Cloud } from '../../controllers/ports/cloud.ts';
 import { type Cluster, ClusterError } from '../../controllers/ports/cluster.ts';
 import type { Ports } from '../../controllers/ports/index.ts';
 import { randomId } from '../../model/values/random.ts';
-import { type AwsClients, createAwsClients } from '../aws/clients.ts';
+import { type AwsClients, createAwsClients } from '../aws/api/clients.ts';
 import { createCloud } from '../aws/cloud.ts';
 import { eksTokens } from '../aws/eks-token.ts';
 import { createHints } from '../aws/hints.ts';

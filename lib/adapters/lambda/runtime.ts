@@ -4,7 +4,7 @@ import type { Cluster } from '../../controllers/ports/cluster.ts';
 import type { Context } from '../../controllers/ports/index.ts';
 import type { Log, Metrics } from '../../controllers/ports/telemetry.ts';
 import type { Random } from '../../model/values/random.ts';
-import type { AwsConnection } from '../aws/connection.ts';
+import type { AwsConnection } from '../aws/api/connection.ts';
 import type { Variables } from './environment.ts';
 
 /** Where a handler runs. In Lambda that is its environment alone; the sandbox supplies the rest. */

@@ -1,11 +1,11 @@
-import { classify } from './classes.ts';
+import { usefulOffers } from './bin-types.ts';
+import { classify } from './classify.ts';
 import { exactSteps, packExactly } from './exact.ts';
 import { packGreedily } from './greedy.ts';
+import { repair } from './local-search.ts';
 import { costOf, type Load, type Offer, type Part } from './model.ts';
-import { usefulOffers } from './offers.ts';
-import { packByPatterns } from './patterns/pack-by-patterns.ts';
-import { repair } from './repair.ts';
-import { appraise } from './valuation.ts';
+import { packByPatterns } from './pack-by-patterns.ts';
+import { appraise } from './relaxation.ts';
 
 const MOST_EXACT_STEPS = 40_000;
 

@@ -1,5 +1,5 @@
+import { cheapestHolder } from './bin-types.ts';
 import { type Load, type Offer, type Part, TOLERANCE } from './model.ts';
-import { cheapestHolder } from './offers.ts';
 
 /*
  * The cheapest packing of a few pods, by dynamic programming over every selection of them. A selection is a number

@@ -1,6 +1,6 @@
 import { ANY_SITE, fitsWithin, type Meter, type Offer, type Part, type Shape, take, timesWithin } from './model.ts';
-import type { Lane } from './shelf.ts';
-import { isCounted, Tallies } from './tallies.ts';
+import { isCounted, Tallies } from './node-counters.ts';
+import type { Lane } from './size-buckets.ts';
 
 /*
  * Fills one node so that its resources run out together. Each step asks of each lane: what would the room that is

@@ -1,3 +1,4 @@
+import { cheapestHolder, holds, usefulOffers } from './bin-types.ts';
 import { fill, type Taste } from './fill.ts';
 import {
   copiesLeft,
@@ -11,9 +12,8 @@ import {
   timesWithin,
   valueOfParts,
 } from './model.ts';
-import { cheapestHolder, holds, usefulOffers } from './offers.ts';
-import { hardestShape, type Lane, partsLeft, shelve, tidy } from './shelf.ts';
-import { appraise, type Quote, type Valuation } from './valuation.ts';
+import { appraise, type Quote, type Valuation } from './relaxation.ts';
+import { hardestShape, type Lane, partsLeft, shelve, tidy } from './size-buckets.ts';
 
 /* Buys node after node, each for the hardest shape left, from the offer whose contents are worth most for its price. */
 

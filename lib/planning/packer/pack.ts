@@ -1,7 +1,7 @@
-import { packWithin } from './budgets.ts';
-import { intake } from './intake.ts';
+import { commonSites, setsOf } from './bin-types.ts';
+import { packWithin } from './limits.ts';
 import type { Load } from './model.ts';
-import { commonSites, setsOf } from './offers.ts';
+import { intake } from './normalize.ts';
 import type { PackedNode, Packing, Problem } from './problem.ts';
 
 /*

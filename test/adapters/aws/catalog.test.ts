@@ -8,7 +8,7 @@ import { ConnectionLost, denied } from '../../../sandbox/aws/errors.ts';
 import { ADMIN, credentialsOf } from '../../../sandbox/aws/iam/principals.ts';
 import { serveAccount } from '../../../sandbox/aws/wire/server.ts';
 import { catalog, typeNamed } from './intents.ts';
-import { failWith, rig } from './rig.ts';
+import { failWith, rig } from './setup.ts';
 
 const stored = {
   ...catalog,

@@ -1,6 +1,6 @@
 import { describe } from 'vitest';
 import { cloudContract } from './cloud-contract.ts';
-import { rig } from './rig.ts';
+import { rig } from './setup.ts';
 
 describe('the Cloud contract, on the stand-in over HTTP', () => {
   cloudContract(async () => {

@@ -1,6 +1,6 @@
 import { DescribeInstancesCommand, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect, it } from 'vitest';
-import type { AwsClients } from '../../../lib/adapters/aws/clients.ts';
+import type { AwsClients } from '../../../lib/adapters/aws/api/clients.ts';
 import type { Cloud } from '../../../lib/controllers/ports/cloud.ts';
 import type { NodeTemplateSpec } from '../../../lib/model/api/node-template.ts';
 import { TAG } from '../../../lib/model/values/names.ts';

@@ -5,7 +5,7 @@ import { instanceLabel } from '../../../lib/model/catalog/hardware.ts';
 import { meetsAll } from '../../../lib/model/requirements.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { intentsFor, typeNamed } from './intents.ts';
-import { rig } from './rig.ts';
+import { rig } from './setup.ts';
 
 type Rig = Awaited<ReturnType<typeof rig>>;
 type Spec = NonNullable<Parameters<typeof nodeTemplate>[0]>;

@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { createAwsClients } from '../../../lib/adapters/aws/clients.ts';
+import { createAwsClients } from '../../../lib/adapters/aws/api/clients.ts';
 import { eksTokens } from '../../../lib/adapters/aws/eks-token.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { directConnection } from '../../../sandbox/aws/connection.ts';
 import { verifyEksToken } from '../../../sandbox/aws/iam/eks-token.ts';
 import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
-import { rig } from './rig.ts';
+import { rig } from './setup.ts';
 
 describe('an EKS token', () => {
   it('names its signer, for one cluster only, without a call to AWS', async () => {

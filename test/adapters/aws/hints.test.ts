@@ -3,7 +3,7 @@ import { createHints } from '../../../lib/adapters/aws/hints.ts';
 import { MalformedMessage, parseMessage } from '../../../lib/adapters/aws/messages.ts';
 import type { Hint } from '../../../lib/model/hints.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { rig } from './rig.ts';
+import { rig } from './setup.ts';
 
 /** A bus whose every event, AWS's included, goes to the terminate queue. */
 async function wired(conditions: Parameters<typeof rig>[0] = {}) {

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/errors.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { intentsFor, launch } from './intents.ts';
-import { failWith, rig } from './rig.ts';
+import { failWith, rig } from './setup.ts';
 
 const type = { instanceType: 'm5.large', capacityType: 'on-demand' };
 

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { LABEL, TAG } from '../../../lib/model/values/names.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { catalog, type IntentOptions, instanceOf, intentsFor, launch } from './intents.ts';
-import { rig } from './rig.ts';
+import { rig } from './setup.ts';
 
 const overridesOf = (request: string) =>
   (JSON.parse(request) as CreateFleetRequest).LaunchTemplateConfigs!.flatMap(({ Overrides }) => Overrides!);

@@ -3,11 +3,11 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { connect } from '../../../lib/adapters/aws/connection.ts';
-import { failureOf } from '../../../lib/adapters/aws/failure.ts';
+import { connect } from '../../../lib/adapters/aws/api/connection.ts';
+import { failureOf } from '../../../lib/adapters/aws/api/failure.ts';
 import { TAG } from '../../../lib/model/values/names.ts';
 import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/errors.ts';
-import { failWith, rig } from './rig.ts';
+import { failWith, rig } from './setup.ts';
 
 describe('the cluster', () => {
   it('is gone when EKS says so, and told from its namesake', async () => {

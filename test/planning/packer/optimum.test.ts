@@ -1,14 +1,14 @@
 import { describe, expect, it } from 'vitest';
-import { classify } from '../../../lib/planning/packer/classes.ts';
+import { usefulOffers } from '../../../lib/planning/packer/bin-types.ts';
+import { classify } from '../../../lib/planning/packer/classify.ts';
 import { packExactly } from '../../../lib/planning/packer/exact.ts';
 import { packGreedily } from '../../../lib/planning/packer/greedy.ts';
-import { intake } from '../../../lib/planning/packer/intake.ts';
+import { repair } from '../../../lib/planning/packer/local-search.ts';
 import { costOf } from '../../../lib/planning/packer/model.ts';
-import { usefulOffers } from '../../../lib/planning/packer/offers.ts';
+import { intake } from '../../../lib/planning/packer/normalize.ts';
 import { pack } from '../../../lib/planning/packer/pack.ts';
 import type { Problem } from '../../../lib/planning/packer/problem.ts';
-import { repair } from '../../../lib/planning/packer/repair.ts';
-import { appraise } from '../../../lib/planning/packer/valuation.ts';
+import { appraise } from '../../../lib/planning/packer/relaxation.ts';
 import { geometricMean } from '../../bench/figures.ts';
 import { apart, bin, faultsOf, item, mayHold, nodesIn, priceOf, problemOf, randomProblem } from './problems.ts';
 

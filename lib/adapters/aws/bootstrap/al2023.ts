@@ -1,5 +1,5 @@
 import { parseAllDocuments } from 'yaml';
-import { misconfigured } from '../template-error.ts';
+import { misconfigured } from '../api/template-error.ts';
 import { asStrings, type Bootstrap } from './bootstrap.ts';
 import { isMime, joinMime, mimePart, plainBodyOf, splitMime } from './mime.ts';
 

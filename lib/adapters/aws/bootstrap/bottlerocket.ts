@@ -1,6 +1,6 @@
 import { parse, stringify, TomlError } from 'smol-toml';
 import { groupBy } from '../../../model/values/collections.ts';
-import { misconfigured } from '../template-error.ts';
+import { misconfigured } from '../api/template-error.ts';
 import { asStrings, type Bootstrap } from './bootstrap.ts';
 
 type Table = Record<string, unknown>;

@@ -1,4 +1,4 @@
-import { misconfigured } from '../template-error.ts';
+import { misconfigured } from '../api/template-error.ts';
 
 /* Parts are carried as written, headers and all, so that encodings and file names survive. */
 

@@ -1,7 +1,7 @@
 import { CloudError } from '../../../controllers/ports/cloud.ts';
 import { labelKeySchema, labelValueSchema } from '../../../model/api/fields.ts';
 import { type AmiFamily, amiFamilyOf } from '../../../model/api/node-template.ts';
-import { misconfigured } from '../template-error.ts';
+import { misconfigured } from '../api/template-error.ts';
 import { al2023UserData } from './al2023.ts';
 import type { Bootstrap } from './bootstrap.ts';
 import { bottlerocketUserData } from './bottlerocket.ts';

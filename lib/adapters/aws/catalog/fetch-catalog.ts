@@ -10,7 +10,7 @@ import { type Hardware, instanceTypeOf } from '../../../model/catalog/hardware.t
 import type { Labels } from '../../../model/objects/meta.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { messageOf } from '../../../model/values/errors.ts';
-import type { Gateway } from '../gateway.ts';
+import type { Gateway } from '../api/gateway.ts';
 import { hardwareOf } from './instance-types.ts';
 import { fetchOnDemandPrices, fetchSpotPrices, type OnDemandPrices, type SpotPrices } from './prices.ts';
 

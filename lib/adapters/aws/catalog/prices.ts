@@ -3,7 +3,7 @@ import { GetProductsCommand } from '@aws-sdk/client-pricing';
 import { z } from 'zod';
 import { CloudError } from '../../../controllers/ports/cloud.ts';
 import { getOrCreate } from '../../../model/values/collections.ts';
-import type { Gateway } from '../gateway.ts';
+import type { Gateway } from '../api/gateway.ts';
 
 /** By instance type. */
 export type OnDemandPrices = ReadonlyMap<string, number>;

@@ -1,7 +1,7 @@
 import type { Catalog } from '../../../model/catalog/catalog.ts';
-import type { AwsConnection } from '../connection.ts';
-import { Gateway } from '../gateway.ts';
-import { regionOf, terminalGateway } from '../terminal-gateway.ts';
+import { regionOf, terminalGateway } from '../api/cli-gateway.ts';
+import type { AwsConnection } from '../api/connection.ts';
+import { Gateway } from '../api/gateway.ts';
 import { fetchCatalog } from './fetch-catalog.ts';
 
 /** A catalog for someone at a terminal, who has no cluster. */

@@ -1,6 +1,6 @@
 import type { Image } from '@aws-sdk/client-ec2';
 import type { AmiFamily, ResolvedTemplate } from '../../../model/api/node-template.ts';
-import { misconfigured } from '../template-error.ts';
+import { misconfigured } from '../api/template-error.ts';
 import {
   ARCHITECTURES,
   DRIVERS,

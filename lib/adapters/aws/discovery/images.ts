@@ -2,9 +2,9 @@ import { DescribeImagesCommand, type DescribeImagesRequest, type Image } from '@
 import { GetParameterCommand } from '@aws-sdk/client-ssm';
 import { amiFamilyOf, type NodeTemplateSpec, type ResolvedTemplate } from '../../../model/api/node-template.ts';
 import { indexBy } from '../../../model/values/collections.ts';
-import type { Gateway } from '../gateway.ts';
-import { filtersOf } from '../tags.ts';
-import { misconfigured } from '../template-error.ts';
+import type { Gateway } from '../api/gateway.ts';
+import { filtersOf } from '../api/tags.ts';
+import { misconfigured } from '../api/template-error.ts';
 import { variantsOf } from './image-aliases.ts';
 import { chooseImages } from './image-choice.ts';
 

@@ -1,7 +1,7 @@
 import { ListInstanceProfilesForRoleCommand } from '@aws-sdk/client-iam';
 import type { NodeTemplateSpec } from '../../../model/api/node-template.ts';
-import type { Gateway } from '../gateway.ts';
-import { misconfigured } from '../template-error.ts';
+import type { Gateway } from '../api/gateway.ts';
+import { misconfigured } from '../api/template-error.ts';
 
 /** A named profile is taken on trust, so that a VPC with no route to IAM can still launch. */
 export async function resolveInstanceProfile(

@@ -7,9 +7,9 @@ import {
 import { z } from 'zod';
 import type { NodeTemplateSpec, ResolvedTemplate } from '../../../model/api/node-template.ts';
 import { indexBy } from '../../../model/values/collections.ts';
-import { type Gateway, understood } from '../gateway.ts';
-import { filtersOf } from '../tags.ts';
-import { misconfigured } from '../template-error.ts';
+import { type Gateway, understood } from '../api/gateway.ts';
+import { filtersOf } from '../api/tags.ts';
+import { misconfigured } from '../api/template-error.ts';
 
 const subnetSchema = z.object({
   SubnetId: z.string(),

@@ -1,8 +1,8 @@
 import type { ClusterInfo } from '../../../controllers/ports/cloud.ts';
 import { amiFamilyOf, type NodeTemplate, type ResolvedTemplate } from '../../../model/api/node-template.ts';
 import { GATE_TAINT } from '../../../model/values/names.ts';
+import type { Gateway } from '../api/gateway.ts';
 import { renderUserData } from '../bootstrap/user-data.ts';
-import type { Gateway } from '../gateway.ts';
 import { workableTypes } from './image-traits.ts';
 import { resolveImages } from './images.ts';
 import { resolveInstanceProfile } from './instance-profile.ts';

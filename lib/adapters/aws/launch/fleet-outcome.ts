@@ -3,7 +3,7 @@ import type { LaunchFault, LaunchOutcome } from '../../../controllers/ports/clou
 import type { CapacityType } from '../../../model/catalog/catalog.ts';
 import type { Refusal } from '../../../model/launch-failures.ts';
 import { indexBy } from '../../../model/values/collections.ts';
-import { type AwsFailure, isThrottle } from '../failure.ts';
+import { type AwsFailure, isThrottle } from '../api/failure.ts';
 
 type Override = Pick<FleetLaunchTemplateOverridesRequest, 'InstanceType' | 'AvailabilityZone' | 'SubnetId' | 'ImageId'>;
 

@@ -1,7 +1,7 @@
 import type { _InstanceType, CreateFleetRequest } from '@aws-sdk/client-ec2';
 import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
-import { instanceTags, tagList } from '../tags.ts';
-import type { Offering } from './offerings.ts';
+import { instanceTags, tagList } from '../api/tags.ts';
+import type { Offering } from './overrides.ts';
 
 const TAGGED = ['fleet', 'instance', 'volume', 'network-interface'] as const;
 

@@ -8,10 +8,10 @@ import { z } from 'zod';
 import type { LaunchIntent, LaunchTemplate } from '../../../controllers/ports/cloud.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
 import { TAG } from '../../../model/values/names.ts';
+import { type Gateway, understood } from '../api/gateway.ts';
+import { filtersOf, sharedTags, tagList, tagRecord } from '../api/tags.ts';
+import { BriefCache } from '../api/ttl-cache.ts';
 import { kubeletLabels } from '../bootstrap/kubelet-labels.ts';
-import { BriefCache } from '../brief-cache.ts';
-import { type Gateway, understood } from '../gateway.ts';
-import { filtersOf, sharedTags, tagList, tagRecord } from '../tags.ts';
 import { templateData } from './template-data.ts';
 
 const describedSchema = z.object({ LaunchTemplateName: z.string(), CreateTime: z.date() });

@@ -2,12 +2,12 @@ import { CreateFleetCommand, type CreateFleetRequest } from '@aws-sdk/client-ec2
 import { z } from 'zod';
 import type { Cloud, LaunchOutcome } from '../../../controllers/ports/cloud.ts';
 import { groupBy } from '../../../model/values/collections.ts';
-import { failureOf, isThrottle } from '../failure.ts';
-import type { Gateway } from '../gateway.ts';
+import { failureOf, isThrottle } from '../api/failure.ts';
+import type { Gateway } from '../api/gateway.ts';
 import { isTemplateMissing, outcomeOfAnswer, outcomeOfFailure } from './fleet-outcome.ts';
 import { fleetRequest } from './fleet-request.ts';
 import type { LaunchTemplates } from './launch-templates.ts';
-import { rankOfferings } from './offerings.ts';
+import { rankOfferings } from './overrides.ts';
 import { SubnetPicker } from './subnet-picker.ts';
 
 /** A request comes back from a claim, where it could have been edited. These are the terms that bound its cost. */

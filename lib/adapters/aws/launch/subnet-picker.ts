@@ -1,10 +1,10 @@
 import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
-import { BriefCache } from '../brief-cache.ts';
+import type { Gateway } from '../api/gateway.ts';
+import { filtersOf } from '../api/tags.ts';
+import { BriefCache } from '../api/ttl-cache.ts';
 import { describeSubnets } from '../discovery/network.ts';
-import type { Gateway } from '../gateway.ts';
-import { filtersOf } from '../tags.ts';
 
 /** Picks one subnet in each zone, because a fleet fails if it names a type twice in a zone. */
 export class SubnetPicker {

@@ -2,8 +2,8 @@ import type { LaunchTemplateBlockDeviceMappingRequest, RequestLaunchTemplateData
 import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
 import { type AmiFamily, amiFamilyOf, type BlockDevice } from '../../../model/api/node-template.ts';
 import { GIB, parseQuantity } from '../../../model/values/quantity.ts';
+import { sharedTags, tagList } from '../api/tags.ts';
 import { renderUserData } from '../bootstrap/user-data.ts';
-import { sharedTags, tagList } from '../tags.ts';
 
 const DEFAULT_DISKS: Record<AmiFamily, Record<string, string>> = {
   AL2023: { '/dev/xvda': '20Gi' },

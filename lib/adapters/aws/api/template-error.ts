@@ -1,5 +1,5 @@
-import { CloudError } from '../../controllers/ports/cloud.ts';
-import type { NodeTemplateSpec } from '../../model/api/node-template.ts';
+import { CloudError } from '../../../controllers/ports/cloud.ts';
+import type { NodeTemplateSpec } from '../../../model/api/node-template.ts';
 
 /** A fault in one field of a NodeTemplate. */
 export function misconfigured(field: keyof NodeTemplateSpec, problem: string): CloudError {

@@ -1,6 +1,6 @@
-import type { Offer } from '../model.ts';
-import type { Column } from '../simplex.ts';
-import type { Kind } from './kinds.ts';
+import type { Offer } from './model.ts';
+import type { Kind } from './pattern-rows.ts';
+import type { Column } from './simplex.ts';
 
 /** An offer as patterns see it. */
 export interface Frame {

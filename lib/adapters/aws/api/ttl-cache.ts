@@ -1,4 +1,4 @@
-import type { Clock } from '../../controllers/ports/clock.ts';
+import type { Clock } from '../../../controllers/ports/clock.ts';
 
 /** Shares one load among all who ask for a key, for a while. A failure is not kept. */
 export class BriefCache<Value> {

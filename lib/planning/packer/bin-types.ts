@@ -1,5 +1,5 @@
 import { ANY_SITE, fitsWithin, type Offer, type Part, type Shape, sizeOfParts } from './model.ts';
-import { mayShareNode } from './tallies.ts';
+import { mayShareNode } from './node-counters.ts';
 
 /* Questions about a list of offers. Every such list is sorted by price. */
 

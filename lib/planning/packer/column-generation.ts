@@ -1,10 +1,10 @@
-import { type Random, seededRandom } from '../../../model/values/random.ts';
-import { timesWithin } from '../model.ts';
-import { holds } from '../offers.ts';
-import { CoveringProgram } from '../simplex.ts';
-import type { Quote } from '../valuation.ts';
-import type { Kind, Kinds } from './kinds.ts';
-import { type Frame, type Pattern, Sketch } from './sketch.ts';
+import { type Random, seededRandom } from '../../model/values/random.ts';
+import { holds } from './bin-types.ts';
+import { timesWithin } from './model.ts';
+import { type Frame, type Pattern, Sketch } from './pattern-builder.ts';
+import type { Kind, Kinds } from './pattern-rows.ts';
+import type { Quote } from './relaxation.ts';
+import { CoveringProgram } from './simplex.ts';
 
 /*
  * Column generation. A linear programme finds the cheapest mix of the patterns known so far, and its dual prices say

@@ -1,5 +1,5 @@
-import type { Clock } from '../../controllers/ports/clock.ts';
-import { getOrCreate } from '../../model/values/collections.ts';
+import type { Clock } from '../../../controllers/ports/clock.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
 import { AwsFailure } from './failure.ts';
 
 interface Rate {

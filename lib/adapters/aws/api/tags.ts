@@ -1,7 +1,7 @@
 import type { Filter, Tag } from '@aws-sdk/client-ec2';
-import type { LaunchIntent } from '../../controllers/ports/cloud.ts';
-import type { Labels } from '../../model/objects/meta.ts';
-import { TAG } from '../../model/values/names.ts';
+import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
+import type { Labels } from '../../../model/objects/meta.ts';
+import { TAG } from '../../../model/values/names.ts';
 
 /** What a launch template and all that is launched from it carry. Ours come last, so that they win. */
 export function sharedTags({ cluster, node, template }: LaunchIntent): Labels {

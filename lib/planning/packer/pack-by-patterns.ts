@@ -1,9 +1,9 @@
-import { copiesLeft, type Load, type Part, take } from '../model.ts';
-import { isCounted, Tallies } from '../tallies.ts';
-import type { Valuation } from '../valuation.ts';
-import { commonKinds, hardness, type Kind } from './kinds.ts';
-import { cheapestMix } from './mix.ts';
-import type { Pattern } from './sketch.ts';
+import { cheapestMix } from './column-generation.ts';
+import { copiesLeft, type Load, type Part, take } from './model.ts';
+import { isCounted, Tallies } from './node-counters.ts';
+import type { Pattern } from './pattern-builder.ts';
+import { commonKinds, hardness, type Kind } from './pattern-rows.ts';
+import type { Valuation } from './relaxation.ts';
 
 /*
  * For a batch of many nodes and few sizes. Filled one by one, its first nodes would use up the pods that fill gaps

@@ -1,5 +1,5 @@
-import { CloudError } from '../../controllers/ports/cloud.ts';
-import { messageOf } from '../../model/values/errors.ts';
+import { CloudError } from '../../../controllers/ports/cloud.ts';
+import { messageOf } from '../../../model/values/errors.ts';
 
 const THROTTLED = /^(RequestLimitExceeded|(EC2|Request)?Throttl(ing|ed)(Exception)?|TooManyRequestsException)$/;
 

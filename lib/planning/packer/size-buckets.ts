@@ -1,6 +1,6 @@
-import { SIZE_CLASSES } from './classes.ts';
+import { SIZE_CLASSES } from './classify.ts';
 import type { Part, Shape } from './model.ts';
-import type { Valuation } from './valuation.ts';
+import type { Valuation } from './relaxation.ts';
 
 /** Shapes of about the same size under like rules, largest first. A fill weighs one from each lane, not all. */
 export interface Lane {

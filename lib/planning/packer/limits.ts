@@ -1,8 +1,8 @@
 import { groupBy } from '../../model/values/collections.ts';
+import { holds } from './bin-types.ts';
 import { packCheaply } from './cheapest.ts';
 import { costOf, fitsWithin, type Load, type Offer, type Part, partsOf, podsIn, timesWithin } from './model.ts';
-import { holds } from './offers.ts';
-import { crowdsOf, isInCrowd, mostTogether } from './tallies.ts';
+import { crowdsOf, isInCrowd, mostTogether } from './node-counters.ts';
 
 /*
  * Keeps a packing within the budgets. If the cheapest one overdraws some, a surcharge on what is scarce steers the

@@ -1,6 +1,6 @@
-import type { Clock } from '../../controllers/ports/clock.ts';
-import { UserError } from '../../model/values/errors.ts';
-import { systemClock } from '../telemetry/system-clock.ts';
+import type { Clock } from '../../../controllers/ports/clock.ts';
+import { UserError } from '../../../model/values/errors.ts';
+import { systemClock } from '../../telemetry/system-clock.ts';
 import { createAwsClients } from './clients.ts';
 import type { AwsConnection } from './connection.ts';
 import type { Gateway, GatewayOptions } from './gateway.ts';

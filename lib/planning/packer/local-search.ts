@@ -1,7 +1,7 @@
 import { type Random, seededRandom } from '../../model/values/random.ts';
+import { searchPackings } from './branch-and-bound.ts';
 import { costOf, type Load, type Meter, type Offer, partsOf, TOLERANCE, valueOfParts } from './model.ts';
-import { searchPackings } from './search.ts';
-import type { Quote } from './valuation.ts';
+import type { Quote } from './relaxation.ts';
 
 /* Tears up a few nodes, wasteful ones by preference, and packs their pods again for as little or less. */
 

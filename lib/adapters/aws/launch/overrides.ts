@@ -3,7 +3,7 @@ import type { ResolvedTemplate } from '../../../model/api/node-template.ts';
 import type { Catalog, InstanceType } from '../../../model/catalog/catalog.ts';
 import { meetsAll } from '../../../model/requirements.ts';
 import { getOrCreate, indexBy } from '../../../model/values/collections.ts';
-import { misconfigured } from '../template-error.ts';
+import { misconfigured } from '../api/template-error.ts';
 
 /** One way to launch a planned node. */
 export interface Offering {

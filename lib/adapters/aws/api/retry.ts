@@ -1,5 +1,5 @@
-import type { Clock } from '../../controllers/ports/clock.ts';
-import type { Random } from '../../model/values/random.ts';
+import type { Clock } from '../../../controllers/ports/clock.ts';
+import type { Random } from '../../../model/values/random.ts';
 import { type AwsFailure, failureOf } from './failure.ts';
 
 export interface RetryPolicy {

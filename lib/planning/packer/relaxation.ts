@@ -1,6 +1,6 @@
 import { type Offer, type Part, podsIn, type Shape } from './model.ts';
+import { type Crowd, crowdsOf, isInCrowd } from './node-counters.ts';
 import { type Column, CoveringProgram } from './simplex.ts';
-import { type Crowd, crowdsOf, isInCrowd } from './tallies.ts';
 
 /*
  * Prices each resource by pretending that pods are liquid: the cheapest fractional mix of nodes that has enough of

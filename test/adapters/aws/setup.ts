@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { createAwsClients } from '../../../lib/adapters/aws/clients.ts';
+import { createAwsClients } from '../../../lib/adapters/aws/api/clients.ts';
 import { createCloud } from '../../../lib/adapters/aws/cloud.ts';
 import type { Cloud } from '../../../lib/controllers/ports/cloud.ts';
 import { seededRandom } from '../../../lib/model/values/random.ts';

@@ -1,4 +1,5 @@
 import type { Random } from '../../model/values/random.ts';
+import { cheapestHolder, holds } from './bin-types.ts';
 import { fill, type Taste } from './fill.ts';
 import {
   fitsWithin,
@@ -13,10 +14,9 @@ import {
   take,
   valueOfParts,
 } from './model.ts';
-import { cheapestHolder, holds } from './offers.ts';
-import { hardestShape, type Lane, partsLeft, shelve } from './shelf.ts';
-import { crowdsOf } from './tallies.ts';
-import type { Quote } from './valuation.ts';
+import { crowdsOf } from './node-counters.ts';
+import type { Quote } from './relaxation.ts';
+import { hardestShape, type Lane, partsLeft, shelve } from './size-buckets.ts';
 
 export interface Search {
   offers: readonly Offer[];

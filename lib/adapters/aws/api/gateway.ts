@@ -1,12 +1,12 @@
 import type { z } from 'zod';
-import type { Clock } from '../../controllers/ports/clock.ts';
-import { CloudError } from '../../controllers/ports/cloud.ts';
-import type { Log, Metrics } from '../../controllers/ports/telemetry.ts';
-import { describeIssues } from '../../model/values/errors.ts';
-import type { Random } from '../../model/values/random.ts';
+import type { Clock } from '../../../controllers/ports/clock.ts';
+import { CloudError } from '../../../controllers/ports/cloud.ts';
+import type { Log, Metrics } from '../../../controllers/ports/telemetry.ts';
+import { describeIssues } from '../../../model/values/errors.ts';
+import type { Random } from '../../../model/values/random.ts';
 import type { AwsClients } from './clients.ts';
 import { AwsFailure, failureOf } from './failure.ts';
-import { Pacer, PUT_OFF } from './pacer.ts';
+import { Pacer, PUT_OFF } from './rate-limiter.ts';
 import { mayPass, retrying } from './retry.ts';
 
 export interface GatewayOptions {

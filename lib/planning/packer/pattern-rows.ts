@@ -1,7 +1,7 @@
-import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
-import { type Part, podsIn, type Shape, valueOfParts } from '../model.ts';
-import { type Crowd, isInCrowd, mostTogether } from '../tallies.ts';
-import type { Valuation } from '../valuation.ts';
+import { getOrCreate, sumBy } from '../../model/values/collections.ts';
+import { type Part, podsIn, type Shape, valueOfParts } from './model.ts';
+import { type Crowd, isInCrowd, mostTogether } from './node-counters.ts';
+import type { Valuation } from './relaxation.ts';
 
 /** Shapes of one size and family, which can stand in for each other as long as their zones and caps allow. */
 export interface Kind {
