@@ -7,8 +7,8 @@ import type { Catalog } from '../lib/model/catalog/catalog.ts';
 import { getOrCreate } from '../lib/model/values/collections.ts';
 import { seededRandom } from '../lib/model/values/random.ts';
 import { Account } from './aws/account.ts';
-import type { Conditions } from './aws/conditions.ts';
 import { directConnection, httpConnection } from './aws/connection.ts';
+import type { Conditions } from './aws/core/behavior.ts';
 import { serveAccount } from './aws/wire/server.ts';
 import type { KubeletOptions, Kubelets } from './kubelet/kubelets.ts';
 import { startControllers } from './kubernetes/controllers/index.ts';
@@ -19,7 +19,7 @@ import { realHandlers } from './lambda/handlers.ts';
 import { LambdaRunner } from './lambda/runner.ts';
 import { attachKubelets } from './machines.ts';
 import { Recording } from './recording.ts';
-import { VirtualClock } from './virtual-clock.ts';
+import { VirtualClock } from './time/virtual-clock.ts';
 
 const START = Date.UTC(2027, 0, 4, 9);
 const shippedManifests = once(() => manifests({}));

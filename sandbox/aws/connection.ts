@@ -1,8 +1,8 @@
 import type { InitializeMiddleware, MetadataBearer, MiddlewareStack } from '@smithy/types';
-import type { VirtualClock } from '../virtual-clock.ts';
+import type { VirtualClock } from '../time/virtual-clock.ts';
 import type { Account } from './account.ts';
+import { shortCircuit } from './direct-calls.ts';
 import { type Credentials, credentialsOf } from './iam/principals.ts';
-import { shortCircuit } from './short-circuit.ts';
 
 /** Every setting by which the environment or `~/.aws` could send a client elsewhere, or make it ask IMDS. */
 const PINNED_SETTINGS = {

@@ -1,11 +1,11 @@
 import type { Cluster as ClusterDescription } from '@aws-sdk/client-eks';
 import { z } from 'zod';
 import { SECOND } from '../../lib/model/values/duration.ts';
-import { type Actions, action } from './action.ts';
+import { type Actions, action } from './core/action.ts';
+import type { World } from './core/context.ts';
+import { AwsError } from './core/errors.ts';
+import { paginate } from './core/paging.ts';
 import { VPC_ID } from './ec2/network.ts';
-import { AwsError } from './errors.ts';
-import { paginate } from './paging.ts';
-import type { World } from './world.ts';
 
 interface ClusterSettings {
   version: string;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Catalog, InstanceType } from '../../lib/model/catalog/catalog.ts';
-import { type Actions, action } from './action.ts';
+import { type Actions, action } from './core/action.ts';
+import type { World } from './core/context.ts';
+import { pageFields, paginate } from './core/paging.ts';
 import { isMetal } from './ec2/instance-type-info.ts';
-import { pageFields, paginate } from './paging.ts';
-import type { World } from './world.ts';
 
 const fieldSchema = z.enum([
   'capacitystatus',

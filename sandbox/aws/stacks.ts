@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { type Actions, action, type Caller } from './action.ts';
-import { invalid } from './errors.ts';
-import { paginate } from './paging.ts';
-import type { World } from './world.ts';
+import { type Actions, action, type Caller } from './core/action.ts';
+import type { World } from './core/context.ts';
+import { invalid } from './core/errors.ts';
+import { paginate } from './core/paging.ts';
 
 const PAGE_SIZE = 100;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type Actions, action } from './action.ts';
-import { ACCOUNT_ID } from './world.ts';
+import { type Actions, action } from './core/action.ts';
+import { ACCOUNT_ID } from './core/context.ts';
 
 /** No policy can deny this call, so none is asked. */
 export const stsActions: Actions = {

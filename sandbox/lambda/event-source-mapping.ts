@@ -1,7 +1,7 @@
 import type { SQSRecord } from 'aws-lambda';
 import { z } from 'zod';
 import type { Queue } from '../aws/sqs/queue.ts';
-import type { Invocation } from './instances.ts';
+import type { Invocation } from './environments.ts';
 import type { QueueTrigger } from './stack.ts';
 
 const responseSchema = z

@@ -7,8 +7,8 @@ import * as terminate from '../../functions/terminate.ts';
 import * as webhook from '../../functions/webhook.ts';
 import type { Runtime } from '../../lib/adapters/lambda/runtime.ts';
 import { systemClock } from '../../lib/adapters/telemetry/system-clock.ts';
-import type { Handler, Instantiate } from './instances.ts';
-import { mortalClock, mortalContext } from './mortality.ts';
+import type { Handler, Instantiate } from './environments.ts';
+import { mortalClock, mortalContext } from './timeout.ts';
 
 const MODULES: Record<string, { createHandler(runtime: Runtime): Handler }> = {
   webhook,

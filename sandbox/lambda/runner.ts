@@ -5,8 +5,8 @@ import { timestamp } from '../../lib/model/values/duration.ts';
 import type { Account } from '../aws/account.ts';
 import type { Queue } from '../aws/sqs/queue.ts';
 import { deploy } from './deploy.ts';
+import { Instances, type Invocation, type Platform } from './environments.ts';
 import { consume } from './event-source-mapping.ts';
-import { Instances, type Invocation, type Platform } from './instances.ts';
 import { type DeployedFunction, loadStack, type Stack } from './stack.ts';
 
 export interface RunnerOptions extends Platform {

@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { sumBy } from '../../lib/model/values/collections.ts';
 import { HOUR } from '../../lib/model/values/duration.ts';
 import { messageOf } from '../../lib/model/values/errors.ts';
-import { FAULTS } from './faults/weather.ts';
+import { FAULTS } from './faults/profile.ts';
 import type { Outcome } from './run-seed.ts';
 import { type BatchOptions, runBatch, seeds } from './running/batch.ts';
 import { countsOf, failureOf } from './running/report.ts';

@@ -1,22 +1,22 @@
 import { HOUR, MINUTE, SECOND } from '../../lib/model/values/duration.ts';
 import { startSimulation } from '../../sandbox/simulation.ts';
-import { Dice } from './dice.ts';
 import { FaultyLine } from './faults/calls.ts';
 import { disturbEvents, forgeEvents } from './faults/events.ts';
 import { linksThrough } from './faults/links.ts';
 import { behaviourOf, hideInstances } from './faults/machines.ts';
-import { Spells } from './faults/spells.ts';
-import { Weather } from './faults/weather.ts';
-import { checkLog, watchManners } from './invariants/manners.ts';
+import { Spells } from './faults/outages.ts';
+import { Weather } from './faults/profile.ts';
+import { checkLog, watchManners } from './invariants/api-usage.ts';
+import { remains, unsettled } from './invariants/convergence.ts';
 import { Moves } from './invariants/moves.ts';
 import { watchRemovals } from './invariants/removals.ts';
-import { remains, unsettled } from './invariants/rest.ts';
 import { watchSpending } from './invariants/spending.ts';
-import { type Detail, recordStory } from './story.ts';
-import { Trial, type Violation } from './trial.ts';
-import { CATALOG, generateWorld, START, type World } from './world/generate.ts';
-import { deleteProvisioner, objectToMoves, scheduleHappenings } from './world/happenings.ts';
-import { install } from './world/install.ts';
+import { Dice } from './random.ts';
+import { Trial, type Violation } from './run-context.ts';
+import { deleteProvisioner, objectToMoves, scheduleHappenings } from './scenario/external-events.ts';
+import { CATALOG, generateWorld, START, type World } from './scenario/generate.ts';
+import { install } from './scenario/install.ts';
+import { type Detail, recordStory } from './timeline.ts';
 
 /** Long enough for a registration time-out and the pauses of a breaker after it. */
 const SETTLES_WITHIN_MS = 2 * HOUR;

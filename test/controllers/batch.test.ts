@@ -3,7 +3,7 @@ import { awaitBatch } from '../../lib/controllers/provisioning/batch.ts';
 import { pendingPodsOf } from '../../lib/controllers/shared/pending-pods.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { SECOND } from '../../lib/model/values/duration.ts';
-import { VirtualClock } from '../../sandbox/virtual-clock.ts';
+import { VirtualClock } from '../../sandbox/time/virtual-clock.ts';
 import { pod } from '../support/builders.ts';
 
 const UNSCHEDULABLE = { conditions: [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable' }] };

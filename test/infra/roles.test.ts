@@ -11,7 +11,7 @@ import { Account } from '../../sandbox/aws/account.ts';
 import { directConnection } from '../../sandbox/aws/connection.ts';
 import { deploy } from '../../sandbox/lambda/deploy.ts';
 import { loadStack } from '../../sandbox/lambda/stack.ts';
-import { VirtualClock } from '../../sandbox/virtual-clock.ts';
+import { VirtualClock } from '../../sandbox/time/virtual-clock.ts';
 import { spiedLog } from '../adapters/lambda/deployment.ts';
 import { nextName, nodeTemplate } from '../support/builders.ts';
 

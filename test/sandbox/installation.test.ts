@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { FINALIZER } from '../../lib/model/values/names.ts';
 import { forgetEarlierRun } from '../../sandbox/installation.ts';
 import { MemoryCluster } from '../../sandbox/kubernetes/memory-cluster.ts';
-import { VirtualClock } from '../../sandbox/virtual-clock.ts';
+import { VirtualClock } from '../../sandbox/time/virtual-clock.ts';
 import { node, pod } from '../support/builders.ts';
 
 it("a new sandbox clears an earlier one's nodes and their pods, and no others", async () => {

@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import { type KubeletOptions, Kubelets } from '../../sandbox/kubelet/kubelets.ts';
 import { startControllers } from '../../sandbox/kubernetes/controllers/index.ts';
 import { MemoryCluster, type MemoryClusterOptions } from '../../sandbox/kubernetes/memory-cluster.ts';
-import { VirtualClock } from '../../sandbox/virtual-clock.ts';
+import { VirtualClock } from '../../sandbox/time/virtual-clock.ts';
 import { type NodeOptions, node } from './builders.ts';
 import { ADDRESS } from './machines.ts';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { sumBy } from '../../../lib/model/values/collections.ts';
-import { AwsError, invalid } from '../errors.ts';
-import { matchesWildcard } from '../wildcard.ts';
+import { AwsError, invalid } from '../core/errors.ts';
+import { matchesWildcard } from '../core/wildcard.ts';
 
 const MAX_FILTER_VALUES = 200;
 

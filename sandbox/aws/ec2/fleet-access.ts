@@ -1,7 +1,7 @@
 import type { Labels } from '../../../lib/model/objects/meta.ts';
-import type { Access } from '../action.ts';
+import type { Access } from '../core/action.ts';
+import type { World } from '../core/context.ts';
 import { roleArn } from '../iam/roles.ts';
-import type { World } from '../world.ts';
 import type { FleetOption, FleetParts } from './fleet-options.ts';
 import type { FleetRequest } from './fleet-request.ts';
 import type { Image } from './images.ts';

@@ -1,14 +1,14 @@
 import type { CapacityType, InstanceType } from '../../../lib/model/catalog/catalog.ts';
-import { AwsError, invalid } from '../errors.ts';
+import type { World } from '../core/context.ts';
+import { AwsError, invalid } from '../core/errors.ts';
 import type { Roles } from '../iam/roles.ts';
-import type { World } from '../world.ts';
+import { isShallow, type Market, priceOf } from './capacity-pools.ts';
 import type { FleetRequest, Override, Strategy } from './fleet-request.ts';
 import { type Image, type Images, snapshotSizesGiB } from './images.ts';
 import { architectureOf } from './instance-type-info.ts';
 import type { Instances } from './instances.ts';
 import { profileNameOf, securityGroupIdsOf, type Volume } from './launch-template-data.ts';
 import type { LaunchTemplate, LaunchTemplates } from './launch-templates.ts';
-import { isShallow, type Market, priceOf } from './market.ts';
 import type { Network, Subnet } from './network.ts';
 import type { Throttle } from './throttle.ts';
 

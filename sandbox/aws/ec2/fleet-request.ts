@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { capacityTypeSchema } from '../../../lib/model/catalog/catalog.ts';
-import { AwsError } from '../errors.ts';
+import { AwsError } from '../core/errors.ts';
 import { referenceSchema } from './launch-templates.ts';
 import { tagSpecificationsSchema } from './tags.ts';
 

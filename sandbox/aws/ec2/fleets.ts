@@ -1,7 +1,7 @@
 import type { _InstanceType, CreateFleetError, CreateFleetInstance, CreateFleetResult } from '@aws-sdk/client-ec2';
 import { sumBy } from '../../../lib/model/values/collections.ts';
-import { type Actions, action, type Caller } from '../action.ts';
-import { AwsError, throttled } from '../errors.ts';
+import { type Actions, action, type Caller } from '../core/action.ts';
+import { AwsError, throttled } from '../core/errors.ts';
 import { fleetAccess, launchAccess, launchTags } from './fleet-access.ts';
 import { type FleetOption, type FleetParts, fleetOptions, misconfiguration, rankOptions } from './fleet-options.ts';
 import { checkSize, type FleetRequest, fleetRequestSchema, strategyOf } from './fleet-request.ts';

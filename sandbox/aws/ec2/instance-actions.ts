@@ -1,11 +1,11 @@
 import type { _InstanceType, Instance as InstanceDescription } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
-import { type Access, type Actions, action } from '../action.ts';
-import { AwsError, throttled } from '../errors.ts';
-import type { RequestContext } from '../iam/condition.ts';
+import { type Access, type Actions, action } from '../core/action.ts';
+import { ACCOUNT_ID, type World } from '../core/context.ts';
+import { AwsError, throttled } from '../core/errors.ts';
+import { pageFields, paginate } from '../core/paging.ts';
+import type { RequestContext } from '../core/policy-condition.ts';
 import { profileArn } from '../iam/roles.ts';
-import { pageFields, paginate } from '../paging.ts';
-import { ACCOUNT_ID, type World } from '../world.ts';
 import { applyFilters, filtersSchema, refusePagedIds, selectByKey } from './filters.ts';
 import type { Instance, InstanceState, Instances } from './instances.ts';
 import { VPC_ID } from './network.ts';

@@ -2,10 +2,10 @@ import { EventEmitter } from 'node:events';
 import type { CapacityType, InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { HOUR } from '../../../lib/model/values/duration.ts';
-import type { World } from '../world.ts';
+import type { World } from '../core/context.ts';
+import { priceOf } from './capacity-pools.ts';
 import type { Image } from './images.ts';
 import type { Volume } from './launch-template-data.ts';
-import { priceOf } from './market.ts';
 import type { Network, Subnet } from './network.ts';
 
 /** How long a terminated instance is still described. */

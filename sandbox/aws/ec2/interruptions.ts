@@ -1,6 +1,6 @@
 import { HOUR, MINUTE } from '../../../lib/model/values/duration.ts';
+import type { World } from '../core/context.ts';
 import type { EventBridge } from '../events/event-bridge.ts';
-import type { World } from '../world.ts';
 import type { Instances } from './instances.ts';
 
 const SPOT_NOTICE_MS = 2 * MINUTE;

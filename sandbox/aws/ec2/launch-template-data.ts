@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AwsError } from '../errors.ts';
+import { AwsError } from '../core/errors.ts';
 import { tagSpecificationsSchema } from './tags.ts';
 
 const MAX_USER_DATA_BYTES = 16 * 1024;

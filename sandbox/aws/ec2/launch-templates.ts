@@ -1,10 +1,10 @@
 import type { LaunchTemplate as LaunchTemplateDescription } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
-import { type Access, type Actions, action } from '../action.ts';
-import { AwsError } from '../errors.ts';
-import { pageFields, paginate } from '../paging.ts';
-import type { World } from '../world.ts';
+import { type Access, type Actions, action } from '../core/action.ts';
+import type { World } from '../core/context.ts';
+import { AwsError } from '../core/errors.ts';
+import { pageFields, paginate } from '../core/paging.ts';
 import { applyFilters, filtersSchema, selectByKey } from './filters.ts';
 import { decodeUserData, type LaunchTemplateData, launchTemplateDataSchema } from './launch-template-data.ts';
 import { checkTagCount, creation, describeTags, resourceTagKeys, tagSpecificationsSchema } from './tags.ts';

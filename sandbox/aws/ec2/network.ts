@@ -2,9 +2,9 @@ import type { Subnet as SubnetDescription } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import type { Catalog } from '../../../lib/model/catalog/catalog.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
-import { type Actions, action } from '../action.ts';
-import { pageFields, paginate } from '../paging.ts';
-import { ACCOUNT_ID, CLUSTER_NAME, stableId, type World } from '../world.ts';
+import { type Actions, action } from '../core/action.ts';
+import { ACCOUNT_ID, CLUSTER_NAME, stableId, type World } from '../core/context.ts';
+import { pageFields, paginate } from '../core/paging.ts';
 import { applyFilters, filtersSchema, refusePagedIds, selectByKey } from './filters.ts';
 import { describeTags } from './tags.ts';
 

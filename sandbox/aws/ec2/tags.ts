@@ -1,9 +1,9 @@
 import type { Tag } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
-import type { Access } from '../action.ts';
-import { AwsError } from '../errors.ts';
-import type { RequestContext } from '../iam/condition.ts';
+import type { Access } from '../core/action.ts';
+import { AwsError } from '../core/errors.ts';
+import type { RequestContext } from '../core/policy-condition.ts';
 
 const MAX_TAGS = 50;
 

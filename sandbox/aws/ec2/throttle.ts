@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
-import { throttled } from '../errors.ts';
-import type { World } from '../world.ts';
+import type { World } from '../core/context.ts';
+import { throttled } from '../core/errors.ts';
 
 type Limit = readonly [burst: number, refillPerSecond: number];
 

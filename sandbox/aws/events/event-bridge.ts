@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { timestamp } from '../../../lib/model/values/duration.ts';
+import { ACCOUNT_ID, type World } from '../core/context.ts';
 import type { Queues } from '../sqs/queues.ts';
-import { ACCOUNT_ID, type World } from '../world.ts';
 import { compilePattern } from './pattern.ts';
 
 const DEFAULT_BUS = 'default';

@@ -2,9 +2,9 @@ import type { PutEventsResultEntry } from '@aws-sdk/client-eventbridge';
 import { z } from 'zod';
 import { sumBy } from '../../../lib/model/values/collections.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
-import { type Actions, action } from '../action.ts';
-import { invalid } from '../errors.ts';
-import type { World } from '../world.ts';
+import { type Actions, action } from '../core/action.ts';
+import type { World } from '../core/context.ts';
+import { invalid } from '../core/errors.ts';
 import type { EventBridge } from './event-bridge.ts';
 import { isRecord } from './pattern.ts';
 

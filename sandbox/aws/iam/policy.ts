@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import { describeIssues } from '../../../lib/model/values/errors.ts';
-import { matchesWildcard } from '../wildcard.ts';
-import { compileCondition, lookUpIn, type RequestContext, type ValuesOf } from './condition.ts';
+import { compileCondition, lookUpIn, type RequestContext, type ValuesOf } from '../core/policy-condition.ts';
+import { matchesWildcard } from '../core/wildcard.ts';
 
 function oneOrMany<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>[]> {
   return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(schema).min(1));

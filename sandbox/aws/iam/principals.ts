@@ -1,6 +1,6 @@
-import type { Caller } from '../action.ts';
-import { AwsError, denied, type ServiceName } from '../errors.ts';
-import { ACCOUNT_ID, sha256 } from '../world.ts';
+import type { Caller } from '../core/action.ts';
+import { ACCOUNT_ID, sha256 } from '../core/context.ts';
+import { AwsError, denied, type ServiceName } from '../core/errors.ts';
 import { Policy } from './policy.ts';
 import { roleArn } from './roles.ts';
 

@@ -1,9 +1,9 @@
 import type { InstanceProfile, Role } from '@aws-sdk/client-iam';
 import { z } from 'zod';
-import { type Actions, action } from '../action.ts';
-import { AwsError } from '../errors.ts';
-import { paginate } from '../paging.ts';
-import { ACCOUNT_ID, sha256, type World } from '../world.ts';
+import { type Actions, action } from '../core/action.ts';
+import { ACCOUNT_ID, sha256, type World } from '../core/context.ts';
+import { AwsError } from '../core/errors.ts';
+import { paginate } from '../core/paging.ts';
 
 const SPOT_ROLE = 'AWSServiceRoleForEC2Spot';
 

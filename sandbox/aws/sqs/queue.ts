@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import type { SQSRecord } from 'aws-lambda';
 import { HOUR, SECOND } from '../../../lib/model/values/duration.ts';
+import { ACCOUNT_ID, type World } from '../core/context.ts';
 import { Policy } from '../iam/policy.ts';
-import { ACCOUNT_ID, type World } from '../world.ts';
 
 export interface QueueSettings {
   name: string;

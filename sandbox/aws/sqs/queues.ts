@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { SECOND } from '../../../lib/model/values/duration.ts';
-import { type Actions, action, type Caller } from '../action.ts';
-import { AwsError } from '../errors.ts';
-import type { World } from '../world.ts';
+import { type Actions, action, type Caller } from '../core/action.ts';
+import type { World } from '../core/context.ts';
+import { AwsError } from '../core/errors.ts';
 import { md5, Queue, type QueueSettings } from './queue.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;

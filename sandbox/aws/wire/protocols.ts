@@ -8,7 +8,7 @@ import type { StaticOperationSchema } from '@smithy/types';
 import { z } from 'zod';
 import { SECOND } from '../../../lib/model/values/duration.ts';
 import type { Call } from '../account.ts';
-import { AwsError, type ServiceName, unknownAction } from '../errors.ts';
+import { AwsError, type ServiceName, unknownAction } from '../core/errors.ts';
 import { decodeQuery } from './query.ts';
 import { element, encodeXml, escapeXml } from './xml.ts';
 

@@ -1,6 +1,6 @@
 import type { NormalizedSchema } from '@smithy/core/schema';
 import { getOrCreate } from '../../../lib/model/values/collections.ts';
-import { AwsError } from '../errors.ts';
+import { AwsError } from '../core/errors.ts';
 
 /** Dotted parameter names as a tree: `Filter.1.Name=x` is Filter, then 1, then Name. */
 interface Branch {

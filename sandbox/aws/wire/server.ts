@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../../lib/model/values/errors.ts';
 import type { Account } from '../account.ts';
-import { AwsError, ConnectionLost, isServiceName } from '../errors.ts';
+import { AwsError, ConnectionLost, isServiceName } from '../core/errors.ts';
 import { PROTOCOLS } from './protocols.ts';
 
 const MAX_BODY_BYTES = 8 * 1024 * 1024;

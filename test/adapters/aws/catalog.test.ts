@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { catalogSchema } from '../../../lib/model/catalog/catalog.ts';
 import type { Account } from '../../../sandbox/aws/account.ts';
-import { ConnectionLost, denied } from '../../../sandbox/aws/errors.ts';
+import { ConnectionLost, denied } from '../../../sandbox/aws/core/errors.ts';
 import { ADMIN, credentialsOf } from '../../../sandbox/aws/iam/principals.ts';
 import { serveAccount } from '../../../sandbox/aws/wire/server.ts';
 import { catalog, typeNamed } from './intents.ts';

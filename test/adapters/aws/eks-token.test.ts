@@ -3,7 +3,7 @@ import { createAwsClients } from '../../../lib/adapters/aws/api/clients.ts';
 import { eksTokens } from '../../../lib/adapters/aws/eks-token.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { directConnection } from '../../../sandbox/aws/connection.ts';
-import { verifyEksToken } from '../../../sandbox/aws/iam/eks-token.ts';
+import { verifyEksToken } from '../../../sandbox/aws/eks-token.ts';
 import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
 import { rig } from './setup.ts';
 

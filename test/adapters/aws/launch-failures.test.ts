@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/errors.ts';
+import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { intentsFor, launch } from './intents.ts';
 import { failWith, rig } from './setup.ts';

@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { connect } from '../../../lib/adapters/aws/api/connection.ts';
 import { failureOf } from '../../../lib/adapters/aws/api/failure.ts';
 import { TAG } from '../../../lib/model/values/names.ts';
-import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/errors.ts';
+import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
 import { failWith, rig } from './setup.ts';
 
 describe('the cluster', () => {

@@ -4,11 +4,11 @@ import { createCloud } from '../../../lib/adapters/aws/cloud.ts';
 import type { Cloud } from '../../../lib/controllers/ports/cloud.ts';
 import { seededRandom } from '../../../lib/model/values/random.ts';
 import { Account, type Call, type Interceptor } from '../../../sandbox/aws/account.ts';
-import type { Conditions } from '../../../sandbox/aws/conditions.ts';
 import { directConnection, httpConnection } from '../../../sandbox/aws/connection.ts';
+import type { Conditions } from '../../../sandbox/aws/core/behavior.ts';
 import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
 import { serveAccount } from '../../../sandbox/aws/wire/server.ts';
-import { VirtualClock } from '../../../sandbox/virtual-clock.ts';
+import { VirtualClock } from '../../../sandbox/time/virtual-clock.ts';
 import { catalog } from './intents.ts';
 
 /** The real adapter and SDK on a stand-in account, in virtual time, for the length of one test. */

@@ -2,9 +2,9 @@ import { vi } from 'vitest';
 import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
 import { seededRandom } from '../../../lib/model/values/random.ts';
 import { Account } from '../../../sandbox/aws/account.ts';
-import type { Instantiate, Invocation } from '../../../sandbox/lambda/instances.ts';
+import type { Instantiate, Invocation } from '../../../sandbox/lambda/environments.ts';
 import { LambdaRunner } from '../../../sandbox/lambda/runner.ts';
-import { VirtualClock } from '../../../sandbox/virtual-clock.ts';
+import { VirtualClock } from '../../../sandbox/time/virtual-clock.ts';
 
 /** The stack as it ships, in a fresh stand-in account, with handlers of the test's choosing. It is not started. */
 export function deployment(handlers: (world: { account: Account; clock: VirtualClock }) => Instantiate) {

@@ -6,7 +6,7 @@ import { createHandler } from '../../../functions/webhook.ts';
 import { WEBHOOK_TIMEOUT_SECONDS } from '../../../lib/adapters/lambda/webhook-timeout.ts';
 import { QUEUE_OF } from '../../../lib/model/hints.ts';
 import { directConnection } from '../../../sandbox/aws/connection.ts';
-import { internalError } from '../../../sandbox/aws/errors.ts';
+import { internalError } from '../../../sandbox/aws/core/errors.ts';
 import { loopbackCertificate } from '../../../sandbox/kubernetes/loopback-certificate.ts';
 import { serveFunctionUrl } from '../../../sandbox/lambda/function-url.ts';
 import { deployment, spiedLog } from './deployment.ts';

@@ -8,7 +8,7 @@ import { SECOND } from '../../../lib/model/values/duration.ts';
 import { credentialsOf } from '../../../sandbox/aws/iam/principals.ts';
 import { findSandbox } from '../../../sandbox/marker.ts';
 import { ROOT } from '../publish.ts';
-import type { Rig } from './rig.ts';
+import type { Rig } from './setup.ts';
 
 const INVOKE = `
   const [bundle, event, timeoutMs] = process.argv.slice(1);

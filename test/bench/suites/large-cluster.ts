@@ -6,7 +6,7 @@ import { fillCluster } from '../../cluster/support/large-cluster.ts';
 import { nodeTemplate, provisioner } from '../../support/builders.ts';
 import { figure, median, table } from '../figures.ts';
 import { type Cost, provisionOnce } from '../sandbox/cold-start.ts';
-import { NOT_RUN, type Rig, withSandbox } from '../sandbox/rig.ts';
+import { NOT_RUN, type Rig, withSandbox } from '../sandbox/setup.ts';
 import type { Suite, Target } from '../suite.ts';
 import { generateWorkload } from '../workloads.ts';
 

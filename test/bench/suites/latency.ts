@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { lacksControlPlane } from '../../cluster/support/control-plane.ts';
 import { nodeTemplate, provisioner } from '../../support/builders.ts';
 import { figure, median, table } from '../figures.ts';
-import { NOT_RUN, type Rig, withSandbox } from '../sandbox/rig.ts';
+import { NOT_RUN, type Rig, withSandbox } from '../sandbox/setup.ts';
 import type { Suite } from '../suite.ts';
 
 const MOST_SECONDS = 2;

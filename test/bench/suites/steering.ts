@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { lacksControlPlane } from '../../cluster/support/control-plane.ts';
 import { figure, table } from '../figures.ts';
 import { generatedScenario, recordedScenarios, type Scenario } from '../planning/scenarios.ts';
-import { type Landing, land } from '../sandbox/landing.ts';
-import { NOT_RUN } from '../sandbox/rig.ts';
+import { type Landing, land } from '../sandbox/placement.ts';
+import { NOT_RUN } from '../sandbox/setup.ts';
 import type { Suite, Target } from '../suite.ts';
 
 const RECORDED = ['services-500', 'batch-1000'];

@@ -1,12 +1,12 @@
 import { ClusterError } from '../../../lib/controllers/ports/cluster.ts';
 import type { Lease } from '../../../lib/model/objects/core.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
-import { AwsError, ConnectionLost, internalError, throttled } from '../../../sandbox/aws/errors.ts';
+import { AwsError, ConnectionLost, internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
 import type { FunctionInstance } from '../../../sandbox/simulation.ts';
-import { type Call, describeCall, type Trial } from '../trial.ts';
+import { type Call, describeCall, type Trial } from '../run-context.ts';
 import type { Line } from './links.ts';
-import type { Spells } from './spells.ts';
-import type { Fault, Weather } from './weather.ts';
+import type { Spells } from './outages.ts';
+import type { Fault, Weather } from './profile.ts';
 
 const forever = (): Promise<never> => new Promise(() => undefined);
 

@@ -1,8 +1,8 @@
 import type { Hint } from '../../../lib/model/hints.ts';
 import { MINUTE, SECOND, timestamp } from '../../../lib/model/values/duration.ts';
-import type { Dice } from '../dice.ts';
-import type { Trial } from '../trial.ts';
-import type { Weather } from './weather.ts';
+import type { Dice } from '../random.ts';
+import type { Trial } from '../run-context.ts';
+import type { Weather } from './profile.ts';
 
 const FORGE_EVERY_MS = 30 * SECOND;
 

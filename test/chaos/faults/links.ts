@@ -1,7 +1,7 @@
 import type { Cluster, Ref } from '../../../lib/controllers/ports/cluster.ts';
 import type { Kind } from '../../../lib/model/kinds.ts';
 import type { FunctionInstance, Links } from '../../../sandbox/simulation.ts';
-import type { Call } from '../trial.ts';
+import type { Call } from '../run-context.ts';
 
 /** Carries one call to its service. `proceed` makes the service act. */
 export interface Line {

@@ -1,8 +1,8 @@
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import type { Behaviour } from '../../../sandbox/kubelet/kubelets.ts';
 import type { Machine } from '../../../sandbox/kubelet/node-profile.ts';
-import type { Trial } from '../trial.ts';
-import type { Weather } from './weather.ts';
+import type { Trial } from '../run-context.ts';
+import type { Weather } from './profile.ts';
 
 /** The longest that EC2's documentation says to wait for a new instance to show. */
 const HIDDEN_FOR_MS = 5 * MINUTE;

@@ -1,8 +1,8 @@
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import type { Instance } from '../../../sandbox/aws/ec2/instances.ts';
-import type { Trial } from '../trial.ts';
-import type { App, Ceilings, Pool } from '../world/generate.ts';
+import type { Trial } from '../run-context.ts';
+import type { App, Ceilings, Pool } from '../scenario/generate.ts';
 
 /*
  * The invariants read the account's own books and the stored objects. They import no code of the product's, not even a

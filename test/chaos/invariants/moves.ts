@@ -1,7 +1,7 @@
 import type { MoveRecord, NodeClaim } from '../../../lib/model/api/node-claim.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
-import type { Trial } from '../trial.ts';
-import type { Pool } from '../world/generate.ts';
+import type { Trial } from '../run-context.ts';
+import type { Pool } from '../scenario/generate.ts';
 import {
   appPodsOn,
   CLAIM,

@@ -1,8 +1,8 @@
 import type { NodeClaim } from '../../../lib/model/api/node-claim.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
-import { type Call, describeCall, type Trial } from '../trial.ts';
-import { NAP } from '../world/generate.ts';
+import { type Call, describeCall, type Trial } from '../run-context.ts';
+import { NAP } from '../scenario/generate.ts';
 import { appOf, appPodsOn, instanceIdOf, isReady, isRunning, nodeOf, PROVISIONER, poolOf } from './facts.ts';
 import type { Moves } from './moves.ts';
 

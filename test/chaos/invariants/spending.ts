@@ -1,4 +1,4 @@
-import type { Trial } from '../trial.ts';
+import type { Trial } from '../run-context.ts';
 import { brokenLimit, CLAIM, ownInstances, PROVISIONER, poolOf } from './facts.ts';
 
 /** Only a launch can break these, so they are checked at the very moment of each. */

@@ -1,5 +1,5 @@
 import { sumBy } from '../../../lib/model/values/collections.ts';
-import { FAULTS } from '../faults/weather.ts';
+import { FAULTS } from '../faults/profile.ts';
 import type { Outcome } from '../run-seed.ts';
 
 export function failureOf({ seed, violation }: Outcome, sabotage?: string): string {

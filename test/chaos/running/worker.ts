@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { runSeed } from '../run-seed.ts';
-import type { Detail } from '../story.ts';
+import type { Detail } from '../timeline.ts';
 
 export interface Job {
   seed: number;

@@ -7,7 +7,7 @@ import type { AnyObject } from '../../../lib/controllers/ports/operator.ts';
 import { DEFAULT_SETTINGS } from '../../../lib/model/api/settings.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { LABEL } from '../../../lib/model/values/names.ts';
-import { denied } from '../../../sandbox/aws/errors.ts';
+import { denied } from '../../../sandbox/aws/core/errors.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { cutOff, type Operated, operated } from './rig.ts';
 

@@ -4,7 +4,7 @@ import { turnSwitch } from '../../../lib/cli/operations/switch.ts';
 import { renderStatus } from '../../../lib/cli/operator/status.ts';
 import { terminalOf } from '../../../lib/cli/render/terminal.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { throttled } from '../../../sandbox/aws/errors.ts';
+import { throttled } from '../../../sandbox/aws/core/errors.ts';
 import { node } from '../../support/builders.ts';
 import { type Operated, operated } from './rig.ts';
 

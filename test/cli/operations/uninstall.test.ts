@@ -5,7 +5,7 @@ import { previewOf, uninstall } from '../../../lib/cli/operations/uninstall/unin
 import type { Operator } from '../../../lib/controllers/ports/operator.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { NAMESPACE, TAG } from '../../../lib/model/values/names.ts';
-import { denied } from '../../../sandbox/aws/errors.ts';
+import { denied } from '../../../sandbox/aws/core/errors.ts';
 import { node } from '../../support/builders.ts';
 import { cutOff, type Operated, operated } from './rig.ts';
 

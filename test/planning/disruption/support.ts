@@ -8,7 +8,7 @@ import { fingerprintsOf } from '../../../lib/planning/disruption/fingerprints.ts
 import type { DisruptionPlan } from '../../../lib/planning/disruption/move.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 import { planningInput } from '../../../lib/planning/input.ts';
-import type { Parameters } from '../../../sandbox/aws/ssm.ts';
+import type { Parameters } from '../../../sandbox/aws/ssm/parameters.ts';
 import { type NodeOptions, nodeTemplate, type PodOptions, pod, provisioner } from '../../support/builders.ts';
 import { inputOf, launchedClaim, NOW, ourNode, ownedBy, type World } from '../support/world.ts';
 import type { Pick } from './play.ts';

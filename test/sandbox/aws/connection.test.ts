@@ -13,9 +13,9 @@ import { QueueDoesNotExist, SendMessageCommand, SQSClient } from '@aws-sdk/clien
 import { GetParameterCommand, GetParametersCommand, ParameterNotFound, SSMClient } from '@aws-sdk/client-ssm';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { httpConnection } from '../../../sandbox/aws/connection.ts';
-import { internalError, throttled } from '../../../sandbox/aws/errors.ts';
+import { internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
 import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
-import { rig, TRANSPORTS } from './rig.ts';
+import { rig, TRANSPORTS } from './setup.ts';
 import { newAccount } from './small-account.ts';
 
 const CALLS = [

@@ -2,7 +2,7 @@ import { Hash } from '@smithy/core/serde';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { expect, it } from 'vitest';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { verifyEksToken } from '../../../sandbox/aws/iam/eks-token.ts';
+import { verifyEksToken } from '../../../sandbox/aws/eks-token.ts';
 import { ADMIN, credentialsOf } from '../../../sandbox/aws/iam/principals.ts';
 import { newAccount } from './small-account.ts';
 

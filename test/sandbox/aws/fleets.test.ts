@@ -1,9 +1,9 @@
 import { DescribeSubnetsCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
 import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
-import { isShallow } from '../../../sandbox/aws/ec2/market.ts';
-import { ConnectionLost } from '../../../sandbox/aws/errors.ts';
-import { rig, TRANSPORTS, tagged } from './rig.ts';
+import { ConnectionLost } from '../../../sandbox/aws/core/errors.ts';
+import { isShallow } from '../../../sandbox/aws/ec2/capacity-pools.ts';
+import { rig, TRANSPORTS, tagged } from './setup.ts';
 import { newAccount } from './small-account.ts';
 
 describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
 import { HOUR, SECOND } from '../../../lib/model/values/duration.ts';
-import { rig, TRANSPORTS, tagged } from './rig.ts';
+import { rig, TRANSPORTS, tagged } from './setup.ts';
 
 const list = async (ec2, input = {}) =>
   (await ec2.send(new DescribeInstancesCommand(input))).Reservations.flatMap(({ Instances }) => Instances);

@@ -3,7 +3,7 @@ import { GetQueueAttributesCommand, SendMessageCommand, SQSClient } from '@aws-s
 import { describe, expect, it } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { compilePattern } from '../../../sandbox/aws/events/pattern.ts';
-import { rig, TRANSPORTS } from './rig.ts';
+import { rig, TRANSPORTS } from './setup.ts';
 import { newAccount } from './small-account.ts';
 
 function subscribe(account, pattern, bus?) {

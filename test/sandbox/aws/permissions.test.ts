@@ -1,6 +1,6 @@
 import { CreateTagsCommand, EC2Client, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
-import { rig, TRANSPORTS, tagged } from './rig.ts';
+import { rig, TRANSPORTS, tagged } from './setup.ts';
 
 const arns = (...kinds) => kinds.map((kind) => `arn:aws:ec2:us-east-1:*:${kind}/*`);
 const LAUNCH = ['ec2:CreateFleet', 'ec2:RunInstances'];

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { matchesWildcard } from '../../../sandbox/aws/core/wildcard.ts';
 import { Policy } from '../../../sandbox/aws/iam/policy.ts';
-import { matchesWildcard } from '../../../sandbox/aws/wildcard.ts';
 
 const ALLOW = { Effect: 'Allow', Action: 'ec2:*', Resource: '*' };
 const decide = (Statement, context = {}) =>

@@ -2,8 +2,8 @@ import { onTestFinished } from 'vitest';
 import type { Catalog } from '../../../lib/model/catalog/catalog.ts';
 import { seededRandom } from '../../../lib/model/values/random.ts';
 import { Account } from '../../../sandbox/aws/account.ts';
-import type { Conditions } from '../../../sandbox/aws/conditions.ts';
-import { VirtualClock } from '../../../sandbox/virtual-clock.ts';
+import type { Conditions } from '../../../sandbox/aws/core/behavior.ts';
+import { VirtualClock } from '../../../sandbox/time/virtual-clock.ts';
 
 const zones = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
 const common = { memoryMiB: 8192, networkInterfaces: 3, ipv4PerInterface: 10, accelerators: {}, labels: {}, zones };

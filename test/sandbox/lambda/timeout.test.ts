@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import type { Context } from '../../../lib/controllers/ports/index.ts';
-import { mortalClock, mortalContext } from '../../../sandbox/lambda/mortality.ts';
-import { VirtualClock } from '../../../sandbox/virtual-clock.ts';
+import { mortalClock, mortalContext } from '../../../sandbox/lambda/timeout.ts';
+import { VirtualClock } from '../../../sandbox/time/virtual-clock.ts';
 
 it('halts a killed instance in its sleep or at its next call, and closes its watches', async () => {
   const clock = new VirtualClock(0);

@@ -7,8 +7,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import { onTestFinished } from 'vitest';
 import type { CapacityType, Catalog } from '../../../lib/model/catalog/catalog.ts';
-import type { Conditions } from '../../../sandbox/aws/conditions.ts';
 import { type Connection, directConnection, httpConnection } from '../../../sandbox/aws/connection.ts';
+import type { Conditions } from '../../../sandbox/aws/core/behavior.ts';
 import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
 import { serveAccount } from '../../../sandbox/aws/wire/server.ts';
 import { newAccount } from './small-account.ts';

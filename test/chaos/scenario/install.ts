@@ -2,7 +2,7 @@ import { settingsSchema } from '../../../lib/model/api/settings.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { ANNOTATION, LABEL, TAG } from '../../../lib/model/values/names.ts';
 import { daemonSet, node, nodeTemplate, pod, provisioner } from '../../support/builders.ts';
-import type { Trial } from '../trial.ts';
+import type { Trial } from '../run-context.ts';
 import { type App, type Ceilings, DAEMON_CPU, NAP, type Pool } from './generate.ts';
 
 /** Applies a world's objects, as its user would. */

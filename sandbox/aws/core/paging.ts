@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { AwsError } from './errors.ts';
-import type { World } from './world.ts';
+import type { World } from './context.ts';
 
 interface PageRequest {
   MaxResults?: number;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import { HOUR } from '../../../lib/model/values/duration.ts';
-import { type Actions, action } from '../action.ts';
-import { pageFields, paginate } from '../paging.ts';
-import type { World } from '../world.ts';
+import { type Actions, action } from '../core/action.ts';
+import type { World } from '../core/context.ts';
+import { pageFields, paginate } from '../core/paging.ts';
+import { type Market, priceOf } from './capacity-pools.ts';
 import { applyFilters, filtersSchema, refusePagedIds, selectByKey } from './filters.ts';
 import { architectureOf, describeInstanceType, isMetal } from './instance-type-info.ts';
-import { type Market, priceOf } from './market.ts';
 import type { Network } from './network.ts';
 
 const typesRequest = z.strictObject({

@@ -1,7 +1,7 @@
 import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
 import type { CapacityType, Catalog } from '../../../lib/model/catalog/catalog.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../random.ts';
 
 const TYPES = ['c5.large', 'm5.large', 'm5.xlarge', 'c5.2xlarge'];
 const builtin = builtinCatalog();

@@ -3,8 +3,8 @@ import type { Node } from '../../lib/model/objects/node.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import type { StoreChange } from '../../sandbox/kubernetes/store.ts';
 import { isReady, isShut } from './invariants/facts.ts';
-import { describeCall, type Trial } from './trial.ts';
-import { START } from './world/generate.ts';
+import { describeCall, type Trial } from './run-context.ts';
+import { START } from './scenario/generate.ts';
 
 /** `story` has faults, happenings, changes of state and the functions' logs. `calls` adds every external call. */
 export type Detail = 'story' | 'calls';

@@ -10,7 +10,7 @@ import { isBound, isDaemonPod, isMarkedUnschedulable, isPodReady } from '../../.
 import { getOrCreate, sumBy } from '../../../lib/model/values/collections.ts';
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { seededRandom } from '../../../lib/model/values/random.ts';
-import { type Rig, withSandbox } from './rig.ts';
+import { type Rig, withSandbox } from './setup.ts';
 
 const BOOT_SECONDS = { least: 15, most: 25 };
 const GIVE_UP_MS = 12 * MINUTE;

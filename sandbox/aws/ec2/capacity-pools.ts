@@ -3,7 +3,7 @@ import { type CapacityType, type Catalog, type InstanceType, listPrice } from '.
 import { getOrCreate, indexBy } from '../../../lib/model/values/collections.ts';
 import { messageOf, UserError } from '../../../lib/model/values/errors.ts';
 import { seededRandom } from '../../../lib/model/values/random.ts';
-import type { Conditions } from '../conditions.ts';
+import type { Conditions } from '../core/behavior.ts';
 
 /** Where one instance can come from. */
 export interface Pool {

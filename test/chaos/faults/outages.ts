@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
-import type { Trial } from '../trial.ts';
-import type { Weather } from './weather.ts';
+import type { Trial } from '../run-context.ts';
+import type { Weather } from './profile.ts';
 
 /** The faults that last, with their longest spells. */
 const LONGEST_MS = {

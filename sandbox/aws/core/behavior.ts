@@ -1,5 +1,5 @@
-import type { CapacityType } from '../../lib/model/catalog/catalog.ts';
-import { SECOND } from '../../lib/model/values/duration.ts';
+import type { CapacityType } from '../../../lib/model/catalog/catalog.ts';
+import { SECOND } from '../../../lib/model/values/duration.ts';
 
 /** How the account behaves. Any of it may be changed while it runs. */
 export interface Conditions {

@@ -1,4 +1,4 @@
-import { describeCall, type Trial } from '../trial.ts';
+import { describeCall, type Trial } from '../run-context.ts';
 
 const OUR_MISTAKES =
   /^(Forbidden|Invalid|UnauthorizedOperation|AccessDenied.*|IdempotentParameterMismatch|UnknownParameter)$/;

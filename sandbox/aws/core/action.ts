@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { describeIssues } from '../../lib/model/values/errors.ts';
+import { describeIssues } from '../../../lib/model/values/errors.ts';
 import { AwsError, invalid, type ServiceName } from './errors.ts';
-import type { RequestContext } from './iam/condition.ts';
+import type { RequestContext } from './policy-condition.ts';
 
 /** One thing that IAM is asked about. `action` defaults to the call's own. */
 export interface Access {

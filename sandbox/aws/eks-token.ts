@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
-import { MINUTE } from '../../../lib/model/values/duration.ts';
-import type { Account } from '../account.ts';
-import { sha256 } from '../world.ts';
-import { credentialsOf } from './principals.ts';
+import { MINUTE } from '../../lib/model/values/duration.ts';
+import type { Account } from './account.ts';
+import { sha256 } from './core/context.ts';
+import { credentialsOf } from './iam/principals.ts';
 
 const PREFIX = 'k8s-aws-v1.';
 const MAX_LENGTH = 4096;

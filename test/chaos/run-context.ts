@@ -1,11 +1,11 @@
 import { EventEmitter } from 'node:events';
 import type { Cluster, Ref } from '../../lib/controllers/ports/cluster.ts';
 import type { Kind } from '../../lib/model/kinds.ts';
-import type { ServiceName } from '../../sandbox/aws/errors.ts';
+import type { ServiceName } from '../../sandbox/aws/core/errors.ts';
 import type { Simulation } from '../../sandbox/simulation.ts';
-import type { Fault } from './faults/weather.ts';
+import type { Fault } from './faults/profile.ts';
 import type { Invariant } from './invariants/names.ts';
-import { START, type World } from './world/generate.ts';
+import { START, type World } from './scenario/generate.ts';
 
 /** One external call of the function `by`. */
 export type Call = { by: string; isWrite: boolean } & (

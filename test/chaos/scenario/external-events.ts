@@ -3,9 +3,9 @@ import { isDeleting } from '../../../lib/model/objects/meta.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, LABEL } from '../../../lib/model/values/names.ts';
 import type { Instance } from '../../../sandbox/aws/ec2/instances.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../random.ts';
 import { instanceIdOf, ownInstances, ownNodes } from '../invariants/facts.ts';
-import type { Trial } from '../trial.ts';
+import type { Trial } from '../run-context.ts';
 import { provisionerOf } from './install.ts';
 
 /** Picks its subject and returns its name with the deed, or nothing if the world has no subject for it just now. */

@@ -1,4 +1,4 @@
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../random.ts';
 
 /** Each fault, with its usual chance of striking wherever it can. A spell's chance is that of starting in a minute. */
 const CHANCES = {

@@ -1,4 +1,4 @@
-import { matchesWildcard } from '../wildcard.ts';
+import { matchesWildcard } from './wildcard.ts';
 
 /** A request's condition keys. A key with several values, such as `aws:TagKeys`, holds a list. */
 export type RequestContext = Readonly<Record<string, string | readonly string[]>>;

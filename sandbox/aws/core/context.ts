@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import type { Clock } from '../../lib/controllers/ports/clock.ts';
-import type { Random } from '../../lib/model/values/random.ts';
-import type { Conditions } from './conditions.ts';
+import type { Clock } from '../../../lib/controllers/ports/clock.ts';
+import type { Random } from '../../../lib/model/values/random.ts';
+import type { Conditions } from './behavior.ts';
 
 export const ACCOUNT_ID = '111122223333';
 export const CLUSTER_NAME = 'demo';

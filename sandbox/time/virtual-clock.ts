@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Clock } from '../lib/controllers/ports/clock.ts';
+import type { Clock } from '../../lib/controllers/ports/clock.ts';
 
 interface Sleeper {
   wakeAt: number;

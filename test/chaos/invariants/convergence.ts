@@ -1,8 +1,8 @@
 import type { InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Instance } from '../../../sandbox/aws/ec2/instances.ts';
-import type { Trial, Violation } from '../trial.ts';
-import { type App, DAEMON_CPU, type Pool } from '../world/generate.ts';
+import type { Trial, Violation } from '../run-context.ts';
+import { type App, DAEMON_CPU, type Pool } from '../scenario/generate.ts';
 import {
   appOf,
   appPodsOn,

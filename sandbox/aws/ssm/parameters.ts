@@ -1,8 +1,8 @@
 import type { Parameter } from '@aws-sdk/client-ssm';
 import { z } from 'zod';
-import { type Actions, action } from './action.ts';
-import { AwsError } from './errors.ts';
-import type { World } from './world.ts';
+import { type Actions, action } from '../core/action.ts';
+import { AwsError } from '../core/errors.ts';
+import type { World } from '../core/context.ts';
 
 const nameSchema = z
   .string()

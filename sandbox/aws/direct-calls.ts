@@ -9,7 +9,7 @@ import * as ssm from '@aws-sdk/client-ssm';
 import * as sts from '@aws-sdk/client-sts';
 import { type InitializeMiddleware, type MetadataBearer, SMITHY_CONTEXT_KEY } from '@smithy/types';
 import type { Account } from './account.ts';
-import { AwsError, ConnectionLost, type ServiceName } from './errors.ts';
+import { AwsError, ConnectionLost, type ServiceName } from './core/errors.ts';
 
 type ExceptionClass = new (options: ConstructorParameters<typeof ec2.EC2ServiceException>[0]) => Error;
 
