@@ -7,10 +7,10 @@ import { doctorCommand } from './commands/doctor.ts';
 import { explainCommand } from './commands/explain.ts';
 import { importCommand } from './commands/import.ts';
 import { manifestsCommand } from './commands/manifests.ts';
+import { pauseCommand, resumeCommand } from './commands/pause.ts';
 import { planCommand } from './commands/plan.ts';
 import { sandboxCommand } from './commands/sandbox.ts';
 import { statusCommand } from './commands/status.ts';
-import { pauseCommand, resumeCommand } from './commands/switch.ts';
 import { uninstallCommand } from './commands/uninstall.ts';
 import { run } from './run.ts';
 

@@ -4,7 +4,7 @@ import { parse, parseAllDocuments } from 'yaml';
 import { manifests } from '../../infra/manifests.ts';
 import { apply } from '../../lib/adapters/kubernetes/apply.ts';
 import { JsonLog } from '../../lib/adapters/telemetry/json-log.ts';
-import { readClusterInput } from '../../lib/cli/cluster-input.ts';
+import { readClusterInput } from '../../lib/cli/input/cluster/from-kubeconfig.ts';
 import { type Additions, readCluster } from '../../lib/cli/input/cluster/read.ts';
 import { storedCatalog } from '../../lib/controllers/shared/catalog.ts';
 import { builtinCatalog } from '../../lib/model/catalog/builtin/index.ts';

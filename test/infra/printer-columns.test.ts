@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { z } from 'zod';
 import { customResourceDefinitions } from '../../infra/kubernetes/crds.ts';
-import { valueAt } from '../../lib/cli/input/values.ts';
+import { valueAt } from '../../lib/cli/input/manifests/values.ts';
 
 const versionSchema = z.object({
   additionalPrinterColumns: z.array(z.object({ name: z.string(), type: z.string(), jsonPath: z.string() })),

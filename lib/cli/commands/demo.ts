@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { DemoFlags } from '../demo/demo.ts';
-import { catalogOption, filesOption, replicasOption } from '../options.ts';
+import { catalogOption, filesOption, replicasOption } from './options.ts';
 
 const HELP = `
 It needs no account and no cluster, and runs on a simulated clock. Exit status: 1 if any part of the cycle fails.

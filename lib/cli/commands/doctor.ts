@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { DoctorFlags } from '../operator/doctor.ts';
-import { outputOption, withAccountOptions, withClusterOptions } from '../options.ts';
+import { outputOption, withAccountOptions, withClusterOptions } from './options.ts';
 
 const HELP = `
 Its only write is one Event, which probes the webhook. Exit status: 1 if a check fails.

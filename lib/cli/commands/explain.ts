@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { ExplainFlags } from '../operator/explain.ts';
-import { outputOption, withClusterOptions } from '../options.ts';
+import { outputOption, withClusterOptions } from './options.ts';
 
 const HELP = `
 It decides as the functions would now, says whether they are running, and changes nothing.

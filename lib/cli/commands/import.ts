@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import { UserError } from '../../model/values/errors.ts';
 import { plural, printable } from '../../model/values/text.ts';
-import { describeAt, Findings } from '../input/findings.ts';
 import { convertKarpenter } from '../input/karpenter/convert.ts';
+import { describeAt, Findings } from '../input/manifests/diagnostics.ts';
 import { readManifests } from '../input/read.ts';
-import { filesOption } from '../options.ts';
+import { filesOption } from './options.ts';
 
 const HELP = `
 Exit status: 1 if the input is bad, an object is refused, or --strict finds a field that is not carried over.

@@ -11,7 +11,6 @@ import { readCatalog, regionWarnings } from '../input/catalog.ts';
 import type { Input } from '../input/expand.ts';
 import { readInput } from '../input/read.ts';
 import type { ReplicaCounts } from '../input/replicas.ts';
-import { catalogOption, filesOption, outputOption, replicasOption, withClusterOptions } from '../options.ts';
 import { renderJson } from '../render/json.ts';
 import { renderPlanPage } from '../render/page/plan-page.ts';
 import { renderDisruptionPage, renderRepackPage } from '../render/page/saving-pages.ts';
@@ -19,6 +18,7 @@ import { disruptionJson, planJson, repackJson } from '../render/plan-json.ts';
 import { renderPlan, renderPlanAfter } from '../render/plan-table.ts';
 import { disruptionSections, repackSections } from '../render/saving-tables.ts';
 import { type Terminal, terminalOf } from '../render/terminal.ts';
+import { catalogOption, filesOption, outputOption, replicasOption, withClusterOptions } from './options.ts';
 
 const FORMATS = ['table', 'json', 'html'] as const;
 const EXIT_SOME_UNPLACED = 2;
@@ -84,7 +84,7 @@ export function planCommand(): Command {
 
 async function questionOf(options: PlanOptions): Promise<Question> {
   const { filename, replicas, fromCluster, kubeconfig, context } = options;
-  if (fromCluster) return (await import('../cluster-input.ts')).readClusterInput(options);
+  if (fromCluster) return (await import('../input/cluster/from-kubeconfig.ts')).readClusterInput(options);
   if (kubeconfig ?? context) throw new UserError('--kubeconfig and --context have no effect without --from-cluster');
   if (!filename) {
     throw new UserError(

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { catalogOption } from '../options.ts';
-import type { SandboxFlags } from '../sandbox.ts';
+import type { SandboxFlags } from '../sandbox/run.ts';
+import { catalogOption } from './options.ts';
 
 const HELP = `
 The account is cluster "demo" in us-east-1. Its subnets and security group are tagged karpenter.sh/discovery: demo,
@@ -22,7 +22,7 @@ export function sandboxCommand(): Command {
     .option('--allow-remote', 'accept an API server that is not on loopback')
     .option('--quiet', 'leave out debug lines and metrics')
     .addHelpText('after', HELP)
-    .action(async (flags: SandboxFlags) => (await import('../sandbox.ts')).runSandbox(flags));
+    .action(async (flags: SandboxFlags) => (await import('../sandbox/run.ts')).runSandbox(flags));
 }
 
 /** Commander takes any `--no-NAME` for the negation of `--NAME`, and this one takes a value. */

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { StatusFlags } from '../operator/status.ts';
-import { outputOption, withClusterOptions } from '../options.ts';
+import { outputOption, withClusterOptions } from './options.ts';
 
 const HELP = `
 It needs read access to the cluster, and no AWS credentials.

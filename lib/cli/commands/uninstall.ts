@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { durationSchema } from '../../model/values/duration.ts';
 import type { UninstallFlags } from '../operator/uninstall.ts';
-import { outputOption, withAccountOptions, withClusterOptions } from '../options.ts';
+import { outputOption, withAccountOptions, withClusterOptions } from './options.ts';
 
 const HELP = `
 It is safe to run again. On a terminal it asks first. Remove the stack after it, and the cluster last.

@@ -6,10 +6,10 @@ import type { Input } from '../input/expand.ts';
 import { parseInput, readInput } from '../input/read.ts';
 import type { ReplicaCounts } from '../input/replicas.ts';
 import { terminalOf } from '../render/terminal.ts';
-import { Narrator } from './narrator.ts';
+import { Narrator } from './event-printer.ts';
 import { SAMPLE } from './sample.ts';
-import { pendingPods, setStage } from './stage.ts';
-import { tellStory } from './story.ts';
+import { pendingPods, setStage } from './setup.ts';
+import { tellStory } from './steps.ts';
 
 export interface DemoFlags {
   filename?: string[];

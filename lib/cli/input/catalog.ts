@@ -2,12 +2,12 @@ import { builtinCatalog } from '../../model/catalog/builtin/index.ts';
 import { type Catalog, catalogSchema } from '../../model/catalog/catalog.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
-import { conform } from './conform.ts';
-import { readDocuments } from './documents.ts';
-import { Findings, InputError } from './findings.ts';
-import { placeOf } from './manifests.ts';
-import { readSources } from './sources.ts';
-import { isFields, type Path } from './values.ts';
+import { Findings, InputError } from './manifests/diagnostics.ts';
+import { readDocuments } from './manifests/documents.ts';
+import { placeOf } from './manifests/manifests.ts';
+import { conform } from './manifests/parse.ts';
+import { readSources } from './manifests/sources.ts';
+import { isFields, type Path } from './manifests/values.ts';
 
 /** The catalog in a file, or the built-in one if no file is named. Throws an `InputError` on bad input. */
 export async function readCatalog(path: string | undefined): Promise<Catalog> {

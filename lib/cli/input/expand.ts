@@ -5,9 +5,9 @@ import type { Pod } from '../../model/objects/pod.ts';
 import type { PersistentVolumeClaim } from '../../model/objects/storage.ts';
 import { type Snapshot, snapshotOf } from '../../model/snapshot.ts';
 import { sumBy } from '../../model/values/collections.ts';
-import { InputError } from './findings.ts';
 import type { Inventory } from './inventory.ts';
-import { LIMITS } from './limits.ts';
+import { InputError } from './manifests/diagnostics.ts';
+import { LIMITS } from './manifests/limits.ts';
 import { podsByWorkload, type ReplicaCounts, scaled } from './replicas.ts';
 import type { Workload } from './workloads.ts';
 

@@ -1,8 +1,8 @@
 import { type ExpandOptions, expand, type Input } from './expand.ts';
-import { Findings } from './findings.ts';
 import { type Inventory, inventoryOf } from './inventory.ts';
-import { type Manifest, manifestsOf } from './manifests.ts';
-import { readSources } from './sources.ts';
+import { Findings } from './manifests/diagnostics.ts';
+import { type Manifest, manifestsOf } from './manifests/manifests.ts';
+import { readSources } from './manifests/sources.ts';
 
 /** The objects in files, folders and `-`, as they were written. */
 export async function readManifests(paths: readonly string[], findings: Findings): Promise<Manifest[]> {

@@ -2,8 +2,8 @@ import { controllerOf, isDeleting, type KubernetesObject, keyOf, namespaceOf } f
 import type { Pod } from '../../model/objects/pod.ts';
 import { selects } from '../../model/requirements.ts';
 import { getOrCreate, groupBy, indexBy } from '../../model/values/collections.ts';
-import { InputError } from './findings.ts';
-import { suggestion } from './spelling.ts';
+import { InputError } from './manifests/diagnostics.ts';
+import { suggestion } from './manifests/spelling.ts';
 import type { Workload } from './workloads.ts';
 
 /** Replica counts by workload: `NAME`, `NAMESPACE/NAME` or `NAMESPACE/KIND/NAME`. */

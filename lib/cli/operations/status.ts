@@ -9,10 +9,10 @@ import type { Backoff, Shortage } from '../../model/launch-failures.ts';
 import { conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import { type ClusterNode, clusterNodesOf, usageOf } from '../../planning/cluster/nodes.ts';
 import { formatLimitSetting, type Limit, limitsOf } from '../../planning/offerings/limits.ts';
-import { type Life, readLife } from './life.ts';
+import { type Life, readLife } from './health.ts';
 import { type NodeSummary, summaryOf } from './nodes.ts';
+import { type Pause, pausesOf } from './pause.ts';
 import { catalogInUse } from './prices.ts';
-import { type Pause, pausesOf } from './switch.ts';
 
 export interface LimitUse {
   /** Absent for a limit on the whole cluster. */

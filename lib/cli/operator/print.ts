@@ -1,6 +1,6 @@
 import { formatDuration, HOUR, MINUTE } from '../../model/values/duration.ts';
 import { printable } from '../../model/values/text.ts';
-import type { Life } from '../operations/life.ts';
+import type { Life } from '../operations/health.ts';
 import { renderJson } from '../render/json.ts';
 import { type Terminal, terminalOf, wrap } from '../render/terminal.ts';
 

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { groupBy } from '../../model/values/collections.ts';
 import { durationMs } from '../../model/values/duration.ts';
 import { UserError } from '../../model/values/errors.ts';
-import { survey, type UninstallOptions } from '../operations/uninstall/survey.ts';
+import { survey, type UninstallOptions } from '../operations/uninstall/inventory.ts';
 import { previewOf, type Removal, uninstall } from '../operations/uninstall/uninstall.ts';
 import { firstFew } from '../render/figures.ts';
 import { type Column, renderTable } from '../render/table.ts';

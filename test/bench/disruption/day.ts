@@ -1,4 +1,4 @@
-import { setStage } from '../../../lib/cli/demo/stage.ts';
+import { setStage } from '../../../lib/cli/demo/setup.ts';
 import { expand } from '../../../lib/cli/input/expand.ts';
 import type { Inventory } from '../../../lib/cli/input/inventory.ts';
 import { provisionerSpecSchema } from '../../../lib/model/api/provisioner.ts';

@@ -2,7 +2,7 @@ import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { readCatalog } from '../../../lib/cli/input/catalog.ts';
-import { LIMITS } from '../../../lib/cli/input/limits.ts';
+import { LIMITS } from '../../../lib/cli/input/manifests/limits.ts';
 import { readInput } from '../../../lib/cli/input/read.ts';
 import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
 import { folderOf, manifest, podManifest, workload, yamlOf } from './support.ts';

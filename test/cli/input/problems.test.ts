@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { copyOf, isFields, setAt } from '../../../lib/cli/input/manifests/values.ts';
 import { parseInput } from '../../../lib/cli/input/read.ts';
-import { copyOf, isFields, setAt } from '../../../lib/cli/input/values.ts';
 import { manifest, podManifest, problemsOf, read, workload, yamlOf } from './support.ts';
 
 const provisioner = (spec: object, rest = {}) =>

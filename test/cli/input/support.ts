@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { InputError } from '../../../lib/cli/input/findings.ts';
+import { InputError } from '../../../lib/cli/input/manifests/diagnostics.ts';
 import { parseInput } from '../../../lib/cli/input/read.ts';
 
 /* Manifests as users write them, unlike the parsed objects of test/support/builders.ts. */

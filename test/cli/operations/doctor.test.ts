@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { diagnose } from '../../../lib/cli/operations/doctor/doctor.ts';
-import { turnSwitch } from '../../../lib/cli/operations/switch.ts';
+import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
 import { renderDiagnosis } from '../../../lib/cli/operator/doctor.ts';
 import { terminalOf } from '../../../lib/cli/render/terminal.ts';
 import type { AnyObject } from '../../../lib/controllers/ports/operator.ts';
@@ -9,7 +9,7 @@ import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { LABEL } from '../../../lib/model/values/names.ts';
 import { denied } from '../../../sandbox/aws/core/errors.ts';
 import { nodeTemplate } from '../../support/builders.ts';
-import { cutOff, type Operated, operated } from './rig.ts';
+import { cutOff, type Operated, operated } from './support.ts';
 
 async function healthy() {
   const world = await operated();

@@ -2,12 +2,12 @@ import { describe, expect, it } from 'vitest';
 import { explainNode } from '../../../lib/cli/operations/explain/node.ts';
 import { explainPod } from '../../../lib/cli/operations/explain/pod.ts';
 import { readScene } from '../../../lib/cli/operations/explain/scene.ts';
-import { turnSwitch } from '../../../lib/cli/operations/switch.ts';
+import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
 import { renderPod, subjectOf } from '../../../lib/cli/operator/explain.ts';
 import { terminalOf } from '../../../lib/cli/render/terminal.ts';
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { node } from '../../support/builders.ts';
-import { type Operated, operated } from './rig.ts';
+import { type Operated, operated } from './support.ts';
 
 async function ofPod(world: Operated, app: string) {
   const [pod] = world.podsOf(app);

@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
+import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
 import { readStatus } from '../../../lib/cli/operations/status.ts';
-import { turnSwitch } from '../../../lib/cli/operations/switch.ts';
 import { renderStatus } from '../../../lib/cli/operator/status.ts';
 import { terminalOf } from '../../../lib/cli/render/terminal.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { throttled } from '../../../sandbox/aws/core/errors.ts';
 import { node } from '../../support/builders.ts';
-import { type Operated, operated } from './rig.ts';
+import { type Operated, operated } from './support.ts';
 
 const statusOf = (world: Operated) => world.act(readStatus(world.operator, world.clock.now()));
 

@@ -1,13 +1,13 @@
 import { describe, expect, it } from 'vitest';
-import { turnSwitch } from '../../../lib/cli/operations/switch.ts';
-import { survey, type UninstallOptions } from '../../../lib/cli/operations/uninstall/survey.ts';
+import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
+import { survey, type UninstallOptions } from '../../../lib/cli/operations/uninstall/inventory.ts';
 import { previewOf, uninstall } from '../../../lib/cli/operations/uninstall/uninstall.ts';
 import type { Operator } from '../../../lib/controllers/ports/operator.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { NAMESPACE, TAG } from '../../../lib/model/values/names.ts';
 import { denied } from '../../../sandbox/aws/core/errors.ts';
 import { node } from '../../support/builders.ts';
-import { cutOff, type Operated, operated } from './rig.ts';
+import { cutOff, type Operated, operated } from './support.ts';
 
 function run(world: Operated, options: UninstallOptions = {}, operator: Operator = world.operator) {
   const work = async () =>

@@ -1,9 +1,9 @@
 import { isServing, liveNodePoolSchema } from '../../../model/karpenter/node-pool.ts';
 import { API_VERSION } from '../../../model/values/names.ts';
-import { Findings } from '../findings.ts';
 import { convertKarpenter } from '../karpenter/convert.ts';
-import type { Manifest } from '../manifests.ts';
-import { valueAt } from '../values.ts';
+import { Findings } from '../manifests/diagnostics.ts';
+import type { Manifest } from '../manifests/manifests.ts';
+import { valueAt } from '../manifests/values.ts';
 import type { ClusterReader } from './reader.ts';
 
 /** Newest first. A cluster that serves several shows the same objects under each. */

@@ -3,8 +3,8 @@ import { UNFINISHED_PODS } from '../../../controllers/shared/snapshot.ts';
 import { KINDS, type Kind } from '../../../model/kinds.ts';
 import { UserError } from '../../../model/values/errors.ts';
 import { PRIORITY_CONFIG_MAP } from '../../../model/values/names.ts';
-import type { Manifest } from '../manifests.ts';
-import { isFields } from '../values.ts';
+import type { Manifest } from '../manifests/manifests.ts';
+import { isFields } from '../manifests/values.ts';
 import { type ClusterReader, manifestOf } from './reader.ts';
 
 /** The kinds that a plan can be made without, and what then becomes of it. */

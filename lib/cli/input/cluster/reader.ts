@@ -6,9 +6,9 @@ import { collectionPath, versionPath } from '../../../adapters/kubernetes/paths.
 import type { Cluster, Query } from '../../../controllers/ports/cluster.ts';
 import { KINDS, type Kind } from '../../../model/kinds.ts';
 import { getOrCreate } from '../../../model/values/collections.ts';
-import type { Findings } from '../findings.ts';
-import type { Manifest } from '../manifests.ts';
-import { type Fields, textAt } from '../values.ts';
+import type { Findings } from '../manifests/diagnostics.ts';
+import type { Manifest } from '../manifests/manifests.ts';
+import { type Fields, textAt } from '../manifests/values.ts';
 
 export type OnProgress = (kind: string, objectsRead: number) => void;
 

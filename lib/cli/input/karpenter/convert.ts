@@ -4,9 +4,9 @@ import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { provisionerOf } from '../../../model/karpenter/node-pool.ts';
 import { allows } from '../../../model/requirements.ts';
 import { LABEL } from '../../../model/values/names.ts';
-import type { Findings } from '../findings.ts';
-import { groupOf, type Manifest } from '../manifests.ts';
-import { suggestion } from '../spelling.ts';
+import type { Findings } from '../manifests/diagnostics.ts';
+import { groupOf, type Manifest } from '../manifests/manifests.ts';
+import { suggestion } from '../manifests/spelling.ts';
 import {
   type ClassReader,
   forBottlerocket,
@@ -15,8 +15,8 @@ import {
   readBetaNodeClass,
   readV1NodeClass,
 } from './node-classes.ts';
+import { type Remark, Remarks } from './notes.ts';
 import { type Pool, type PoolReader, readAlphaProvisioner, readBetaNodePool, readV1NodePool } from './pools.ts';
-import { type Remark, Remarks } from './remarks.ts';
 
 interface Converted<T> {
   manifest: Manifest;

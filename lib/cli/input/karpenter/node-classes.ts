@@ -1,10 +1,10 @@
 import { type NodeTemplate, nodeTemplateSchema } from '../../../model/api/node-template.ts';
 import { portableMetadata } from '../../../model/karpenter/node-pool.ts';
-import { conform } from '../conform.ts';
-import type { Findings } from '../findings.ts';
-import type { Manifest } from '../manifests.ts';
-import { type Fields, isFields, type Path, textAt, valueAt } from '../values.ts';
-import type { Remarks } from './remarks.ts';
+import type { Findings } from '../manifests/diagnostics.ts';
+import type { Manifest } from '../manifests/manifests.ts';
+import { conform } from '../manifests/parse.ts';
+import { type Fields, isFields, type Path, textAt, valueAt } from '../manifests/values.ts';
+import type { Remarks } from './notes.ts';
 import { termsOf } from './selectors.ts';
 
 /*

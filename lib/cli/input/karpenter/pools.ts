@@ -3,11 +3,11 @@ import { type KubeletSettings, nodeTemplateSpecSchema } from '../../../model/api
 import { type NodePool, nodePoolSchema } from '../../../model/karpenter/node-pool.ts';
 import { GENERAL_PURPOSE, withDefaults } from '../../../model/karpenter/requirements.ts';
 import { ANNOTATION, LABEL } from '../../../model/values/names.ts';
-import { conform } from '../conform.ts';
-import type { Findings } from '../findings.ts';
-import type { Manifest } from '../manifests.ts';
-import type { Path } from '../values.ts';
-import type { Remarks } from './remarks.ts';
+import type { Findings } from '../manifests/diagnostics.ts';
+import type { Manifest } from '../manifests/manifests.ts';
+import { conform } from '../manifests/parse.ts';
+import type { Path } from '../manifests/values.ts';
+import type { Remarks } from './notes.ts';
 
 /** A pool of any API version, in the shape of `v1`. The older ones held kubelet settings themselves. */
 export interface Pool {

@@ -1,4 +1,4 @@
-import { isFields, textAt } from '../values.ts';
+import { isFields, textAt } from '../manifests/values.ts';
 
 type Term = Record<string, string | Record<string, string>>;
 

@@ -3,7 +3,7 @@ import { allows } from '../../../model/requirements.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import { LABEL } from '../../../model/values/names.ts';
 import { plural } from '../../../model/values/text.ts';
-import { isRecent } from '../life.ts';
+import { isRecent } from '../health.ts';
 import { isSameCluster } from '../target.ts';
 import { functionGroups } from './access-rules.ts';
 import { type Facts, type NodeAccess, orUndefined, Unknowable } from './facts.ts';

@@ -1,6 +1,6 @@
 import type { Unreadable } from '../../../controllers/ports/cluster.ts';
 import { plural } from '../../../model/values/text.ts';
-import { describePause, pausesOf } from '../switch.ts';
+import { describePause, pausesOf } from '../pause.ts';
 import { type Facts, orUndefined } from './facts.ts';
 import { type Finding, failed, passed, skipped, warning } from './finding.ts';
 

@@ -7,7 +7,7 @@ import { takeCensus } from '../../../controllers/sweep/census.ts';
 import type { NodeTemplate } from '../../../model/api/node-template.ts';
 import { conditionOf } from '../../../model/objects/meta.ts';
 import { messageOf } from '../../../model/values/errors.ts';
-import { readLife } from '../life.ts';
+import { readLife } from '../health.ts';
 import { clusterNameOf, isSameCluster } from '../target.ts';
 import { readKarpenter } from './karpenter.ts';
 import { isDelivered } from './probe.ts';

@@ -1,7 +1,7 @@
-import type { AnyObject, Operator } from '../../../controllers/ports/operator.ts';
-import { probePodName, storedProbes } from '../../../controllers/shared/probes.ts';
-import { SECOND, timestamp } from '../../../model/values/duration.ts';
-import { NAMESPACE } from '../../../model/values/names.ts';
+import type { Operator } from '../../../controllers/ports/operator.ts';
+import { probeEvent } from '../../../controllers/shared/probe-event.ts';
+import { storedProbes } from '../../../controllers/shared/probes.ts';
+import { SECOND } from '../../../model/values/duration.ts';
 
 /** Room for two cold starts, and for a busy `provision` to take the next message. */
 export const PROBE_PATIENCE_MS = 20 * SECOND;
@@ -22,22 +22,4 @@ export async function isDelivered(operator: Operator): Promise<boolean> {
     // An Event that stays expires within the hour.
     await objects.delete(event).catch(() => undefined);
   }
-}
-
-/** An Event of the kind that sets off the webhook. */
-export function probeEvent(id: string, now: number): AnyObject {
-  const name = probePodName(id);
-  return {
-    apiVersion: 'events.k8s.io/v1',
-    kind: 'Event',
-    metadata: { name, namespace: NAMESPACE },
-    eventTime: timestamp(now).replace('Z', '000Z'),
-    type: 'Normal',
-    action: 'Probing',
-    reason: 'FailedScheduling',
-    note: "Checks that the API server reaches Dovetail's webhook.",
-    regarding: { kind: 'Pod', namespace: NAMESPACE, name },
-    reportingController: 'dovetail.sh/probe',
-    reportingInstance: 'cli',
-  };
 }

@@ -6,7 +6,7 @@ import { type Resources, sumResources } from '../../../model/values/resources.ts
 import { type ClusterNode, clusterNodesOf } from '../../../planning/cluster/nodes.ts';
 import { planDisruption } from '../../../planning/disruption/plan-disruption.ts';
 import { planningInput } from '../../../planning/input.ts';
-import type { Life } from '../life.ts';
+import type { Life } from '../health.ts';
 import { type NodeSummary, summaryOf } from '../nodes.ts';
 import type { Scene } from './scene.ts';
 

@@ -5,7 +5,7 @@ import { isDaemonPod, isFinished } from '../../../model/pods.ts';
 import { clusterNodesOf } from '../../../planning/cluster/nodes.ts';
 import { formatDollars } from '../../../planning/cluster/pricer.ts';
 import { plan } from '../../../planning/provisioning/plan.ts';
-import type { Life } from '../life.ts';
+import type { Life } from '../health.ts';
 import { type NodeSummary, summaryOf } from '../nodes.ts';
 import type { Scene } from './scene.ts';
 

@@ -9,7 +9,7 @@ import type { Pod } from '../../../model/objects/pod.ts';
 import { withClusterPause } from '../../../model/pause.ts';
 import { isBound } from '../../../model/pods.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
-import { type Life, readLife } from '../life.ts';
+import { type Life, readLife } from '../health.ts';
 import { catalogInUse } from '../prices.ts';
 
 /** What the functions would decide on if they ran now, and whether they do run. */

@@ -8,7 +8,7 @@ import { conditionOf, isDeleting, type KubernetesObject } from '../../../model/o
 import { SECOND } from '../../../model/values/duration.ts';
 import { messageOf, UserError } from '../../../model/values/errors.ts';
 import { plural } from '../../../model/values/text.ts';
-import { type Remains, readRemains, type Sides, unaccounted, undrained } from './remains.ts';
+import { type Remains, readRemains, type Sides, unaccounted, undrained } from './leftovers.ts';
 
 const POLL_MS = 2 * SECOND;
 /** A drain may use up all the time, and what comes after it needs a few looks. */

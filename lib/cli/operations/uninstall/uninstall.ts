@@ -2,11 +2,11 @@ import type { AnyObject, Operator } from '../../../controllers/ports/operator.ts
 import { doEach } from '../../../controllers/shared/concurrency.ts';
 import { isAlive } from '../../../controllers/sweep/reaping.ts';
 import { SECOND } from '../../../model/values/duration.ts';
-import { turnSwitch } from '../switch.ts';
+import { turnSwitch } from '../pause.ts';
 import type { Kept } from './installed.ts';
-import { isDefined, namesIn, readLaunchTemplates } from './remains.ts';
+import type { Survey } from './inventory.ts';
+import { isDefined, namesIn, readLaunchTemplates } from './leftovers.ts';
 import { drainNodes, forgetNodes, type Run, terminateInstances } from './remove-nodes.ts';
-import type { Survey } from './survey.ts';
 
 const VANISH_WITHIN_MS = 30 * SECOND;
 const POLL_MS = 500;

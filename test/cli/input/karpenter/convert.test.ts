@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { Findings } from '../../../../lib/cli/input/findings.ts';
 import { convertKarpenter } from '../../../../lib/cli/input/karpenter/convert.ts';
 import { yamlOf as exported } from '../../../../lib/cli/input/karpenter/export.ts';
-import { manifestsOf } from '../../../../lib/cli/input/manifests.ts';
+import { Findings } from '../../../../lib/cli/input/manifests/diagnostics.ts';
+import { manifestsOf } from '../../../../lib/cli/input/manifests/manifests.ts';
 import { parseInput } from '../../../../lib/cli/input/read.ts';
 import { formatPath } from '../../../../lib/model/values/errors.ts';
 import { manifest, problemsOf, read, yamlOf } from '../support.ts';

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { Findings } from '../../../../lib/cli/input/findings.ts';
 import { convertKarpenter } from '../../../../lib/cli/input/karpenter/convert.ts';
 import { yamlOf } from '../../../../lib/cli/input/karpenter/export.ts';
-import { manifestsOf } from '../../../../lib/cli/input/manifests.ts';
+import { Findings } from '../../../../lib/cli/input/manifests/diagnostics.ts';
+import { manifestsOf } from '../../../../lib/cli/input/manifests/manifests.ts';
 import { builtinCatalog, parseInput, plan } from '../../../../lib/index.ts';
 import { hasSharedData, sharedPath } from '../../../support/shared-data.ts';
 

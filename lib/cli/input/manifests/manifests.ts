@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
-import { sumBy } from '../../model/values/collections.ts';
+import { sumBy } from '../../../model/values/collections.ts';
+import { type Findings, InputError } from './diagnostics.ts';
 import { type Document, readDocuments } from './documents.ts';
-import { type Findings, InputError } from './findings.ts';
 import { LIMITS } from './limits.ts';
 import type { Source } from './sources.ts';
 import { type Fields, isFields, listAt, type Path, quote, textAt } from './values.ts';

@@ -1,6 +1,6 @@
 import type { KubeconfigChoice } from '../../adapters/kubernetes/kubeconfig.ts';
 import type { Activity } from '../../model/pause.ts';
-import { describePause, type Pause, readPauses, type Turn, turnSwitch } from '../operations/switch.ts';
+import { describePause, type Pause, readPauses, type Turn, turnSwitch } from '../operations/pause.ts';
 import type { Terminal } from '../render/terminal.ts';
 import { withCluster } from './connect.ts';
 import { type OutputFlags, print, prose } from './print.ts';

@@ -1,4 +1,4 @@
-import { MIB } from '../../model/values/quantity.ts';
+import { MIB } from '../../../model/values/quantity.ts';
 
 /** What the reader refuses to go beyond. docs/plan.md states each of these. */
 export const LIMITS = {

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { ACTIVITIES } from '../../model/pause.ts';
-import type { SwitchFlags } from '../operator/switch.ts';
-import { outputOption, withClusterOptions } from '../options.ts';
+import type { SwitchFlags } from '../operator/pause.ts';
+import { outputOption, withClusterOptions } from './options.ts';
 
 const PAUSE_HELP = `
 "disruption" is every eviction and termination, even after a spot warning. The switch is the annotation
@@ -34,6 +34,6 @@ function switchCommand(to: 'pause' | 'resume', description: string, help: string
     .addOption(outputOption(['table', 'json']))
     .addHelpText('after', help)
     .action(async (provisioner: string | undefined, flags: SwitchFlags) =>
-      (await import('../operator/switch.ts')).runSwitch(to, provisioner, flags),
+      (await import('../operator/pause.ts')).runSwitch(to, provisioner, flags),
     );
 }

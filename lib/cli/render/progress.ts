@@ -1,4 +1,4 @@
-import { SECOND } from '../model/values/duration.ts';
+import { SECOND } from '../../model/values/duration.ts';
 
 const QUIET_FOR_MS = SECOND;
 const REDRAW_EVERY_MS = 200;

@@ -1,5 +1,5 @@
-import { formatPath, UserError } from '../../model/values/errors.ts';
-import { plural, printable } from '../../model/values/text.ts';
+import { formatPath, UserError } from '../../../model/values/errors.ts';
+import { plural, printable } from '../../../model/values/text.ts';
 import type { Manifest } from './manifests.ts';
 import type { Path } from './values.ts';
 

@@ -1,7 +1,7 @@
 import { UNSUPPORTED_FIELDS } from '../../../model/api/node-template.ts';
-import type { Manifest } from '../manifests.ts';
-import { isExcusedPlaceholder } from '../placeholders.ts';
-import { lostFields, type Path, valueAt } from '../values.ts';
+import type { Manifest } from '../manifests/manifests.ts';
+import { isExcusedPlaceholder } from '../manifests/placeholders.ts';
+import { lostFields, type Path, valueAt } from '../manifests/values.ts';
 
 const UNSUPPORTED = new Map(Object.entries(UNSUPPORTED_FIELDS));
 

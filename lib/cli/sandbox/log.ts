@@ -1,6 +1,6 @@
-import type { Log } from '../controllers/ports/telemetry.ts';
-import { printable } from '../model/values/text.ts';
-import type { Terminal } from './render/terminal.ts';
+import type { Log } from '../../controllers/ports/telemetry.ts';
+import { printable } from '../../model/values/text.ts';
+import type { Terminal } from '../render/terminal.ts';
 
 const COLORS = { debug: 'dim', info: 'cyan', warn: 'yellow', error: 'red' } as const;
 const NAME_WIDTH = 'provision'.length;

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { ReplicaCounts } from './input/replicas.ts';
+import type { ReplicaCounts } from '../input/replicas.ts';
 
 /* Options that several commands share. */
 

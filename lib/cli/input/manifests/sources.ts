@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { messageOf } from '../../model/values/errors.ts';
-import { formatBytes } from '../../model/values/quantity.ts';
-import { type Findings, InputError } from './findings.ts';
+import { messageOf } from '../../../model/values/errors.ts';
+import { formatBytes } from '../../../model/values/quantity.ts';
+import { type Findings, InputError } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
 import { textAt, valueAt } from './values.ts';
 

@@ -1,7 +1,7 @@
 import { YAMLException } from 'js-yaml';
-import { messageOf } from '../../model/values/errors.ts';
-import { GROUP } from '../../model/values/names.ts';
-import { MIB } from '../../model/values/quantity.ts';
+import { messageOf } from '../../../model/values/errors.ts';
+import { GROUP } from '../../../model/values/names.ts';
+import { MIB } from '../../../model/values/quantity.ts';
 import { LIMITS } from './limits.ts';
 import { type Path, quote, textAt } from './values.ts';
 import { lineFinder, parseYaml, parseYamlWithRepeats, type RepeatedKey } from './yaml.ts';

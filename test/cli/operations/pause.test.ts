@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { afterTurn, readPauses, type Turn, turnSwitch } from '../../../lib/cli/operations/switch.ts';
+import { afterTurn, readPauses, type Turn, turnSwitch } from '../../../lib/cli/operations/pause.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, TAG } from '../../../lib/model/values/names.ts';
-import { type Operated, operated } from './rig.ts';
+import { type Operated, operated } from './support.ts';
 
 const turn = (world: Operated, request: Turn) => world.act(turnSwitch(world.cluster, request));
 const SCOPES = [{ scope: 'the cluster' }, { scope: 'a provisioner', provisioner: 'default' }];

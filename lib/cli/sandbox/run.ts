@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { RE2JS } from 're2js';
-import { prepareSandbox } from '../../sandbox/sandbox.ts';
-import { isLoopback } from '../adapters/kubernetes/connection.ts';
-import { kubeconfigConnection } from '../adapters/kubernetes/kubeconfig.ts';
-import { SECOND } from '../model/values/duration.ts';
-import { messageOf, UserError } from '../model/values/errors.ts';
-import { readCatalog } from './input/catalog.ts';
-import { terminalOf } from './render/terminal.ts';
-import { type Entry, jsonLine, logTo, readableLine } from './sandbox-log.ts';
+import { prepareSandbox } from '../../../sandbox/sandbox.ts';
+import { isLoopback } from '../../adapters/kubernetes/connection.ts';
+import { kubeconfigConnection } from '../../adapters/kubernetes/kubeconfig.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { messageOf, UserError } from '../../model/values/errors.ts';
+import { readCatalog } from '../input/catalog.ts';
+import { terminalOf } from '../render/terminal.ts';
+import { type Entry, jsonLine, logTo, readableLine } from './log.ts';
 
 export interface SandboxFlags {
   kubeconfig: string;

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { withProgress } from '../../lib/cli/progress.ts';
+import { withProgress } from '../../../lib/cli/render/progress.ts';
 
 async function written(isTTY: boolean, workMs: number) {
   const chunks: string[] = [];

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { complaintsOf, plainWording } from './complaints.ts';
-import type { Findings } from './findings.ts';
+import type { Findings } from './diagnostics.ts';
+import { complaintsOf, plainWording } from './issue-messages.ts';
 import type { Manifest } from './manifests.ts';
 import { isExcusedPlaceholder } from './placeholders.ts';
 import { copyOf, type Path, setAt, valueAt } from './values.ts';

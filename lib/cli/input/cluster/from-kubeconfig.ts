@@ -1,8 +1,8 @@
-import { ApiClient } from '../adapters/kubernetes/api-client.ts';
-import { type KubeconfigChoice, kubeconfigConnection } from '../adapters/kubernetes/kubeconfig.ts';
-import { plural } from '../model/values/text.ts';
-import { type Additions, type ClusterInput, readCluster } from './input/cluster/read.ts';
-import { withProgress } from './progress.ts';
+import { ApiClient } from '../../../adapters/kubernetes/api-client.ts';
+import { type KubeconfigChoice, kubeconfigConnection } from '../../../adapters/kubernetes/kubeconfig.ts';
+import { plural } from '../../../model/values/text.ts';
+import { withProgress } from '../../render/progress.ts';
+import { type Additions, type ClusterInput, readCluster } from './read.ts';
 
 /** The input of `--from-cluster`, with progress on standard error. */
 export async function readClusterInput(options: KubeconfigChoice & Additions): Promise<ClusterInput> {

@@ -9,8 +9,8 @@ import { plural } from '../../model/values/text.ts';
 import { dollarsAMonth, dollarsAnHour, firstFew, roughAmount } from '../render/figures.ts';
 import { renderNodes } from '../render/node-table.ts';
 import { labelOf, sharesAmong } from '../render/plan-summary.ts';
-import type { Narrator } from './narrator.ts';
-import { drainBlocker, leftovers, refusals, runningNodes, waitingPods, workloadPods } from './scene.ts';
+import type { Narrator } from './event-printer.ts';
+import { drainBlocker, leftovers, refusals, runningNodes, waitingPods, workloadPods } from './state.ts';
 
 /** No stage of the story takes this long in simulated time, even with EC2 pacing thousands of launches. */
 const PATIENCE_MS = 30 * MINUTE;

@@ -4,8 +4,8 @@ import type { Identity, Operator } from '../../../controllers/ports/operator.ts'
 import { type Heartbeat, storedHeartbeat } from '../../../controllers/shared/heartbeat.ts';
 import { messageOf, UserError } from '../../../model/values/errors.ts';
 import { plural } from '../../../model/values/text.ts';
-import { isRecent } from '../life.ts';
-import { readPauses } from '../switch.ts';
+import { isRecent } from '../health.ts';
+import { readPauses } from '../pause.ts';
 import { clusterNameOf, eksNamedBy, isSameCluster } from '../target.ts';
 import { type Installed, readInstalled } from './installed.ts';
 import {
@@ -16,7 +16,7 @@ import {
   readRemains,
   type Sides,
   undrained,
-} from './remains.ts';
+} from './leftovers.ts';
 
 export interface UninstallOptions {
   cluster?: string;

@@ -1,7 +1,7 @@
 import type { Container, PodSpec } from '../../model/objects/pod.ts';
 import { parseAmount } from '../../model/values/resources.ts';
-import { suggestion } from './spelling.ts';
-import { type Path, quote } from './values.ts';
+import { suggestion } from './manifests/spelling.ts';
+import { type Path, quote } from './manifests/values.ts';
 
 /** Something in a pod's spec that a plan can be made with, though the API server would refuse it. */
 export interface Slip {
