@@ -16,11 +16,11 @@ import { MARKER } from './marker.ts';
 
 const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/dovetail';
 /** What described the account of an earlier run. */
-const ACCOUNT_STATE = ['catalog', 'shortages', 'backoffs', 'heartbeat'];
-const PROBES = 50;
+const ACCOUNT_CONFIG_MAPS = ['catalog', 'shortages', 'backoffs', 'heartbeat'];
+const MAX_PROBES = 50;
 
 /** Installs and marks the cluster as a sandbox's, unless real nodes of Dovetail's could be running in it. */
-export async function claimForSandbox(cluster: Cluster, install: () => Promise<void>): Promise<void> {
+export async function installAndMark(cluster: Cluster, install: () => Promise<void>): Promise<void> {
   const isMarked = (await cluster.get('ConfigMap', MARKER)) !== undefined;
   const claims = await cluster.list('NodeClaim').catch((error: unknown) => {
     if (!isNotServed(error)) throw error;
@@ -35,7 +35,7 @@ export async function claimForSandbox(cluster: Cluster, install: () => Promise<v
 }
 
 /** The stand-in account lives in memory, so an earlier run's instances ended with that run. */
-export async function forgetEarlierRun(cluster: Cluster): Promise<void> {
+export async function cleanUpEarlierRun(cluster: Cluster): Promise<void> {
   for (const kind of ['Node', 'NodeClaim'] as const) {
     await doEach((await cluster.list(kind)).items.filter(hasFinalizer), async ({ metadata }) => {
       await retryOnConflict(async () => {
@@ -46,7 +46,7 @@ export async function forgetEarlierRun(cluster: Cluster): Promise<void> {
       if (kind === 'Node') await deletePodsOn(cluster, metadata.name);
     });
   }
-  await doEach(ACCOUNT_STATE, (name) => cluster.delete('ConfigMap', { namespace: NAMESPACE, name }));
+  await doEach(ACCOUNT_CONFIG_MAPS, (name) => cluster.delete('ConfigMap', { namespace: NAMESPACE, name }));
   await doEach((await cluster.list('NodeTemplate')).items, ({ metadata }) =>
     cluster.patchStatus('NodeTemplate', metadata, { status: { conditions: null } }),
   );
@@ -70,7 +70,7 @@ export async function installWebhooks(
   runner.once('invoked', () => {
     wasCalled = true;
   });
-  for (let probes = 0; probes < PROBES && !wasCalled; probes++) {
+  for (let probes = 0; probes < MAX_PROBES && !wasCalled; probes++) {
     await kubernetesObjects(api).create(probeEvent(randomUUID(), systemClock.now()));
     if (!wasCalled) await systemClock.sleep(100);
   }

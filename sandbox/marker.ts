@@ -9,12 +9,12 @@ const addressSchema = z.object({ endpoint: z.string().regex(/^http:\/\/127\.0\.0
 export type AccountAddress = z.infer<typeof addressSchema>;
 
 /** Tells `doctor` and `uninstall` where the stand-in account is. */
-export async function announceAccount(cluster: Cluster, data: AccountAddress): Promise<void> {
+export async function publishAccountAddress(cluster: Cluster, data: AccountAddress): Promise<void> {
   await cluster.patch('ConfigMap', MARKER, { data });
 }
 
 /** The heartbeat goes too, so that `status` need not wait for it to grow old. */
-export async function withdrawAccount(cluster: Cluster): Promise<void> {
+export async function removeAccountAddress(cluster: Cluster): Promise<void> {
   await cluster.delete('ConfigMap', { namespace: NAMESPACE, name: 'heartbeat' });
   await cluster.patch('ConfigMap', MARKER, { data: null });
 }

@@ -12,16 +12,16 @@ import { httpConnection } from './aws/connection.ts';
 import type { Conditions } from './aws/core/behavior.ts';
 import { verifyEksToken } from './aws/eks-token.ts';
 import { serveAccount } from './aws/wire/server.ts';
-import { claimForSandbox, forgetEarlierRun, installWebhooks, removeWebhooks } from './installation.ts';
+import { cleanUpEarlierRun, installAndMark, installWebhooks, removeWebhooks } from './installation.ts';
 import type { KubeletOptions, Kubelets } from './kubelet/kubelets.ts';
 import { startEksEndpoint } from './kubernetes/eks-endpoint.ts';
 import { loopbackCertificate } from './kubernetes/loopback-certificate.ts';
 import { serveFunctionUrl } from './lambda/function-url.ts';
-import { realHandlers } from './lambda/handlers.ts';
+import { shippedHandlers } from './lambda/handlers.ts';
 import { LambdaRunner } from './lambda/runner.ts';
 import { loadStack } from './lambda/stack.ts';
 import { attachKubelets, CLUSTER_NAME } from './machines.ts';
-import { announceAccount, withdrawAccount } from './marker.ts';
+import { publishAccountAddress, removeAccountAddress } from './marker.ts';
 
 export interface SandboxOptions {
   /** An administrator's: it installs the manifests, and the functions reach the API server by its impersonation. */
@@ -49,9 +49,9 @@ export async function prepareSandbox(options: SandboxOptions): Promise<Sandbox> 
   const { connection, catalog, webhook, conditions, behaviour, logOf, metrics } = options;
   const api = new ApiClient(connection);
   const cluster = new KubernetesCluster(api);
-  await claimForSandbox(cluster, () => apply(api, manifests({})));
+  await installAndMark(cluster, () => apply(api, manifests({})));
   await removeWebhooks(api);
-  await forgetEarlierRun(cluster);
+  await cleanUpEarlierRun(cluster);
 
   const random = seededRandom(clock.now());
   const account = new Account({ catalog, clock, random, conditions });
@@ -61,7 +61,7 @@ export async function prepareSandbox(options: SandboxOptions): Promise<Sandbox> 
     clock,
     random,
     stack: loadStack(account, { webhook: String(webhook) }),
-    instantiate: realHandlers(({ name, principal }) => ({
+    instantiate: shippedHandlers(({ name, principal }) => ({
       aws: httpConnection(account, principal, aws.url),
       log: logOf(name),
       metrics,
@@ -89,13 +89,13 @@ export async function prepareSandbox(options: SandboxOptions): Promise<Sandbox> 
     // An API server that is already gone has no webhook left to call.
     await removeWebhooks(api).catch(() => undefined);
     runner.stop();
-    await withdrawAccount(cluster).catch(() => undefined);
+    await removeAccountAddress(cluster).catch(() => undefined);
     kubelets.stop();
     account.close();
     await Promise.all([functionUrl?.close(), eks.close(), aws.close()]);
   }
   try {
-    await announceAccount(cluster, { endpoint: aws.url, region: account.region });
+    await publishAccountAddress(cluster, { endpoint: aws.url, region: account.region });
     if (functionUrl) await installWebhooks(api, runner, functionUrl.url, tls.cert);
   } catch (error) {
     await stop();

@@ -15,7 +15,7 @@ import { startControllers } from './kubernetes/controllers/index.ts';
 import type { Workloads } from './kubernetes/controllers/workloads.ts';
 import { MemoryCluster } from './kubernetes/memory-cluster.ts';
 import { type Grant, grantsOf, restrictedCluster } from './kubernetes/rbac.ts';
-import { realHandlers } from './lambda/handlers.ts';
+import { shippedHandlers } from './lambda/handlers.ts';
 import { LambdaRunner } from './lambda/runner.ts';
 import { attachKubelets } from './machines.ts';
 import { Recording } from './recording.ts';
@@ -30,12 +30,12 @@ function shippedGrants(groups: readonly string[]): Grant[] {
 }
 
 /** A function instance's two ways out. All that it does to the world passes through them. */
-export interface Links {
+export interface Backends {
   cluster: Cluster;
   aws: Pick<Account, 'region' | 'call'>;
 }
 
-export interface FunctionInstance {
+export interface FunctionEnvironment {
   name: string;
   killed: AbortSignal;
   crash(): void;
@@ -56,7 +56,7 @@ export interface SimulationOptions {
   /** May wrap the ports of each invocation of the named function. */
   intercept?(context: Context, name: string): Context;
   /** Asked at each cold start. It may wrap the links, below the adapters and their retries. `overHttp` skips `aws`. */
-  wire?(links: Links, instance: FunctionInstance): Links;
+  wire?(backends: Backends, instance: FunctionEnvironment): Backends;
 }
 
 export interface Simulation {
@@ -93,14 +93,14 @@ export async function startSimulation(options: SimulationOptions): Promise<Simul
     account,
     clock,
     random,
-    instantiate: realHandlers(({ name, principal, groups }, killed, crash) => {
+    instantiate: shippedHandlers(({ name, principal, groups }, killed, crash) => {
       const direct = { cluster: restrictedCluster(cluster, shippedGrants(groups)), aws: account };
-      const links = options.wire?.(direct, { name, killed, crash }) ?? direct;
+      const backends = options.wire?.(direct, { name, killed, crash }) ?? direct;
       return {
         clock,
         random,
-        aws: server ? httpConnection(account, principal, server.url, clock) : directConnection(links.aws, principal),
-        cluster: links.cluster,
+        aws: server ? httpConnection(account, principal, server.url, clock) : directConnection(backends.aws, principal),
+        cluster: backends.cluster,
         log: recording.logOf(name),
         metrics: recording,
         intercept: (context) => intercept?.(context, name) ?? context,

@@ -4,17 +4,17 @@ import type { Labels } from '../../lib/model/objects/meta.ts';
 import type { Random } from '../../lib/model/values/random.ts';
 import type { Actions } from './core/action.ts';
 import { type Conditions, defaultConditions } from './core/behavior.ts';
-import { ACCOUNT_ID, CLUSTER_NAME, World } from './core/context.ts';
+import { ACCOUNT_ID, AccountContext, CLUSTER_NAME } from './core/context.ts';
 import { type ServiceName, unknownAction } from './core/errors.ts';
-import { marketActions } from './ec2/capacity-actions.ts';
-import { Market } from './ec2/capacity-pools.ts';
+import { capacityActions } from './ec2/capacity-actions.ts';
+import { CapacityPools } from './ec2/capacity-pools.ts';
 import { fleetActions } from './ec2/fleets.ts';
 import { Images } from './ec2/images.ts';
 import { instanceActions } from './ec2/instance-actions.ts';
 import { architectureOf } from './ec2/instance-type-info.ts';
-import { type Instance, Instances } from './ec2/instances.ts';
+import { type Ec2Instance, InstanceStore } from './ec2/instances.ts';
 import { Interruptions } from './ec2/interruptions.ts';
-import { LaunchTemplates } from './ec2/launch-templates.ts';
+import { LaunchTemplateStore } from './ec2/launch-templates.ts';
 import { Network } from './ec2/network.ts';
 import { Throttle } from './ec2/throttle.ts';
 import { Clusters } from './eks.ts';
@@ -66,13 +66,13 @@ export class Account {
   readonly ssm: Parameters;
   readonly sqs: Queues;
   readonly eventBridge: EventBridge;
-  readonly market: Market;
+  readonly market: CapacityPools;
   readonly network: Network;
   readonly images: Images;
-  readonly launchTemplates: LaunchTemplates;
-  readonly instances: Instances;
+  readonly launchTemplates: LaunchTemplateStore;
+  readonly instances: InstanceStore;
   readonly interruptions: Interruptions;
-  readonly #world: World;
+  readonly #context: AccountContext;
   readonly #throttle: Throttle;
   readonly #actions: Record<ServiceName, Actions>;
   readonly #interceptors = new Set<Interceptor>();
@@ -81,23 +81,23 @@ export class Account {
     this.region = catalog.region;
     this.clock = clock;
     this.conditions = { ...defaultConditions(), ...conditions };
-    const world = new World(catalog.region, clock, random, this.conditions);
-    const throttle = new Throttle(world);
-    this.#world = world;
+    const context = new AccountContext(catalog.region, clock, random, this.conditions);
+    const throttle = new Throttle(context);
+    this.#context = context;
     this.#throttle = throttle;
     this.principals = new Principals(catalog.region);
-    this.roles = new Roles(world);
-    this.clusters = new Clusters(world);
-    this.stacks = new Stacks(world);
-    this.ssm = new Parameters(world);
-    this.sqs = new Queues(world);
-    this.eventBridge = new EventBridge(world, this.sqs);
-    this.market = new Market(catalog, this.conditions);
-    this.network = new Network(world, catalog);
-    this.images = new Images(world, this.ssm);
-    this.launchTemplates = new LaunchTemplates(world);
-    this.instances = new Instances(world, this.network);
-    this.interruptions = new Interruptions(world, this.instances, this.eventBridge);
+    this.roles = new Roles(context);
+    this.clusters = new Clusters(context);
+    this.stacks = new Stacks(context);
+    this.ssm = new Parameters(context);
+    this.sqs = new Queues(context);
+    this.eventBridge = new EventBridge(context, this.sqs);
+    this.market = new CapacityPools(catalog, this.conditions);
+    this.network = new Network(context, catalog);
+    this.images = new Images(context, this.ssm);
+    this.launchTemplates = new LaunchTemplateStore(context);
+    this.instances = new InstanceStore(context, this.network);
+    this.interruptions = new Interruptions(context, this.instances, this.eventBridge);
     this.clusters.create(CLUSTER_NAME);
 
     const { market, network, images, roles, launchTemplates, instances } = this;
@@ -107,14 +107,23 @@ export class Account {
         ...network.actions(),
         ...images.actions(),
         ...launchTemplates.actions(),
-        ...marketActions(world, market, network),
-        ...instanceActions(world, instances, throttle),
-        ...fleetActions({ world, market, network, images, roles, launchTemplates, instances, throttle }),
+        ...capacityActions(context, market, network),
+        ...instanceActions(context, instances, throttle),
+        ...fleetActions({
+          context,
+          capacityPools: market,
+          network,
+          images,
+          roles,
+          launchTemplates,
+          instances,
+          throttle,
+        }),
       },
       eks: this.clusters.actions(),
-      events: eventActions(world, this.eventBridge),
+      events: eventActions(context, this.eventBridge),
       iam: roles.actions(),
-      pricing: pricingActions(world, catalog),
+      pricing: pricingActions(context, catalog),
       sqs: this.sqs.actions(),
       ssm: this.ssm.actions(),
       sts: stsActions,
@@ -139,7 +148,7 @@ export class Account {
   }
 
   /** Starts someone else's instance. It never joins the cluster, so `launched` does not fire. */
-  launchForeign({ tags = {}, instanceType, zone, capacityType = 'on-demand' }: ForeignLaunch = {}): Instance {
+  launchForeign({ tags = {}, instanceType, zone, capacityType = 'on-demand' }: ForeignLaunch = {}): Ec2Instance {
     const type = instanceType === undefined ? this.market.catalog.instanceTypes[0] : this.market.type(instanceType);
     const subnet = this.network.subnets.find((each) => each.zone === (zone ?? each.zone));
     if (!type || !subnet) throw new Error(`The account has no ${type ? `zone ${zone}` : `type ${instanceType}`}`);
@@ -153,7 +162,7 @@ export class Account {
 
   /** Stops the account's timers, and wakes whatever waits on its queues. */
   close(): void {
-    this.#world.close();
+    this.#context.close();
   }
 
   #perform({ principal, service, action, input }: Call): object {

@@ -1,7 +1,7 @@
 import type { InitializeMiddleware, MetadataBearer, MiddlewareStack } from '@smithy/types';
 import type { VirtualClock } from '../time/virtual-clock.ts';
 import type { Account } from './account.ts';
-import { shortCircuit } from './direct-calls.ts';
+import { directCallMiddleware } from './direct-calls.ts';
 import { type Credentials, credentialsOf } from './iam/principals.ts';
 
 /** Every setting by which the environment or `~/.aws` could send a client elsewhere, or make it ask IMDS. */
@@ -16,7 +16,7 @@ const PINNED_SETTINGS = {
 } as const;
 
 /** How any SDK client reaches an account: `connection.attach(new EC2Client(connection.config))`. */
-export interface Connection {
+export interface AccountConnection {
   config: typeof PINNED_SETTINGS & {
     region: string;
     endpoint: string;
@@ -30,9 +30,9 @@ export interface Connection {
 type Middleware = InitializeMiddleware<object, MetadataBearer>;
 
 /** Calls go straight to the account: nothing is serialised or signed, and the SDK's own retries do not run. */
-export function directConnection(account: Pick<Account, 'region' | 'call'>, principal: string): Connection {
+export function directConnection(account: Pick<Account, 'region' | 'call'>, principal: string): AccountConnection {
   // Nothing listens on port 1, so a client that was not attached fails at once.
-  return connection(account, principal, 'http://127.0.0.1:1', shortCircuit(account, principal));
+  return connection(account, principal, 'http://127.0.0.1:1', directCallMiddleware(account, principal));
 }
 
 /** Calls go to `serveAccount`'s server. A virtual clock stands still while one is under way. */
@@ -41,7 +41,7 @@ export function httpConnection(
   principal: string,
   url: string,
   clock?: Pick<VirtualClock, 'hold'>,
-): Connection {
+): AccountConnection {
   if (new URL(url).hostname !== '127.0.0.1') throw new Error(`The stand-in account is on 127.0.0.1, not at ${url}`);
   return connection(account, principal, url, (next) => (args) => clock?.hold(next(args)) ?? next(args));
 }
@@ -51,7 +51,7 @@ function connection(
   principal: string,
   endpoint: string,
   middleware: Middleware,
-): Connection {
+): AccountConnection {
   return {
     config: {
       ...PINNED_SETTINGS,

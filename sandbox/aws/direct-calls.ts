@@ -36,7 +36,7 @@ const SDKS: Record<string, Sdk> = {
 };
 
 /** Answers a client's calls from the account, with the outputs and errors that it would have made of the HTTP replies. */
-export function shortCircuit(
+export function directCallMiddleware(
   account: Pick<Account, 'call'>,
   principal: string,
 ): InitializeMiddleware<object, MetadataBearer> {

@@ -2,7 +2,7 @@ import type { Cluster as ClusterDescription } from '@aws-sdk/client-eks';
 import { z } from 'zod';
 import { SECOND } from '../../lib/model/values/duration.ts';
 import { type Actions, action } from './core/action.ts';
-import type { World } from './core/context.ts';
+import type { AccountContext } from './core/context.ts';
 import { AwsError } from './core/errors.ts';
 import { paginate } from './core/paging.ts';
 import { VPC_ID } from './ec2/network.ts';
@@ -17,16 +17,16 @@ interface ClusterSettings {
   publicAccessCidrs: readonly string[];
 }
 
-interface AccessEntry {
+interface AccessEntryRecord {
   type: string;
   kubernetesGroups: readonly string[];
 }
 
-interface EksCluster extends ClusterSettings {
+interface ClusterRecord extends ClusterSettings {
   name: string;
   createdAt: number;
   /** By the principal's ARN. */
-  accessEntries: Map<string, AccessEntry>;
+  accessEntries: Map<string, AccessEntryRecord>;
 }
 
 const DEFAULTS: ClusterSettings = {
@@ -38,21 +38,21 @@ const DEFAULTS: ClusterSettings = {
   publicAccessCidrs: ['0.0.0.0/0'],
 };
 
-const NODE_ENTRY: AccessEntry = { type: 'EC2_LINUX', kubernetesGroups: ['system:nodes'] };
+const NODE_ENTRY: AccessEntryRecord = { type: 'EC2_LINUX', kubernetesGroups: ['system:nodes'] };
 const PAGE_SIZE = 100;
 
 export class Clusters {
-  readonly #world: World;
-  readonly #byName = new Map<string, EksCluster>();
+  readonly #context: AccountContext;
+  readonly #byName = new Map<string, ClusterRecord>();
   #lastCreatedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: AccountContext) {
+    this.#context = context;
   }
 
   /** Creates a cluster, in place of any namesake. No two have the same creation time. */
   create(name: string, settings: Partial<ClusterSettings> = {}): void {
-    this.#lastCreatedAt = Math.max(this.#world.clock.now(), this.#lastCreatedAt + SECOND);
+    this.#lastCreatedAt = Math.max(this.#context.clock.now(), this.#lastCreatedAt + SECOND);
     this.#byName.set(name, {
       ...DEFAULTS,
       ...settings,
@@ -62,7 +62,7 @@ export class Clusters {
     });
   }
 
-  get(name: string): EksCluster {
+  get(name: string): ClusterRecord {
     const cluster = this.#byName.get(name);
     if (!cluster) throw new AwsError('ResourceNotFoundException', `No cluster found for name: ${name}.`, 404);
     return cluster;
@@ -79,16 +79,16 @@ export class Clusters {
   actions(): Actions {
     return {
       DescribeCluster: action(z.strictObject({ name: z.string().min(1) }), ({ name }, caller) => {
-        const arn = this.#world.arn('eks', `cluster/${name}`);
+        const arn = this.#context.arn('eks', `cluster/${name}`);
         caller.authorize([{ resource: arn }]);
         return { cluster: describeCluster(this.get(name), arn) };
       }),
       ListAccessEntries: action(
         z.strictObject({ clusterName: z.string(), nextToken: z.string().optional() }),
         ({ clusterName, nextToken }, caller) => {
-          caller.authorize([{ resource: this.#world.arn('eks', `cluster/${clusterName}`) }]);
+          caller.authorize([{ resource: this.#context.arn('eks', `cluster/${clusterName}`) }]);
           const principals = [...this.get(clusterName).accessEntries.keys()];
-          const { page, NextToken } = paginate(this.#world, principals, {
+          const { page, NextToken } = paginate(this.#context, principals, {
             MaxResults: PAGE_SIZE,
             NextToken: nextToken,
           });
@@ -98,10 +98,10 @@ export class Clusters {
       DescribeAccessEntry: action(
         z.strictObject({ clusterName: z.string(), principalArn: z.string() }),
         (input, caller) => {
-          caller.authorize([{ resource: this.#world.arn('eks', `access-entry/${input.clusterName}/role`) }]);
+          caller.authorize([{ resource: this.#context.arn('eks', `access-entry/${input.clusterName}/role`) }]);
           const stored = this.get(input.clusterName).accessEntries.get(input.principalArn);
           // An account that takes any role for a node's lets any role's nodes join.
-          const entry = stored ?? (this.#world.conditions.anyRoleExists ? NODE_ENTRY : undefined);
+          const entry = stored ?? (this.#context.conditions.anyRoleExists ? NODE_ENTRY : undefined);
           if (entry) return { accessEntry: { ...input, ...entry } };
           throw new AwsError('ResourceNotFoundException', 'The specified principalArn could not be found.', 404);
         },
@@ -110,7 +110,7 @@ export class Clusters {
   }
 }
 
-function describeCluster(cluster: EksCluster, arn: string): ClusterDescription {
+function describeCluster(cluster: ClusterRecord, arn: string): ClusterDescription {
   const { name, version, endpoint, ipFamily, publicAccessCidrs } = cluster;
   const services = ipFamily === 'ipv4' ? { serviceIpv4Cidr: '10.100.0.0/16' } : { serviceIpv6Cidr: 'fd00:d0:7e::/108' };
   return {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Catalog, InstanceType } from '../../lib/model/catalog/catalog.ts';
 import { type Actions, action } from './core/action.ts';
-import type { World } from './core/context.ts';
+import type { AccountContext } from './core/context.ts';
 import { pageFields, paginate } from './core/paging.ts';
 import { isMetal } from './ec2/instance-type-info.ts';
 
@@ -15,7 +15,7 @@ const fieldSchema = z.enum([
   'regionCode',
   'tenancy',
 ]);
-type Attributes = Record<z.infer<typeof fieldSchema>, string>;
+type ProductAttributes = Record<z.infer<typeof fieldSchema>, string>;
 
 const requestSchema = z.strictObject({
   ServiceCode: z.literal('AmazonEC2'),
@@ -27,12 +27,12 @@ const requestSchema = z.strictObject({
 });
 
 interface Product {
-  attributes: Attributes;
+  attributes: ProductAttributes;
   pricePerHour: number;
 }
 
 /** Each type is listed many times over, so a query that lacks a filter meets prices that are not the one it wants. */
-const VARIANTS: [differences: Partial<Attributes>, priceFactor: number][] = [
+const VARIANTS: [differences: Partial<ProductAttributes>, priceFactor: number][] = [
   [{}, 1],
   [{ operatingSystem: 'Windows' }, 1.9],
   [{ preInstalledSw: 'SQL Web' }, 1.4],
@@ -40,7 +40,7 @@ const VARIANTS: [differences: Partial<Attributes>, priceFactor: number][] = [
   [{ tenancy: 'Host' }, 0],
 ];
 
-export function pricingActions(world: World, catalog: Catalog): Actions {
+export function pricingActions(context: AccountContext, catalog: Catalog): Actions {
   let products: Product[] | undefined;
   return {
     GetProducts: action(requestSchema, ({ Filters, MaxResults = 100, NextToken }, caller) => {
@@ -49,14 +49,14 @@ export function pricingActions(world: World, catalog: Catalog): Actions {
       const matching = products.filter(({ attributes }) =>
         Filters.every(({ Field, Value }) => attributes[Field] === Value),
       );
-      const { page, ...next } = paginate(world, matching, { MaxResults, NextToken });
+      const { page, ...next } = paginate(context, matching, { MaxResults, NextToken });
       return { FormatVersion: 'aws_v1', PriceList: page.map(priceListItem), ...next };
     }),
   };
 }
 
 function productsOf(type: InstanceType, regionCode: string): Product[] {
-  const linux: Attributes = {
+  const linux: ProductAttributes = {
     instanceType: type.name,
     regionCode,
     operatingSystem: 'Linux',

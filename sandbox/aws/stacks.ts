@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Actions, action, type Caller } from './core/action.ts';
-import type { World } from './core/context.ts';
+import type { AccountContext } from './core/context.ts';
 import { invalid } from './core/errors.ts';
 import { paginate } from './core/paging.ts';
 
@@ -15,17 +15,17 @@ export interface StackRecord {
 /** CloudFormation's record of what was deployed. It deploys nothing itself. */
 export class Stacks {
   readonly byName = new Map<string, StackRecord>();
-  readonly #world: World;
+  readonly #context: AccountContext;
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: AccountContext) {
+    this.#context = context;
   }
 
   actions(): Actions {
     const named = z.strictObject({ StackName: z.string() });
     return {
       DescribeStacks: action(named, ({ StackName }, caller) => {
-        const { status, parameters } = this.#open(StackName, caller);
+        const { status, parameters } = this.#authorizedStack(StackName, caller);
         const Parameters = Object.entries(parameters).map(([ParameterKey, ParameterValue]) => ({
           ParameterKey,
           ParameterValue,
@@ -33,8 +33,8 @@ export class Stacks {
         return { Stacks: [{ StackName, StackStatus: status, Parameters }] };
       }),
       ListStackResources: action(named.extend({ NextToken: z.string().optional() }), (input, caller) => {
-        const { resources } = this.#open(input.StackName, caller);
-        const { page, NextToken } = paginate(this.#world, resources, { ...input, MaxResults: PAGE_SIZE });
+        const { resources } = this.#authorizedStack(input.StackName, caller);
+        const { page, NextToken } = paginate(this.#context, resources, { ...input, MaxResults: PAGE_SIZE });
         const StackResourceSummaries = page.map(({ id, type, physicalId }) => ({
           LogicalResourceId: id,
           PhysicalResourceId: physicalId,
@@ -46,8 +46,8 @@ export class Stacks {
     };
   }
 
-  #open(name: string, caller: Caller): StackRecord {
-    caller.authorize([{ resource: this.#world.arn('cloudformation', `stack/${name}/0`) }]);
+  #authorizedStack(name: string, caller: Caller): StackRecord {
+    caller.authorize([{ resource: this.#context.arn('cloudformation', `stack/${name}/0`) }]);
     const stack = this.byName.get(name);
     if (!stack) throw invalid('cloudformation', `Stack with id ${name} does not exist`);
     return stack;

@@ -26,7 +26,7 @@ export interface ClusterAddress {
 }
 
 /** What user data tells a kubelet, whichever system reads it. */
-export interface Bootstrap {
+export interface KubeletBootstrap {
   family: 'AL2023' | 'Bottlerocket';
   cluster: ClusterAddress;
   labels: Labels;
@@ -36,7 +36,7 @@ export interface Bootstrap {
   isNamedByInstanceId: boolean;
 }
 
-export function parsed<T>(schema: z.ZodType<T>, value: unknown, source: string): T {
+export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, source: string): T {
   const result = schema.safeParse(value);
   if (!result.success) throw new BootstrapError(`${source} is invalid: ${describeIssues(result.error)}`);
   return result.data;
@@ -45,5 +45,5 @@ export function parsed<T>(schema: z.ZodType<T>, value: unknown, source: string):
 /** Reads `VALUE:EFFECT`, as both systems write a taint after its key. */
 export function taintOf(key: string, valueAndEffect: string): Taint {
   const [value, effect] = valueAndEffect.split(':');
-  return parsed(taintSchema, { key, value: value || undefined, effect }, `The taint ${key}`);
+  return parseOrThrow(taintSchema, { key, value: value || undefined, effect }, `The taint ${key}`);
 }

@@ -1,16 +1,16 @@
 import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { labelsSchema } from '../../lib/model/objects/meta.ts';
-import { type Bootstrap, parsed, taintOf } from './bootstrap.ts';
+import { type KubeletBootstrap, parseOrThrow, taintOf } from './bootstrap.ts';
 
-const required = z.string().min(1);
+const nonEmpty = z.string().min(1);
 
 const userDataSchema = z.object({
   settings: z.object({
     kubernetes: z.object({
-      'cluster-name': required,
-      'api-server': required,
-      'cluster-certificate': required,
+      'cluster-name': nonEmpty,
+      'api-server': nonEmpty,
+      'cluster-certificate': nonEmpty,
       'node-labels': labelsSchema.default({}),
       'node-taints': z.record(z.string(), z.union([z.string(), z.array(z.string())])).default({}),
       'max-pods': z.int().min(0).optional(),
@@ -24,8 +24,8 @@ const userDataSchema = z.object({
 });
 
 /** Reads Bottlerocket's user data, which is TOML. */
-export function readBottlerocketSettings(userData: string): Bootstrap {
-  const { settings } = parsed(userDataSchema, parse(userData), 'The TOML user data');
+export function readBottlerocketSettings(userData: string): KubeletBootstrap {
+  const { settings } = parseOrThrow(userDataSchema, parse(userData), 'The TOML user data');
   const { kubernetes } = settings;
   const commands = Object.values(settings['bootstrap-commands']).flatMap((entry) => entry.commands);
   return {

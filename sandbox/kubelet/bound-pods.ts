@@ -1,18 +1,18 @@
 import type { Change, LiveListing } from '../../lib/controllers/ports/cluster.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { getOrCreate } from '../../lib/model/values/collections.ts';
-import type { Requests } from './requests.ts';
+import type { KubeletClient } from './requests.ts';
 
-type Listener = (change: { type: 'Stored' | 'Removed'; object: Pod }) => void;
+type PodListener = (change: { type: 'Stored' | 'Removed'; object: Pod }) => void;
 
-const REFOLLOW_MS = 1000;
+const REWATCH_DELAY_MS = 1000;
 
 /** The one watch that all kubelets share. It is started anew whenever it fails. */
-export class BoundPods {
+export class BoundPodWatch {
   readonly #byNode = new Map<string | undefined, Map<string | undefined, Pod>>();
-  readonly #listener: Listener;
+  readonly #listener: PodListener;
 
-  constructor(listener: Listener) {
+  constructor(listener: PodListener) {
     this.#listener = listener;
   }
 
@@ -21,22 +21,22 @@ export class BoundPods {
   }
 
   /** Ends when `signal` is aborted. */
-  async follow(requests: Requests, signal: AbortSignal): Promise<void> {
+  async follow(client: KubeletClient, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const failure = new AbortController();
       const onChange = (change: Change<Pod>): void =>
         change.type === 'Failed' ? failure.abort() : this.#apply(change);
-      const listing = await requests.send(signal, (cluster) =>
+      const listing = await client.send(signal, (cluster) =>
         cluster.follow('Pod', { fieldSelector: 'spec.nodeName!=' }, onChange),
       );
-      if (listing && !failure.signal.aborted) this.#catchUp(listing);
+      if (listing && !failure.signal.aborted) this.#resync(listing);
       await whenEither(signal, failure.signal);
       listing?.close();
-      await requests.wait(REFOLLOW_MS, signal);
+      await client.wait(REWATCH_DELAY_MS, signal);
     }
   }
 
-  #catchUp(listing: LiveListing<Pod>): void {
+  #resync(listing: LiveListing<Pod>): void {
     const { items } = listing.current();
     const uids = new Set(items.map(({ metadata }) => metadata.uid));
     for (const pods of this.#byNode.values()) {
@@ -45,7 +45,7 @@ export class BoundPods {
     for (const object of items) this.#apply({ type: 'Stored', object });
   }
 
-  #apply(change: Parameters<Listener>[0]): void {
+  #apply(change: Parameters<PodListener>[0]): void {
     const { metadata, spec } = change.object;
     const pods = getOrCreate(this.#byNode, spec.nodeName, () => new Map());
     if (change.type === 'Stored') pods.set(metadata.uid, change.object);

@@ -4,17 +4,17 @@ import type { Cluster } from '../../lib/controllers/ports/cluster.ts';
 import type { Taint } from '../../lib/model/objects/node.ts';
 import { messageOf } from '../../lib/model/values/errors.ts';
 import type { ClusterAddress } from './bootstrap.ts';
-import { BoundPods } from './bound-pods.ts';
-import { type Machine, type NodeProfile, profileOf } from './node-profile.ts';
+import { BoundPodWatch } from './bound-pods.ts';
+import { type InstanceInfo, type NodeProfile, profileOf } from './node-profile.ts';
 import { PodRunner, type PodTimes } from './pod-runner.ts';
-import { Registration } from './registration.ts';
-import { Requests } from './requests.ts';
+import { NodeReporter } from './registration.ts';
+import { KubeletClient } from './requests.ts';
 import { readUserData } from './user-data.ts';
 
 const HEARTBEAT_MS = 10_000;
 
 /** How a node behaves. A time of `Infinity` means never. */
-export interface Behaviour extends PodTimes {
+export interface KubeletBehaviour extends PodTimes {
   /** From launch until the Node is registered. */
   bootMs: number;
   /** From then until it is Ready. */
@@ -28,7 +28,7 @@ export interface Behaviour extends PodTimes {
   removesTaint(taint: Taint): boolean;
 }
 
-const USUAL: Behaviour = {
+const DEFAULT_BEHAVIOUR: KubeletBehaviour = {
   bootMs: 30_000,
   readyMs: 0,
   agentsMs: 0,
@@ -46,26 +46,26 @@ export interface KubeletOptions {
   /** What user data must name for a node to join. Asked at each boot. */
   address(): ClusterAddress | undefined;
   /** Asked once for each instance. */
-  behaviour?(machine: Machine): Partial<Behaviour>;
+  behaviour?(instance: InstanceInfo): Partial<KubeletBehaviour>;
   /** Renews node Leases, which a node lifecycle controller needs. Their timers keep a virtual clock busy. */
   heartbeats?: boolean;
 }
 
-interface Events {
+interface KubeletEvents {
   /** Why a node did not join, or why a kubelet gave up on something. */
   trouble: [{ instanceId?: string; problem: string }];
 }
 
 /** Stand-in kubelets for all of an account's instances. */
-export class Kubelets extends EventEmitter<Events> {
+export class Kubelets extends EventEmitter<KubeletEvents> {
   readonly #options: KubeletOptions;
-  readonly #requests: Requests;
+  readonly #client: KubeletClient;
   readonly #stopping = abortController();
   /** By instance id. Aborting one is pulling that instance's plug. */
-  readonly #power = new Map<string, AbortController>();
+  readonly #running = new Map<string, AbortController>();
   /** By node name, for the nodes that are Ready. */
   readonly #runners = new Map<string | undefined, PodRunner>();
-  readonly #pods = new BoundPods(({ type, object }) => {
+  readonly #pods = new BoundPodWatch(({ type, object }) => {
     const runner = this.#runners.get(object.spec.nodeName);
     if (type === 'Removed') runner?.forget(object);
     else if (runner) this.#inBackground(runner.sync(object));
@@ -74,72 +74,72 @@ export class Kubelets extends EventEmitter<Events> {
   constructor(options: KubeletOptions) {
     super();
     this.#options = options;
-    this.#requests = new Requests(options.cluster, options.clock);
-    this.#inBackground(this.#pods.follow(this.#requests, this.#stopping.signal));
+    this.#client = new KubeletClient(options.cluster, options.clock);
+    this.#inBackground(this.#pods.follow(this.#client, this.#stopping.signal));
   }
 
-  boot(machine: Machine): void {
+  boot(instance: InstanceInfo): void {
     if (this.#stopping.signal.aborted) return;
-    const power = abortController();
-    this.#power.set(machine.id, power);
-    this.#inBackground(this.#live(machine, power), machine.id);
+    const shutdown = abortController();
+    this.#running.set(instance.id, shutdown);
+    this.#inBackground(this.#runKubelet(instance, shutdown), instance.id);
   }
 
   /** The instance has stopped. Its Node goes NotReady, and nobody finishes deleting its pods. */
   halt(instanceId: string): void {
-    this.#power.get(instanceId)?.abort();
-    this.#power.delete(instanceId);
+    this.#running.get(instanceId)?.abort();
+    this.#running.delete(instanceId);
   }
 
   /** Ends all work, and leaves the cluster as it is. */
   stop(): void {
     this.#stopping.abort();
-    for (const instanceId of this.#power.keys()) this.halt(instanceId);
+    for (const instanceId of this.#running.keys()) this.halt(instanceId);
   }
 
-  async #live(machine: Machine, power: AbortController): Promise<void> {
-    const { signal } = power;
-    const behaviour = { ...USUAL, ...this.#options.behaviour?.(machine) };
-    if (!(await this.#survives(behaviour.bootMs, signal))) return;
-    const profile = this.#profileOf(machine, behaviour);
-    const registration = new Registration(this.#requests, profile);
-    await registration.register(signal);
-    if (this.#options.heartbeats) this.#inBackground(this.#beat(registration, signal), machine.id);
-    if (!(await this.#survives(behaviour.readyMs, signal))) return;
+  async #runKubelet(instance: InstanceInfo, shutdown: AbortController): Promise<void> {
+    const { signal } = shutdown;
+    const behaviour = { ...DEFAULT_BEHAVIOUR, ...this.#options.behaviour?.(instance) };
+    if (!(await this.#isRunningAfter(behaviour.bootMs, signal))) return;
+    const profile = this.#profileOf(instance, behaviour);
+    const reporter = new NodeReporter(this.#client, profile);
+    await reporter.register(signal);
+    if (this.#options.heartbeats) this.#inBackground(this.#sendHeartbeats(reporter, signal), instance.id);
+    if (!(await this.#isRunningAfter(behaviour.readyMs, signal))) return;
 
-    const runner = new PodRunner(this.#requests, profile.allocatable, behaviour, signal);
+    const runner = new PodRunner(this.#client, profile.allocatable, behaviour, signal);
     this.#runners.set(profile.name, runner);
-    for (const pod of this.#pods.on(profile.name)) this.#inBackground(runner.sync(pod), machine.id);
-    await registration.reportReadiness(true, signal);
-    if (await this.#survives(behaviour.agentsMs, signal)) {
-      await registration.reportDevices(signal);
-      await registration.editTaints(signal, (taints) => taints.filter((taint) => !behaviour.removesTaint(taint)));
-      await this.#survives(behaviour.healthyMs, signal);
+    for (const pod of this.#pods.on(profile.name)) this.#inBackground(runner.sync(pod), instance.id);
+    await reporter.reportReadiness(true, signal);
+    if (await this.#isRunningAfter(behaviour.agentsMs, signal)) {
+      await reporter.reportDevices(signal);
+      await reporter.editTaints(signal, (taints) => taints.filter((taint) => !behaviour.removesTaint(taint)));
+      await this.#isRunningAfter(behaviour.healthyMs, signal);
     }
 
-    power.abort();
+    shutdown.abort();
     // A later instance may have been given this name, and with it the Node.
     if (this.#runners.get(profile.name) !== runner) return;
     this.#runners.delete(profile.name);
-    await registration.reportReadiness(false, this.#stopping.signal);
+    await reporter.reportReadiness(false, this.#stopping.signal);
     await Promise.all(this.#pods.on(profile.name).map((pod) => runner.markUnready(pod, this.#stopping.signal)));
   }
 
-  #profileOf(machine: Machine, { memoryShare }: Behaviour): NodeProfile {
+  #profileOf(instance: InstanceInfo, { memoryShare }: KubeletBehaviour): NodeProfile {
     const address = this.#options.address();
     if (!address) throw new Error('The cluster does not exist');
-    const bootstrap = readUserData(machine.userData, machine.image.family, address);
-    return profileOf(machine, bootstrap, this.#options.region, memoryShare);
+    const bootstrap = readUserData(instance.userData, instance.image.family, address);
+    return profileOf(instance, bootstrap, this.#options.region, memoryShare);
   }
 
-  async #beat(registration: Registration, signal: AbortSignal): Promise<void> {
-    do await registration.heartbeat(signal);
-    while (await this.#survives(HEARTBEAT_MS, signal));
+  async #sendHeartbeats(reporter: NodeReporter, signal: AbortSignal): Promise<void> {
+    do await reporter.heartbeat(signal);
+    while (await this.#isRunningAfter(HEARTBEAT_MS, signal));
   }
 
   /** Whether the instance still runs after this long. */
-  async #survives(ms: number, signal: AbortSignal): Promise<boolean> {
-    if (Number.isFinite(ms)) await this.#requests.wait(ms, signal);
+  async #isRunningAfter(ms: number, signal: AbortSignal): Promise<boolean> {
+    if (Number.isFinite(ms)) await this.#client.wait(ms, signal);
     else if (!signal.aborted) await once(signal, 'abort');
     return !signal.aborted;
   }

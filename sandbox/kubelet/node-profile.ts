@@ -5,11 +5,11 @@ import type { Labels } from '../../lib/model/objects/meta.ts';
 import { providerIdOf, type Taint } from '../../lib/model/objects/node.ts';
 import { LABEL } from '../../lib/model/values/names.ts';
 import { MIB } from '../../lib/model/values/quantity.ts';
-import type { Bootstrap } from './bootstrap.ts';
+import type { KubeletBootstrap } from './bootstrap.ts';
 import { BETA_LABELS } from './user-data.ts';
 
 /** What a kubelet knows of the instance under it. */
-export interface Machine {
+export interface InstanceInfo {
   id: string;
   type: InstanceType;
   zone: string;
@@ -31,30 +31,35 @@ export interface NodeProfile extends NodeSize {
 }
 
 /** `memoryShare` is the real memory over Dovetail's estimate. */
-export function profileOf(machine: Machine, bootstrap: Bootstrap, region: string, memoryShare = 1): NodeProfile {
-  const name = bootstrap.isNamedByInstanceId ? machine.id : machine.privateDnsName;
+export function profileOf(
+  instance: InstanceInfo,
+  bootstrap: KubeletBootstrap,
+  region: string,
+  memoryShare = 1,
+): NodeProfile {
+  const name = bootstrap.isNamedByInstanceId ? instance.id : instance.privateDnsName;
   const standard = {
     [LABEL.hostname]: name,
     [LABEL.os]: 'linux',
-    [LABEL.arch]: machine.type.arch,
-    [LABEL.instanceType]: machine.type.name,
+    [LABEL.arch]: instance.type.arch,
+    [LABEL.instanceType]: instance.type.name,
     [LABEL.region]: region,
-    [LABEL.zone]: machine.zone,
-    [LABEL.zoneId]: machine.zoneId,
-    'topology.ebs.csi.aws.com/zone': machine.zone,
+    [LABEL.zone]: instance.zone,
+    [LABEL.zoneId]: instance.zoneId,
+    'topology.ebs.csi.aws.com/zone': instance.zone,
   };
   const beta = Object.fromEntries(Object.entries(BETA_LABELS).map(([key, repeated]) => [key, standard[repeated]]));
   return {
     name,
-    providerID: providerIdOf(machine),
+    providerID: providerIdOf(instance),
     labels: { ...standard, ...beta, ...bootstrap.labels },
     taints: bootstrap.taints,
-    devices: Object.keys(machine.type.accelerators),
-    ...sizeOf(machine, bootstrap, memoryShare),
+    devices: Object.keys(instance.type.accelerators),
+    ...sizeOf(instance, bootstrap, memoryShare),
   };
 }
 
-function sizeOf({ type, volumes }: Machine, bootstrap: Bootstrap, memoryShare: number): NodeSize {
+function sizeOf({ type, volumes }: InstanceInfo, bootstrap: KubeletBootstrap, memoryShare: number): NodeSize {
   const template: NodeTemplateSpec = {
     subnetSelectorTerms: [],
     securityGroupSelectorTerms: [],

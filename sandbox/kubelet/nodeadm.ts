@@ -2,9 +2,9 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import { taintSchema } from '../../lib/model/objects/node.ts';
 import { mergePatch } from '../kubernetes/merge-patch.ts';
-import { type Bootstrap, BootstrapError, parsed, sizingSchema, taintOf } from './bootstrap.ts';
+import { BootstrapError, type KubeletBootstrap, parseOrThrow, sizingSchema, taintOf } from './bootstrap.ts';
 
-const required = z.string().min(1);
+const nonEmpty = z.string().min(1);
 
 const documentSchema = z.object({
   apiVersion: z.literal('node.eks.aws/v1alpha1'),
@@ -13,7 +13,7 @@ const documentSchema = z.object({
 });
 
 const specSchema = z.object({
-  cluster: z.object({ name: required, apiServerEndpoint: required, certificateAuthority: required, cidr: required }),
+  cluster: z.object({ name: nonEmpty, apiServerEndpoint: nonEmpty, certificateAuthority: nonEmpty, cidr: nonEmpty }),
   featureGates: z.record(z.string(), z.boolean()).optional(),
   instance: z.object({ localStorage: z.object({ strategy: z.string().optional() }).optional() }).optional(),
   kubelet: z
@@ -22,11 +22,13 @@ const specSchema = z.object({
 });
 
 /** Reads AL2023's user data: a NodeConfig, or MIME parts whose NodeConfigs are merged, with later values winning. */
-export function readNodeConfig(userData: string): Bootstrap {
-  const specs = nodeConfigsIn(userData).map((text) => parsed(documentSchema, parse(text), 'A NodeConfig').spec ?? {});
+export function readNodeConfig(userData: string): KubeletBootstrap {
+  const specs = nodeConfigsIn(userData).map(
+    (text) => parseOrThrow(documentSchema, parse(text), 'A NodeConfig').spec ?? {},
+  );
   if (specs.length === 0) throw new BootstrapError('The user data has no part of type application/node.eks.aws');
   const merged = specs.reduce<unknown>((all, spec) => mergePatch(all, spec), {});
-  const { cluster, featureGates, instance, kubelet } = parsed(specSchema, merged, "The NodeConfig's spec");
+  const { cluster, featureGates, instance, kubelet } = parseOrThrow(specSchema, merged, "The NodeConfig's spec");
   const { registerWithTaints = [], ...sizing } = kubelet?.config ?? {};
 
   // Flags add up instead of replacing each other, and win over the configuration.
@@ -41,7 +43,7 @@ export function readNodeConfig(userData: string): Bootstrap {
     cluster: { ...cluster, endpoint: cluster.apiServerEndpoint },
     labels: Object.fromEntries(valuesOf(flags, '--node-labels').map(labelOf)),
     taints: flaggedTaints.length > 0 ? flaggedTaints : registerWithTaints,
-    sizing: maxPods ? parsed(sizingSchema, { ...sizing, maxPods: Number(maxPods) }, '--max-pods') : sizing,
+    sizing: maxPods ? parseOrThrow(sizingSchema, { ...sizing, maxPods: Number(maxPods) }, '--max-pods') : sizing,
     usesLocalDisks: instance?.localStorage?.strategy?.startsWith('RAID') ?? false,
     isNamedByInstanceId: featureGates?.InstanceIdNodeName ?? false,
   };

@@ -4,7 +4,7 @@ import { isFinished, isPodReady } from '../../lib/model/pods.ts';
 import { podRequests } from '../../lib/model/requests.ts';
 import { lacking, type Resources, subtractResources, sumResources } from '../../lib/model/values/resources.ts';
 import { timestampOf } from '../kubernetes/revisions.ts';
-import { type Requests, unless } from './requests.ts';
+import { ignoreError, type KubeletClient } from './requests.ts';
 
 export interface PodTimes {
   /** From binding until a pod is Ready. */
@@ -17,7 +17,7 @@ type Uid = string | undefined;
 
 /** Runs the pods of one node. */
 export class PodRunner {
-  readonly #requests: Requests;
+  readonly #client: KubeletClient;
   readonly #allocatable: Resources;
   readonly #times: PodTimes;
   readonly #signal: AbortSignal;
@@ -25,8 +25,8 @@ export class PodRunner {
   readonly #admitted = new Map<Uid, Resources>();
   readonly #phases = new Map<Uid, 'Started' | 'Stopping'>();
 
-  constructor(requests: Requests, allocatable: Resources, times: PodTimes, signal: AbortSignal) {
-    this.#requests = requests;
+  constructor(client: KubeletClient, allocatable: Resources, times: PodTimes, signal: AbortSignal) {
+    this.#client = client;
     this.#allocatable = allocatable;
     this.#times = times;
     this.#signal = signal;
@@ -55,15 +55,18 @@ export class PodRunner {
     const { uid } = pod.metadata;
     this.#phases.set(uid, 'Started');
     const wanted = { ...podRequests(pod), pods: 1 };
-    const [short] = lacking(wanted, subtractResources(this.#allocatable, sumResources([...this.#admitted.values()])));
+    const [insufficient] = lacking(
+      wanted,
+      subtractResources(this.#allocatable, sumResources([...this.#admitted.values()])),
+    );
     // A kubelet checks for itself, which is what catches a pod that was bound past the scheduler.
-    if (short) return this.#report(pod, { phase: 'Failed', reason: `OutOf${short}` });
+    if (insufficient) return this.#report(pod, { phase: 'Failed', reason: `OutOf${insufficient}` });
     this.#admitted.set(uid, wanted);
     if (isPodReady(pod)) return;
 
-    await this.#requests.wait(this.#times.podStartMs, this.#signal);
+    await this.#client.wait(this.#times.podStartMs, this.#signal);
     if (this.#phases.get(uid) !== 'Started') return;
-    const startTime = timestampOf(this.#requests.now());
+    const startTime = timestampOf(this.#client.now());
     const running = { ready: true, started: true, restartCount: 0, state: { running: { startedAt: startTime } } };
     const containerStatuses = pod.spec.containers.map(({ name = '' }) => ({
       name,
@@ -76,23 +79,23 @@ export class PodRunner {
 
   async #stop({ metadata }: Pod): Promise<void> {
     this.#phases.set(metadata.uid, 'Stopping');
-    const graceLeftMs = Date.parse(metadata.deletionTimestamp ?? '') - this.#requests.now();
-    await this.#requests.wait(Math.min(this.#times.podStopMs, graceLeftMs), this.#signal);
+    const graceLeftMs = Date.parse(metadata.deletionTimestamp ?? '') - this.#client.now();
+    await this.#client.wait(Math.min(this.#times.podStopMs, graceLeftMs), this.#signal);
     this.#admitted.delete(metadata.uid);
     const options = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } };
-    await this.#requests.send(this.#signal, (cluster) =>
-      cluster.delete('Pod', metadata, options).catch(unless('Conflict')),
+    await this.#client.send(this.#signal, (cluster) =>
+      cluster.delete('Pod', metadata, options).catch(ignoreError('Conflict')),
     );
   }
 
   async #report({ metadata }: Pod, status: Pod['status'] & { reason?: string }, signal = this.#signal): Promise<void> {
-    await this.#requests.send(signal, (cluster) =>
-      cluster.patchStatus('Pod', metadata, { metadata: { uid: metadata.uid }, status }).catch(unless('Conflict')),
+    await this.#client.send(signal, (cluster) =>
+      cluster.patchStatus('Pod', metadata, { metadata: { uid: metadata.uid }, status }).catch(ignoreError('Conflict')),
     );
   }
 
   #conditions(ready: Condition['status']): Condition[] {
-    const lastTransitionTime = timestampOf(this.#requests.now());
+    const lastTransitionTime = timestampOf(this.#client.now());
     return [
       { type: 'PodScheduled', status: 'True', lastTransitionTime },
       { type: 'Initialized', status: 'True', lastTransitionTime },

@@ -6,31 +6,31 @@ import { hasTaint } from '../../lib/model/taints.ts';
 import { formatResources, type Resources } from '../../lib/model/values/resources.ts';
 import { NOT_READY_TAINT, timestampOf } from '../kubernetes/revisions.ts';
 import type { NodeProfile } from './node-profile.ts';
-import { type Requests, unless } from './requests.ts';
+import { ignoreError, type KubeletClient } from './requests.ts';
 import { KUBELET_LABELS } from './user-data.ts';
 
 const LEASE_SECONDS = 40;
 
 /** One kubelet's writes to its Node. Like a real one, it does not register again if the Node is deleted. */
-export class Registration {
-  readonly #requests: Requests;
+export class NodeReporter {
+  readonly #client: KubeletClient;
   readonly #profile: NodeProfile;
   #uid: string | undefined;
 
-  constructor(requests: Requests, profile: NodeProfile) {
-    this.#requests = requests;
+  constructor(client: KubeletClient, profile: NodeProfile) {
+    this.#client = client;
     this.#profile = profile;
   }
 
   /** A Node that has this name already is taken over: it keeps its providerID, its taints and its custom labels. */
   async register(signal: AbortSignal): Promise<void> {
     const { name, labels, providerID, taints } = this.#profile;
-    const status = { ...this.#sizes(false), conditions: this.#conditions(false) };
+    const status = { ...this.#resources(false), conditions: this.#conditions(false) };
     const own = Object.fromEntries(Object.entries(labels).filter(([key]) => KUBELET_LABELS.includes(key)));
     while (!this.#uid && !signal.aborted) {
-      const node = await this.#requests.send(signal, async (cluster) => {
+      const node = await this.#client.send(signal, async (cluster) => {
         const fresh = { metadata: { name, labels }, spec: { providerID, taints }, status };
-        const created = await cluster.create('Node', fresh).catch(unless('AlreadyExists'));
+        const created = await cluster.create('Node', fresh).catch(ignoreError('AlreadyExists'));
         return created ?? cluster.patchStatus('Node', { name }, { metadata: { labels: own }, status });
       });
       this.#uid = node?.metadata.uid;
@@ -47,19 +47,19 @@ export class Registration {
   }
 
   async reportDevices(signal: AbortSignal): Promise<void> {
-    if (this.#profile.devices.length > 0) await this.#report(this.#sizes(true), signal);
+    if (this.#profile.devices.length > 0) await this.#report(this.#resources(true), signal);
   }
 
   /** `edit` either adds taints or removes some. */
   async editTaints(signal: AbortSignal, edit: (taints: Taint[]) => Taint[]): Promise<void> {
-    await this.#requests.send(signal, async (cluster) => {
+    await this.#client.send(signal, async (cluster) => {
       for (;;) {
         const node = await cluster.get('Node', this.#profile);
         if (!node || node.metadata.uid !== this.#uid) return;
         const { taints = [] } = node.spec;
         const patch = { metadata: { resourceVersion: node.metadata.resourceVersion }, spec: { taints: edit(taints) } };
         if (patch.spec.taints.length === taints.length) return;
-        if (await cluster.patch('Node', node.metadata, patch).catch(unless('Conflict'))) return;
+        if (await cluster.patch('Node', node.metadata, patch).catch(ignoreError('Conflict'))) return;
       }
     });
   }
@@ -67,25 +67,25 @@ export class Registration {
   async heartbeat(signal: AbortSignal): Promise<void> {
     const { name } = this.#profile;
     const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid: this.#uid }];
-    await this.#requests.send(signal, async (cluster) => {
-      const renewTime = new Date(this.#requests.now()).toISOString();
+    await this.#client.send(signal, async (cluster) => {
+      const renewTime = new Date(this.#client.now()).toISOString();
       const lease: Lease = {
         metadata: { name, namespace: 'kube-node-lease', ownerReferences },
         spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime },
       };
-      const renewed = await cluster.patch('Lease', lease.metadata, lease).catch(unless('NotFound'));
-      if (!renewed) await cluster.create('Lease', lease).catch(unless('AlreadyExists'));
+      const renewed = await cluster.patch('Lease', lease.metadata, lease).catch(ignoreError('NotFound'));
+      if (!renewed) await cluster.create('Lease', lease).catch(ignoreError('AlreadyExists'));
     });
   }
 
   async #report(status: Patch<Node['status']>, signal: AbortSignal): Promise<void> {
     const patch = { metadata: { uid: this.#uid }, status };
-    await this.#requests.send(signal, (cluster) =>
-      cluster.patchStatus('Node', this.#profile, patch).catch(unless('Conflict')),
+    await this.#client.send(signal, (cluster) =>
+      cluster.patchStatus('Node', this.#profile, patch).catch(ignoreError('Conflict')),
     );
   }
 
-  #sizes(withDevices: boolean): Node['status'] {
+  #resources(withDevices: boolean): Node['status'] {
     const { capacity, allocatable, devices } = this.#profile;
     const shown = (resources: Resources): Record<string, string> =>
       formatResources(
@@ -96,6 +96,6 @@ export class Registration {
 
   #conditions(isReady: boolean): Condition[] {
     const [status, reason] = isReady ? (['True', 'KubeletReady'] as const) : (['False', 'KubeletNotReady'] as const);
-    return [{ type: 'Ready', status, reason, lastTransitionTime: timestampOf(this.#requests.now()) }];
+    return [{ type: 'Ready', status, reason, lastTransitionTime: timestampOf(this.#client.now()) }];
   }
 }

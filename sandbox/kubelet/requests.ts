@@ -7,7 +7,7 @@ const CONCURRENCY = 16;
 const RETRY_MS = 2000;
 
 /** The kubelets' way to the API server. */
-export class Requests {
+export class KubeletClient {
   readonly #cluster: Cluster;
   readonly #clock: Clock;
   readonly #limit = pLimit(CONCURRENCY);
@@ -23,8 +23,8 @@ export class Requests {
       try {
         return await this.#limit(() => (signal.aborted ? undefined : request(this.#cluster)));
       } catch (error) {
-        if (failedAs(error, 'NotFound')) break;
-        if (!failedAs(error, 'Unavailable')) throw error;
+        if (isErrorKind(error, 'NotFound')) break;
+        if (!isErrorKind(error, 'Unavailable')) throw error;
         await this.#clock.sleep(RETRY_MS, signal);
       }
     }
@@ -41,13 +41,13 @@ export class Requests {
   }
 }
 
-export function failedAs(error: unknown, kind: ClusterError['kind']): boolean {
+export function isErrorKind(error: unknown, kind: ClusterError['kind']): boolean {
   return error instanceof ClusterError && error.kind === kind;
 }
 
 /** For `catch`, where losing a race means that there is nothing left to do. */
-export function unless(kind: ClusterError['kind']): (error: unknown) => undefined {
+export function ignoreError(kind: ClusterError['kind']): (error: unknown) => undefined {
   return (error) => {
-    if (!failedAs(error, kind)) throw error;
+    if (!isErrorKind(error, kind)) throw error;
   };
 }

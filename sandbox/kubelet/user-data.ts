@@ -1,6 +1,6 @@
 import { LABEL } from '../../lib/model/values/names.ts';
 import { labelProblem } from '../kubernetes/validation.ts';
-import { type Bootstrap, BootstrapError, type ClusterAddress } from './bootstrap.ts';
+import { BootstrapError, type ClusterAddress, type KubeletBootstrap } from './bootstrap.ts';
 import { readBottlerocketSettings } from './bottlerocket.ts';
 import { readNodeConfig } from './nodeadm.ts';
 
@@ -20,7 +20,11 @@ export const BETA_LABELS = {
 export const KUBELET_LABELS: readonly string[] = [LABEL.hostname, ...Object.entries(BETA_LABELS).flat()];
 
 /** Reads user data as the image would, and throws if a real node could not join `cluster` with it. */
-export function readUserData(userData: string, imageFamily: string | undefined, cluster: ClusterAddress): Bootstrap {
+export function readUserData(
+  userData: string,
+  imageFamily: string | undefined,
+  cluster: ClusterAddress,
+): KubeletBootstrap {
   // Of a custom image nothing is known, so it is taken to suit its user data.
   const isToml = imageFamily === 'Bottlerocket' || (imageFamily !== 'AL2023' && /^\s*\[settings\b/m.test(userData));
   const bootstrap = isToml ? readBottlerocketSettings(userData) : readNodeConfig(userData);

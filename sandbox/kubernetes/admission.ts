@@ -4,7 +4,7 @@ import { KINDS, type Kind, type ObjectOf } from '../../lib/model/kinds.ts';
 import type { Event } from '../../lib/model/objects/core.ts';
 
 /** A write that is about to be stored. */
-export interface Attempt {
+export interface PendingWrite {
   operation: 'CREATE' | 'UPDATE' | 'DELETE';
   kind: Kind;
   subResource?: 'status' | 'eviction' | 'binding';
@@ -14,7 +14,7 @@ export interface Attempt {
 }
 
 /** The `request` of an AdmissionReview. */
-export interface AdmissionRequest extends Ref, Pick<Attempt, 'operation' | 'subResource'> {
+export interface AdmissionRequest extends Ref, Pick<PendingWrite, 'operation' | 'subResource'> {
   uid: string;
   kind: { group: string; version: string; kind: string };
   resource: { group: string; version: string; resource: string };
@@ -23,8 +23,8 @@ export interface AdmissionRequest extends Ref, Pick<Attempt, 'operation' | 'subR
   dryRun: false;
 }
 
-export function admissionRequest(uid: string, attempt: Attempt): AdmissionRequest {
-  const { operation, kind, subResource, ref, object, oldObject } = attempt;
+export function admissionRequest(uid: string, write: PendingWrite): AdmissionRequest {
+  const { operation, kind, subResource, ref, object, oldObject } = write;
   const isFromScheduler = kind === 'Event' && (object as Event | undefined)?.source?.component === 'default-scheduler';
   const group = isFromScheduler ? 'events.k8s.io' : groupOf(kind);
   const typed = (body: object | undefined): object | null =>

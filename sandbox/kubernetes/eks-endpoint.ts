@@ -12,7 +12,7 @@ const REQUEST_HEADERS = ['accept', 'accept-encoding', 'content-type', 'content-l
 const REPLY_HEADERS = ['content-type', 'content-length', 'content-encoding', 'retry-after', 'warning'];
 
 /** Who a caller is to Kubernetes, according to the cluster's access entries. */
-export interface Identity {
+export interface KubernetesIdentity {
   user: string;
   groups: readonly string[];
 }
@@ -21,7 +21,7 @@ export interface EksEndpointOptions {
   /** Its user must be allowed to impersonate. */
   upstream: Connection;
   /** Undefined for a token that EKS would refuse. */
-  authenticate(token: string): Identity | undefined | Promise<Identity | undefined>;
+  authenticate(token: string): KubernetesIdentity | undefined | Promise<KubernetesIdentity | undefined>;
 }
 
 export interface EksEndpoint {

@@ -17,11 +17,11 @@ import { type Condition, isDeleting, keyOf } from '../../lib/model/objects/meta.
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { isBound, isFinished } from '../../lib/model/pods.ts';
 import { NAMESPACE } from '../../lib/model/values/names.ts';
-import { type AdmissionRequest, type Attempt, admissionRequest } from './admission.ts';
-import { judgeEviction } from './eviction.ts';
+import { type AdmissionRequest, admissionRequest, type PendingWrite } from './admission.ts';
+import { decideEviction } from './eviction.ts';
 import { matcherOf } from './queries.ts';
 import { checkPreconditions, created, nextGeneration, patched, timestampOf } from './revisions.ts';
-import { Store, storageKey } from './store.ts';
+import { ObjectStore, storageKey } from './store.ts';
 
 const NAMESPACES = ['default', 'kube-node-lease', 'kube-system', NAMESPACE];
 
@@ -34,7 +34,7 @@ export interface MemoryClusterOptions {
 /** An API server in memory, with Dovetail's CRDs and namespace installed. It runs no controllers by itself. */
 export class MemoryCluster implements Cluster {
   /** For looking on without waiting, and without a request. */
-  readonly store = new Store();
+  readonly store = new ObjectStore();
   readonly #options: MemoryClusterOptions;
   /** By UID, for the pods that wait for their kubelet to finish deleting them. */
   readonly #graceSeconds = new Map<string | undefined, number>();
@@ -111,7 +111,7 @@ export class MemoryCluster implements Cluster {
     const object = this.store.find(kind, ref);
     if (!object) return;
     checkPreconditions(kind, object, preconditions);
-    this.#startDeleting(kind, object, kind === 'Pod' ? graceOf(object as Pod, gracePeriodSeconds) : 0);
+    this.#startDeleting(kind, object, kind === 'Pod' ? gracePeriodOf(object as Pod, gracePeriodSeconds) : 0);
   }
 
   evict(pod: Pod): Promise<Eviction> {
@@ -126,15 +126,15 @@ export class MemoryCluster implements Cluster {
     await this.#admit({ operation: 'CREATE', kind: 'Pod', subResource: 'eviction', ref });
     const pod = this.store.find('Pod', ref);
     if (!pod || (ref.uid && ref.uid !== pod.metadata.uid)) return { outcome: 'Gone' };
-    const verdict = judgeEviction(pod, this.store.all('PodDisruptionBudget'));
-    if (!verdict.allowed) return { outcome: 'Refused', message: verdict.message };
+    const decision = decideEviction(pod, this.store.all('PodDisruptionBudget'));
+    if (!decision.allowed) return { outcome: 'Refused', message: decision.message };
     if (isDryRun) return { outcome: 'Evicted' };
-    if (verdict.spends) {
-      const { status } = verdict.spends;
+    if (decision.chargedBudget) {
+      const { status } = decision.chargedBudget;
       const disruptionsAllowed = (status?.disruptionsAllowed ?? 0) - 1;
-      this.store.put('PodDisruptionBudget', { ...verdict.spends, status: { ...status, disruptionsAllowed } });
+      this.store.put('PodDisruptionBudget', { ...decision.chargedBudget, status: { ...status, disruptionsAllowed } });
     }
-    this.#startDeleting('Pod', pod, graceOf(pod));
+    this.#startDeleting('Pod', pod, gracePeriodOf(pod));
     return { outcome: 'Evicted' };
   }
 
@@ -165,9 +165,9 @@ export class MemoryCluster implements Cluster {
     return object;
   }
 
-  async #admit(attempt: Attempt): Promise<void> {
+  async #admit(write: PendingWrite): Promise<void> {
     try {
-      await this.#options.admit?.(admissionRequest(this.nextUid(), attempt));
+      await this.#options.admit?.(admissionRequest(this.nextUid(), write));
     } catch {
       // As with `failurePolicy: Ignore`.
     }
@@ -180,7 +180,7 @@ export class MemoryCluster implements Cluster {
       await this.#admit({ operation: 'UPDATE', kind, subResource, ref, object, oldObject });
       // Another write came first, so the patch is applied and reviewed again.
       if (this.store.find(kind, ref) !== oldObject) continue;
-      return isDeepStrictEqual(object, oldObject) ? oldObject : this.#settle(kind, object);
+      return isDeepStrictEqual(object, oldObject) ? oldObject : this.#storeOrRemove(kind, object);
     }
   }
 
@@ -195,11 +195,11 @@ export class MemoryCluster implements Cluster {
     if (graceSeconds > 0) this.#graceSeconds.set(uid, graceSeconds);
     else this.#graceSeconds.delete(uid);
     const metadata = { ...object.metadata, deletionTimestamp: timestampOf(askedAt + graceSeconds * 1000) };
-    this.#settle(kind, deletionTimestamp ? { ...object, metadata } : nextGeneration({ ...object, metadata }));
+    this.#storeOrRemove(kind, deletionTimestamp ? { ...object, metadata } : nextGeneration({ ...object, metadata }));
   }
 
   /** Stores the object, or removes it if it is being deleted and nothing holds it any more. */
-  #settle<K extends Kind>(kind: K, object: ObjectOf<K>): ObjectOf<K> {
+  #storeOrRemove<K extends Kind>(kind: K, object: ObjectOf<K>): ObjectOf<K> {
     const { uid, finalizers } = object.metadata;
     if (!isDeleting(object) || finalizers?.length || this.#graceSeconds.has(uid)) return this.store.put(kind, object);
     this.store.remove(kind, object.metadata);
@@ -207,7 +207,7 @@ export class MemoryCluster implements Cluster {
   }
 }
 
-function graceOf(pod: Pod, askedSeconds = pod.spec.terminationGracePeriodSeconds ?? 0): number {
+function gracePeriodOf(pod: Pod, askedSeconds = pod.spec.terminationGracePeriodSeconds ?? 0): number {
   if (!isBound(pod) || isFinished(pod)) return 0;
   return askedSeconds < 0 ? 1 : askedSeconds;
 }

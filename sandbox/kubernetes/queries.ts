@@ -2,7 +2,7 @@ import { ClusterError, type Query } from '../../lib/controllers/ports/cluster.ts
 import { KINDS, type Kind } from '../../lib/model/kinds.ts';
 import { type KubernetesObject, namespaceOf } from '../../lib/model/objects/meta.ts';
 
-type Test = (object: KubernetesObject) => boolean;
+type ObjectPredicate = (object: KubernetesObject) => boolean;
 
 const TERM = /^(!?)([\w./-]+)(?:\s*(!=|==?)\s*([\w.:/-]*))?$/;
 
@@ -12,7 +12,7 @@ const SELECTABLE: Partial<Record<Kind, string[]>> = {
   Event: ['reason', 'type', ...['kind', 'namespace', 'name', 'uid'].map((field) => `involvedObject.${field}`)],
 };
 
-export function matcherOf(kind: Kind, { namespace, labelSelector, fieldSelector }: Query): Test {
+export function matcherOf(kind: Kind, { namespace, labelSelector, fieldSelector }: Query): ObjectPredicate {
   const tests = [
     ...termsOf(labelSelector).map(labelTest),
     ...termsOf(fieldSelector).map((term) => fieldTest(kind, term)),
@@ -25,14 +25,14 @@ function termsOf(selector: string | undefined): string[] {
   return selector ? selector.split(',').map((term) => term.trim()) : [];
 }
 
-function labelTest(term: string): Test {
+function labelTest(term: string): ObjectPredicate {
   const [, not, key, operator, value] = TERM.exec(term) ?? [];
   if (!key || (not && operator)) throw new ClusterError('Invalid', `Cannot parse the label selector "${term}"`);
   if (!operator) return ({ metadata }) => Object.hasOwn(metadata.labels ?? {}, key) !== Boolean(not);
   return ({ metadata }) => (metadata.labels?.[key] === value) !== (operator === '!=');
 }
 
-function fieldTest(kind: Kind, term: string): Test {
+function fieldTest(kind: Kind, term: string): ObjectPredicate {
   const [, not, field = '', operator, value] = TERM.exec(term) ?? [];
   if (not || !operator || !['metadata.name', 'metadata.namespace', ...(SELECTABLE[kind] ?? [])].includes(field)) {
     throw new ClusterError('Invalid', `The field selector "${term}" is not supported for ${KINDS[kind].plural}`);

@@ -58,7 +58,7 @@ export function restrictedCluster(cluster: Cluster, grants: readonly Grant[]): C
   };
   return {
     async get(kind, ref) {
-      authorize('get', kind, located(ref));
+      authorize('get', kind, withNamespace(ref));
       return cluster.get(kind, ref);
     },
     async list(kind, query = {}) {
@@ -71,33 +71,33 @@ export function restrictedCluster(cluster: Cluster, grants: readonly Grant[]): C
     },
     async create(kind, object) {
       // The name of a new object is not in the URL, so `resourceNames` can never allow it.
-      authorize('create', kind, { namespace: located(object.metadata).namespace });
+      authorize('create', kind, { namespace: withNamespace(object.metadata).namespace });
       return cluster.create(kind, object);
     },
     async patch(kind, ref, patch) {
-      authorize('patch', kind, located(ref));
+      authorize('patch', kind, withNamespace(ref));
       return cluster.patch(kind, ref, patch);
     },
     async patchStatus(kind, ref, patch) {
       const { uid } = (patch as Patch<KubernetesObject>).metadata ?? {};
       if (KINDS[kind].apiVersion === API_VERSION && uid) authorize('get', kind, ref);
-      authorize('patch', kind, located(ref), 'status');
+      authorize('patch', kind, withNamespace(ref), 'status');
       return cluster.patchStatus(kind, ref, patch);
     },
     async delete(kind, ref, options) {
-      authorize('delete', kind, located(ref));
+      authorize('delete', kind, withNamespace(ref));
       return cluster.delete(kind, ref, options);
     },
     async evict(pod) {
-      authorize('create', 'Pod', located(pod.metadata), 'eviction');
+      authorize('create', 'Pod', withNamespace(pod.metadata), 'eviction');
       return cluster.evict(pod);
     },
     async dryRunEviction(pod) {
-      authorize('create', 'Pod', located(pod.metadata), 'eviction');
+      authorize('create', 'Pod', withNamespace(pod.metadata), 'eviction');
       return cluster.dryRunEviction(pod);
     },
     async bind(pod, nodeName) {
-      authorize('create', 'Pod', located(pod.metadata), 'binding');
+      authorize('create', 'Pod', withNamespace(pod.metadata), 'binding');
       return cluster.bind(pod, nodeName);
     },
   };
@@ -107,6 +107,6 @@ function has(allowed: readonly string[], wanted: string): boolean {
   return allowed.includes(wanted) || allowed.includes('*');
 }
 
-function located({ name, namespace }: Ref): Ref {
+function withNamespace({ name, namespace }: Ref): Ref {
   return { name, namespace: namespace || 'default' };
 }

@@ -16,7 +16,7 @@ import { problemWith } from './validation.ts';
 export const NOT_READY_TAINT = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' } as const;
 const DEFAULT_GRACE_SECONDS = 30;
 
-interface AnyObject {
+interface StoredObject {
   metadata: Metadata;
   spec?: unknown;
   status?: unknown;
@@ -47,7 +47,7 @@ function isCustom(kind: Kind): boolean {
 export function created<K extends Kind>(kind: K, object: ObjectOf<K>, uid: string, now: number): ObjectOf<K> {
   if (object.metadata.resourceVersion) throw invalid(kind, object, 'a new object cannot have a resourceVersion');
   const hasGeneration = isCustom(kind) || ['Pod', 'DaemonSet', 'PodDisruptionBudget'].includes(kind);
-  const stamp = {
+  const serverFields = {
     metadata: {
       namespace: KINDS[kind].namespaced ? namespaceOf(object) : null,
       uid,
@@ -58,22 +58,22 @@ export function created<K extends Kind>(kind: K, object: ObjectOf<K>, uid: strin
     // A kubelet registers its Node whole. No other kind is created with a status.
     status: kind === 'Node' ? undefined : null,
   };
-  const given = validated(kind, mergePatch(mergePatch({}, object), stamp) as AnyObject);
-  return sharing(object, mergePatch(given, ON_CREATE[kind]?.(given) ?? {}) as ObjectOf<K>);
+  const given = validated(kind, mergePatch(mergePatch({}, object), serverFields) as StoredObject);
+  return withSharedParts(object, mergePatch(given, ON_CREATE[kind]?.(given) ?? {}) as ObjectOf<K>);
 }
 
 export function patched<K extends Kind>(kind: K, old: ObjectOf<K>, patch: object, ofStatus: boolean): ObjectOf<K> {
-  const { metadata, status, ...rest }: Partial<AnyObject> = patch;
+  const { metadata, status, ...rest }: Partial<StoredObject> = patch;
   checkPreconditions(kind, old, metadata);
   const { labels, annotations, finalizers, ownerReferences } = metadata ?? {};
   const editable = { labels, annotations, finalizers, ownerReferences };
   const effective = ofStatus ? { status, metadata: isCustom(kind) ? {} : editable } : { ...rest, metadata: editable };
-  const next = sharing(old, validated(kind, mergePatch(old, effective) as AnyObject, old));
-  return (next as AnyObject).spec === (old as AnyObject).spec ? next : nextGeneration(next);
+  const next = withSharedParts(old, validated(kind, mergePatch(old, effective) as StoredObject, old));
+  return (next as StoredObject).spec === (old as StoredObject).spec ? next : nextGeneration(next);
 }
 
 /** Reuses a frozen spec and labels that have not changed, since scheduling knows replicas by their identity. */
-function sharing<T extends AnyObject>(source: T, copy: T): T {
+function withSharedParts<T extends StoredObject>(source: T, copy: T): T {
   const canShare = (part: unknown, other: unknown): boolean =>
     part !== undefined && part !== other && Object.isFrozen(part) && isDeepStrictEqual(part, other);
   if (canShare(source.spec, copy.spec)) copy.spec = source.spec;
@@ -81,12 +81,12 @@ function sharing<T extends AnyObject>(source: T, copy: T): T {
   return copy;
 }
 
-export function nextGeneration<T extends AnyObject>(object: T): T {
+export function nextGeneration<T extends StoredObject>(object: T): T {
   const { generation } = object.metadata;
   return generation ? { ...object, metadata: { ...object.metadata, generation: generation + 1 } } : object;
 }
 
-export function checkPreconditions(kind: Kind, { metadata }: AnyObject, wanted: Preconditions = {}): void {
+export function checkPreconditions(kind: Kind, { metadata }: StoredObject, wanted: Preconditions = {}): void {
   for (const field of ['uid', 'resourceVersion'] as const) {
     if (wanted[field] && wanted[field] !== metadata[field]) {
       const message = `${kind} ${metadata.name} has the ${field} ${metadata[field]}, not ${wanted[field]}`;
@@ -95,7 +95,7 @@ export function checkPreconditions(kind: Kind, { metadata }: AnyObject, wanted: 
   }
 }
 
-function validated<K extends Kind>(kind: K, candidate: AnyObject, old?: ObjectOf<K>): ObjectOf<K> {
+function validated<K extends Kind>(kind: K, candidate: StoredObject, old?: ObjectOf<K>): ObjectOf<K> {
   const whole = withMicroTime(kind, candidate);
   const changed = Object.keys(KINDS[kind].schema.shape).filter(
     (part) => !old || Reflect.get(whole, part) !== Reflect.get(old, part),
@@ -103,7 +103,7 @@ function validated<K extends Kind>(kind: K, candidate: AnyObject, old?: ObjectOf
   const parsed = schemaOfParts(kind, changed).safeParse(whole);
   if (!parsed.success) throw invalid(kind, candidate, describeIssues(parsed.error));
   const kept = Object.entries(old ?? {}).filter(([part]) => !changed.includes(part));
-  const object = Object.assign(Object.fromEntries(kept), parsed.data) as unknown as ObjectOf<K> & AnyObject;
+  const object = Object.assign(Object.fromEntries(kept), parsed.data) as unknown as ObjectOf<K> & StoredObject;
   omitEmpty(object.metadata);
   if (kind === 'Node') omitEmpty(object.spec);
   if (kind === 'Pod') omitEmpty(object.status);
@@ -129,6 +129,6 @@ function omitEmpty(fields: unknown): void {
   }
 }
 
-function invalid(kind: Kind, { metadata }: AnyObject, problem: string): ClusterError {
+function invalid(kind: Kind, { metadata }: StoredObject, problem: string): ClusterError {
   return new ClusterError('Invalid', `${kind} ${JSON.stringify(metadata.name)} is invalid: ${problem}`);
 }

@@ -6,7 +6,7 @@ import { getOrCreate } from '../../lib/model/values/collections.ts';
 export type StoreChange = { [K in Kind]: { kind: K; before?: ObjectOf<K>; after?: ObjectOf<K> } }[Kind];
 
 /** What etcd is to a real cluster. Objects are frozen, so that readers share them without copies. */
-export class Store {
+export class ObjectStore {
   readonly #objects = new Map<Kind, Map<string, unknown>>();
   readonly #listeners = new Set<(change: StoreChange) => void>();
   #resourceVersion = 0;

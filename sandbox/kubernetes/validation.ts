@@ -7,8 +7,8 @@ import { MIB } from '../../lib/model/values/quantity.ts';
 
 /* What the API server refuses beyond an object's schema. Each check returns the problem, if it finds one. */
 
-type Problem = string | false | undefined;
-type Check<T> = (object: T, old: T | undefined) => Problem;
+type ValidationResult = string | false | undefined;
+type Validator<T> = (object: T, old: T | undefined) => ValidationResult;
 
 const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const LARGEST_ANNOTATIONS_BYTES = 256 * 1024;
@@ -25,7 +25,7 @@ function bytesIn(values: Labels = {}, encoding: BufferEncoding = 'utf8'): number
   return sumBy(Object.values(values), (value) => Buffer.byteLength(value, encoding));
 }
 
-const checkMetadata: Check<KubernetesObject> = ({ metadata }, old) =>
+const checkMetadata: Validator<KubernetesObject> = ({ metadata }, old) =>
   (!old && !SUBDOMAIN.test(metadata.name) && 'its name must be a lowercase DNS subdomain') ||
   (!isDeepStrictEqual(metadata.labels, old?.metadata.labels) && labelProblem(metadata.labels)) ||
   (bytesIn(metadata.annotations) > LARGEST_ANNOTATIONS_BYTES && 'its annotations may not exceed 256 KiB') ||
@@ -34,7 +34,7 @@ const checkMetadata: Check<KubernetesObject> = ({ metadata }, old) =>
     metadata.finalizers?.some((finalizer) => !old.metadata.finalizers?.includes(finalizer)) &&
     'no finalizer can be added while it is being deleted');
 
-const CHECKS: { [K in Kind]?: Check<ObjectOf<K>> } = {
+const CHECKS: { [K in Kind]?: Validator<ObjectOf<K>> } = {
   ConfigMap: ({ data, binaryData }) =>
     bytesIn(data) + bytesIn(binaryData, 'base64') > MIB && 'its data may not exceed 1 MiB',
   DaemonSet: ({ spec }) => labelProblem(spec.template.metadata?.labels),

@@ -4,7 +4,7 @@ import type { StackRecord } from '../aws/stacks.ts';
 
 /* Evaluates the conditions and intrinsic functions that the stack uses, as CloudFormation would on deploying it. */
 
-export interface Region {
+export interface AccountLocation {
   /** The account's id. */
   id: string;
   region: string;
@@ -26,17 +26,17 @@ export const templateSchema = z.object({
     z.object({ Type: z.string(), Condition: z.string().optional(), Properties: entries(z.unknown()) }),
   ),
 });
-export type Template = z.infer<typeof templateSchema>;
+export type CloudFormationTemplate = z.infer<typeof templateSchema>;
 
-type Attributes = Record<string, string>;
+type ResourceAttributes = Record<string, string>;
 
-export class Deployment {
-  readonly #template: Template;
-  readonly #where: Region;
+export class EvaluatedTemplate {
+  readonly #template: CloudFormationTemplate;
+  readonly #location: AccountLocation;
 
-  constructor(template: Template, where: Region) {
+  constructor(template: CloudFormationTemplate, where: AccountLocation) {
     this.#template = template;
-    this.#where = where;
+    this.#location = where;
     for (const [name, parameter] of Object.entries(template.Parameters)) {
       const { Default: value, AllowedPattern = '.*', AllowedValues = [value], ConstraintDescription } = parameter;
       if (new RegExp(`^(?:${AllowedPattern})$`).test(value) && AllowedValues.includes(value)) continue;
@@ -44,14 +44,14 @@ export class Deployment {
     }
   }
 
-  holds(condition: string | undefined): boolean {
+  isConditionTrue(condition: string | undefined): boolean {
     return condition === undefined || z.boolean().parse(this.evaluate(this.#template.Conditions[condition]));
   }
 
   /** The evaluated properties of each resource of a type that is created, by its logical id. */
   resources<T>(type: string, schema: z.ZodType<T>): Map<string, T> {
     const created = Object.entries(this.#template.Resources).filter(
-      ([, { Type, Condition }]) => Type === type && this.holds(Condition),
+      ([, { Type, Condition }]) => Type === type && this.isConditionTrue(Condition),
     );
     return new Map(created.map(([id, { Properties }]) => [id, schema.parse(this.evaluate(Properties))]));
   }
@@ -62,7 +62,7 @@ export class Deployment {
     return {
       parameters: Object.fromEntries(Object.entries(Parameters).map(([name, { Default }]) => [name, Default])),
       resources: Object.entries(Resources)
-        .filter(([, { Condition }]) => this.holds(Condition))
+        .filter(([, { Condition }]) => this.isConditionTrue(Condition))
         .map(([id, { Type }]) => ({ id, type: Type, physicalId: this.#attributesOf(id).Ref ?? id })),
     };
   }
@@ -88,7 +88,7 @@ export class Deployment {
       case 'Fn::Sub':
         return text(0).replace(/\$\{([^}]+)\}/g, (_, reference: string) => String(this.#lookUp(reference)));
       case 'Fn::If':
-        return this.evaluate(list[this.holds(text(0)) ? 1 : 2]);
+        return this.evaluate(list[this.isConditionTrue(text(0)) ? 1 : 2]);
       case 'Fn::Not':
         return !this.evaluate(list[0]);
       case 'Fn::And':
@@ -109,9 +109,9 @@ export class Deployment {
   /** `reference` is `NAME` or `NAME.ATTRIBUTE`. */
   #lookUp(reference: string): string | undefined {
     if (reference === 'AWS::NoValue') return undefined;
-    const pseudo: Attributes = {
-      'AWS::AccountId': this.#where.id,
-      'AWS::Region': this.#where.region,
+    const pseudo: ResourceAttributes = {
+      'AWS::AccountId': this.#location.id,
+      'AWS::Region': this.#location.region,
       'AWS::Partition': 'aws',
       'AWS::URLSuffix': 'amazonaws.com',
     };
@@ -122,13 +122,13 @@ export class Deployment {
     return value;
   }
 
-  #attributesOf(id: string): Attributes {
+  #attributesOf(id: string): ResourceAttributes {
     const resource = this.#template.Resources[id];
-    if (!resource || !this.holds(resource.Condition))
+    if (!resource || !this.isConditionTrue(resource.Condition))
       throw new Error(`The stack refers to ${id}, and does not create it`);
     const property = (name: string, fallback = id): string =>
       String(this.evaluate(resource.Properties[name]) ?? fallback);
-    const { id: account, region } = this.#where;
+    const { id: account, region } = this.#location;
     const arn = (service: string, path: string): string => `arn:aws:${service}:${region}:${account}:${path}`;
     switch (resource.Type) {
       case 'AWS::SQS::Queue': {

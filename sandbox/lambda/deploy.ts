@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SECOND } from '../../lib/model/values/duration.ts';
 import type { Account } from '../aws/account.ts';
-import type { Stack } from './stack.ts';
+import type { DeployedStack } from './stack.ts';
 
 const queueSchema = z.object({
   QueueName: z.string(),
@@ -25,7 +25,7 @@ const accessEntrySchema = z.object({
 });
 
 /** Creates the stack's queues, bus, rules, roles and access entries in a stand-in account. */
-export function deploy({ deployment, functions }: Stack, account: Account): void {
+export function deploy({ deployment, functions }: DeployedStack, account: Account): void {
   const queues = [...deployment.resources('AWS::SQS::Queue', queueSchema).values()];
   // A dead-letter queue must exist before the queue that names it.
   for (const queue of queues.toSorted((a, b) => Number('RedrivePolicy' in a) - Number('RedrivePolicy' in b))) {

@@ -1,46 +1,46 @@
 import type { Context as LambdaContext } from 'aws-lambda';
 import type { Clock } from '../../lib/controllers/ports/clock.ts';
 import { type Random, randomId } from '../../lib/model/values/random.ts';
-import type { Region } from './cloudformation.ts';
+import type { AccountLocation } from './cloudformation.ts';
 import type { DeployedFunction } from './stack.ts';
 
-export type Handler = (event: never, context: LambdaContext) => Promise<unknown>;
+export type FunctionHandler = (event: never, context: LambdaContext) => Promise<unknown>;
 
 /**
  * A cold start. `killed` is aborted when Lambda would destroy the instance, whatever it is doing. `crash` destroys it
  * now, as running out of memory would.
  */
-export type Instantiate = (fn: DeployedFunction, killed: AbortSignal, crash: () => void) => Handler;
+export type Instantiate = (fn: DeployedFunction, killed: AbortSignal, crash: () => void) => FunctionHandler;
 
-type Ending =
+type InvocationResult =
   | { outcome: 'Returned'; response: unknown; error?: undefined }
   | { outcome: 'Threw'; response?: undefined; error: unknown }
   | { outcome: 'TimedOut' | 'Crashed' | 'Stopped'; response?: undefined; error?: undefined };
 
-export type Invocation = { function: string; cold: boolean } & Ending;
+export type Invocation = { function: string; cold: boolean } & InvocationResult;
 
-export interface Platform {
-  account: Region;
+export interface LambdaPlatform {
+  account: AccountLocation;
   clock: Clock;
   random: Random;
   instantiate: Instantiate;
 }
 
-interface Instance {
-  life: AbortController;
-  handler?: Handler;
+interface ExecutionEnvironment {
+  kill: AbortController;
+  handler?: FunctionHandler;
 }
 
 /** One function's instances. Each serves one invocation at a time, and stays warm for the next. */
-export class Instances {
+export class ExecutionEnvironments {
   readonly #fn: DeployedFunction;
-  readonly #platform: Platform;
-  #idle: Instance[] = [];
+  readonly #platform: LambdaPlatform;
+  #idle: ExecutionEnvironment[] = [];
   /** With the means to cut each one's invocation short. */
-  readonly #busy = new Map<Instance, AbortController>();
+  readonly #busy = new Map<ExecutionEnvironment, AbortController>();
   #stopped = false;
 
-  constructor(fn: DeployedFunction, platform: Platform) {
+  constructor(fn: DeployedFunction, platform: LambdaPlatform) {
     this.#fn = fn;
     this.#platform = platform;
   }
@@ -50,47 +50,53 @@ export class Instances {
   }
 
   async invoke(event: unknown): Promise<Invocation> {
-    const instance = this.#idle.pop() ?? { life: new AbortController() };
-    const started = { function: this.#fn.name, cold: !instance.handler };
+    const environment = this.#idle.pop() ?? { kill: new AbortController() };
+    const started = { function: this.#fn.name, cold: !environment.handler };
     if (this.#stopped) return { ...started, outcome: 'Stopped' };
 
-    const over = new AbortController();
-    this.#busy.set(instance, over);
-    const cutShort = this.#platform.clock
-      .sleep(this.#fn.timeoutMs, over.signal)
-      .then((): Ending => ({ outcome: this.#stopped ? 'Stopped' : over.signal.aborted ? 'Crashed' : 'TimedOut' }));
-    const ending = await Promise.race([this.#run(instance, event), cutShort]);
+    const invocationEnd = new AbortController();
+    this.#busy.set(environment, invocationEnd);
+    const interrupted = this.#platform.clock
+      .sleep(this.#fn.timeoutMs, invocationEnd.signal)
+      .then(
+        (): InvocationResult => ({
+          outcome: this.#stopped ? 'Stopped' : invocationEnd.signal.aborted ? 'Crashed' : 'TimedOut',
+        }),
+      );
+    const result = await Promise.race([this.#run(environment, event), interrupted]);
     // Without a reason, each abort would build an error and its stack.
-    over.abort(ending.outcome);
-    this.#busy.delete(instance);
-    if (ending.outcome === 'TimedOut' || this.#stopped) instance.life.abort();
-    if (!instance.life.signal.aborted) this.#idle.push(instance);
-    return { ...started, ...ending };
+    invocationEnd.abort(result.outcome);
+    this.#busy.delete(environment);
+    if (result.outcome === 'TimedOut' || this.#stopped) environment.kill.abort();
+    if (!environment.kill.signal.aborted) this.#idle.push(environment);
+    return { ...started, ...result };
   }
 
   recycle(): void {
-    for (const { life } of this.#idle.splice(0)) life.abort();
+    for (const { kill } of this.#idle.splice(0)) kill.abort();
   }
 
   stop(): void {
     this.#stopped = true;
     this.recycle();
-    for (const [{ life }, over] of this.#busy) {
-      life.abort();
-      over.abort();
+    for (const [{ kill }, invocationEnd] of this.#busy) {
+      kill.abort();
+      invocationEnd.abort();
     }
   }
 
-  #crash(instance: Instance): void {
-    instance.life.abort();
-    this.#busy.get(instance)?.abort();
-    this.#idle = this.#idle.filter((each) => each !== instance);
+  #crash(environment: ExecutionEnvironment): void {
+    environment.kill.abort();
+    this.#busy.get(environment)?.abort();
+    this.#idle = this.#idle.filter((each) => each !== environment);
   }
 
-  async #run(instance: Instance, event: unknown): Promise<Ending> {
+  async #run(environment: ExecutionEnvironment, event: unknown): Promise<InvocationResult> {
     try {
-      instance.handler ??= this.#platform.instantiate(this.#fn, instance.life.signal, () => this.#crash(instance));
-      return { outcome: 'Returned', response: await instance.handler(event as never, this.#newContext()) };
+      environment.handler ??= this.#platform.instantiate(this.#fn, environment.kill.signal, () =>
+        this.#crash(environment),
+      );
+      return { outcome: 'Returned', response: await environment.handler(event as never, this.#newContext()) };
     } catch (error) {
       return { outcome: 'Threw', error };
     }

@@ -15,10 +15,10 @@ export function consume(
   invoke: (event: unknown) => Promise<Invocation>,
   stopped: AbortSignal,
 ): void {
-  const out = new Set<Promise<unknown>>();
+  const inFlight = new Set<Promise<unknown>>();
   async function work(batch: SQSRecord[]): Promise<void> {
     const invocation = await invoke({ Records: batch });
-    for (const { receiptHandle } of finished(batch, invocation, trigger)) queue.delete(receiptHandle);
+    for (const { receiptHandle } of succeededRecords(batch, invocation, trigger)) queue.delete(receiptHandle);
   }
   async function poll(): Promise<void> {
     while (!stopped.aborted) {
@@ -27,16 +27,20 @@ export function consume(
         await queue.whenVisible(stopped);
         continue;
       }
-      const working: Promise<unknown> = work(batch).then(() => out.delete(working));
-      out.add(working);
-      if (out.size >= trigger.maximumConcurrency) await Promise.race(out);
+      const working: Promise<unknown> = work(batch).then(() => inFlight.delete(working));
+      inFlight.add(working);
+      if (inFlight.size >= trigger.maximumConcurrency) await Promise.race(inFlight);
     }
   }
   void poll();
 }
 
 /** An error, a time-out, a response of the wrong shape or an unknown id each fail the whole batch. */
-function finished(batch: SQSRecord[], invocation: Invocation, { reportsItemFailures }: QueueTrigger): SQSRecord[] {
+function succeededRecords(
+  batch: SQSRecord[],
+  invocation: Invocation,
+  { reportsItemFailures }: QueueTrigger,
+): SQSRecord[] {
   if (invocation.outcome !== 'Returned') return [];
   if (!reportsItemFailures) return batch;
   const response = responseSchema.safeParse(invocation.response);

@@ -7,10 +7,10 @@ import * as terminate from '../../functions/terminate.ts';
 import * as webhook from '../../functions/webhook.ts';
 import type { Runtime } from '../../lib/adapters/lambda/runtime.ts';
 import { systemClock } from '../../lib/adapters/telemetry/system-clock.ts';
-import type { Handler, Instantiate } from './environments.ts';
-import { mortalClock, mortalContext } from './timeout.ts';
+import type { FunctionHandler, Instantiate } from './environments.ts';
+import { killableClock, killableContext } from './timeout.ts';
 
-const MODULES: Record<string, { createHandler(runtime: Runtime): Handler }> = {
+const MODULES: Record<string, { createHandler(runtime: Runtime): FunctionHandler }> = {
   webhook,
   provision,
   register,
@@ -23,7 +23,7 @@ const MODULES: Record<string, { createHandler(runtime: Runtime): Handler }> = {
 export type SandboxRuntime = Omit<Runtime, 'env' | 'aws'> & Required<Pick<Runtime, 'aws'>>;
 
 /** The handlers that ship. `runtimeOf` is asked at each cold start. */
-export function realHandlers(runtimeOf: (...start: Parameters<Instantiate>) => SandboxRuntime): Instantiate {
+export function shippedHandlers(runtimeOf: (...start: Parameters<Instantiate>) => SandboxRuntime): Instantiate {
   return (fn, killed, crash) => {
     const module = MODULES[fn.name];
     if (!module) throw new Error(`The sandbox has no handler for function ${fn.name}`);
@@ -32,8 +32,8 @@ export function realHandlers(runtimeOf: (...start: Parameters<Instantiate>) => S
     return module.createHandler({
       ...runtime,
       env: fn.env,
-      clock: mortalClock(clock, killed),
-      intercept: (context) => intercept(mortalContext(context, killed)),
+      clock: killableClock(clock, killed),
+      intercept: (context) => intercept(killableContext(context, killed)),
     });
   };
 }

@@ -5,14 +5,14 @@ import { timestamp } from '../../lib/model/values/duration.ts';
 import type { Account } from '../aws/account.ts';
 import type { Queue } from '../aws/sqs/queue.ts';
 import { deploy } from './deploy.ts';
-import { Instances, type Invocation, type Platform } from './environments.ts';
+import { ExecutionEnvironments, type Invocation, type LambdaPlatform } from './environments.ts';
 import { consume } from './event-source-mapping.ts';
-import { type DeployedFunction, loadStack, type Stack } from './stack.ts';
+import { type DeployedFunction, type DeployedStack, loadStack } from './stack.ts';
 
-export interface RunnerOptions extends Platform {
+export interface RunnerOptions extends LambdaPlatform {
   account: Account;
   /** serverless.yml with its defaults, unless given. */
-  stack?: Stack;
+  stack?: DeployedStack;
 }
 
 const urlResponseSchema = z.object({
@@ -26,7 +26,7 @@ export type HttpResponse = z.infer<typeof urlResponseSchema>;
 export class LambdaRunner extends EventEmitter<{ invoked: [Invocation] }> {
   readonly functions: readonly DeployedFunction[];
   readonly #options: RunnerOptions;
-  readonly #instances: Map<string, Instances>;
+  readonly #environments: Map<string, ExecutionEnvironments>;
   readonly #sources: Queue[];
   readonly #stopping = new AbortController();
 
@@ -36,7 +36,7 @@ export class LambdaRunner extends EventEmitter<{ invoked: [Invocation] }> {
     deploy(stack, account);
     this.functions = stack.functions;
     this.#options = options;
-    this.#instances = new Map(stack.functions.map((fn) => [fn.name, new Instances(fn, options)]));
+    this.#environments = new Map(stack.functions.map((fn) => [fn.name, new ExecutionEnvironments(fn, options)]));
     this.#sources = stack.functions.flatMap(({ queues }) => queues.map(({ queueArn }) => account.sqs.queue(queueArn)));
     setMaxListeners(0, this.#stopping.signal);
   }
@@ -55,19 +55,20 @@ export class LambdaRunner extends EventEmitter<{ invoked: [Invocation] }> {
   /** Kills every instance, and leaves no timer behind. Call it before the account is closed. */
   stop(): void {
     this.#stopping.abort();
-    for (const instances of this.#instances.values()) instances.stop();
+    for (const environments of this.#environments.values()) environments.stop();
   }
 
   /** Whatever the function does, it resolves, with the outcome. */
   async invoke(name: string, event: unknown = {}): Promise<Invocation> {
-    const invocation = await this.#instancesOf(name).invoke(event);
+    const invocation = await this.#environmentsOf(name).invoke(event);
     this.emit('invoked', invocation);
     return invocation;
   }
 
   /** Drops the idle instances of one function, or of all, so that the next start is cold. */
   recycle(name?: string): void {
-    for (const instances of name ? [this.#instancesOf(name)] : this.#instances.values()) instances.recycle();
+    for (const environments of name ? [this.#environmentsOf(name)] : this.#environments.values())
+      environments.recycle();
   }
 
   groupsOf(principal: string): string[] {
@@ -76,7 +77,7 @@ export class LambdaRunner extends EventEmitter<{ invoked: [Invocation] }> {
 
   /** Whether no function is running and no message awaits one. Dead letters do not count. */
   isQuiet(): boolean {
-    return sumBy(this.#instances.values(), ({ running }) => running) + sumBy(this.#sources, messagesIn) === 0;
+    return sumBy(this.#environments.values(), ({ running }) => running) + sumBy(this.#sources, messagesIn) === 0;
   }
 
   deadLetters(): number {
@@ -111,10 +112,10 @@ export class LambdaRunner extends EventEmitter<{ invoked: [Invocation] }> {
     }
   }
 
-  #instancesOf(name: string): Instances {
-    const instances = this.#instances.get(name);
-    if (!instances) throw new Error(`The stack has no function ${name}`);
-    return instances;
+  #environmentsOf(name: string): ExecutionEnvironments {
+    const environments = this.#environments.get(name);
+    if (!environments) throw new Error(`The stack has no function ${name}`);
+    return environments;
   }
 
   #functionWithUrl(): DeployedFunction {

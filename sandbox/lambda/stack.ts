@@ -3,7 +3,12 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { getOrCreate } from '../../lib/model/values/collections.ts';
 import { MINUTE, SECOND } from '../../lib/model/values/duration.ts';
-import { Deployment, type Region, type Template, templateSchema } from './cloudformation.ts';
+import {
+  type AccountLocation,
+  type CloudFormationTemplate,
+  EvaluatedTemplate,
+  templateSchema,
+} from './cloudformation.ts';
 import { readConfiguration } from './variables.ts';
 
 export interface QueueTrigger {
@@ -32,9 +37,9 @@ export interface DeployedFunction {
   scheduleIntervalsMs: number[];
 }
 
-export interface Stack {
+export interface DeployedStack {
   functions: DeployedFunction[];
-  deployment: Deployment;
+  deployment: EvaluatedTemplate;
 }
 
 // Strict, so that a setting which the runner would not honour, such as a batching window, is an error.
@@ -71,15 +76,18 @@ const serviceSchema = z.object({
   functions: z.record(z.string(), functionSchema),
   resources: z.array(templateSchema),
 });
-type Service = z.infer<typeof serviceSchema>;
+type ServerlessService = z.infer<typeof serviceSchema>;
 
 const roleSchema = z.object({ Policies: z.array(z.object({ PolicyDocument: z.unknown() })).default([]) });
 const accessEntrySchema = z.object({ PrincipalArn: z.string(), KubernetesGroups: z.array(z.string()).default([]) });
 
-const stacks = new Map<string, Stack>();
+const stacks = new Map<string, DeployedStack>();
 
 /** serverless.yml as it deploys for cluster `demo`, with `params` as its `--param`s. Nodes may have any role. */
-export function loadStack({ id, region }: Region, params: Readonly<Record<string, string>> = {}): Stack {
+export function loadStack(
+  { id, region }: AccountLocation,
+  params: Readonly<Record<string, string>> = {},
+): DeployedStack {
   return getOrCreate(stacks, JSON.stringify([id, region, params]), () => {
     const packageRoot = dirname(createRequire(import.meta.url).resolve('dovetail-provisioner/package.json'));
     const configuration = readConfiguration(join(packageRoot, 'serverless.yml'), {
@@ -87,12 +95,12 @@ export function loadStack({ id, region }: Region, params: Readonly<Record<string
       options: { region },
     });
     const service = serviceSchema.parse(configuration);
-    const deployment = new Deployment(templateOf(service), { id, region });
+    const deployment = new EvaluatedTemplate(templateOf(service), { id, region });
     return { functions: functionsOf(service, deployment, region), deployment };
   });
 }
 
-function templateOf({ functions, resources }: Service): Template {
+function templateOf({ functions, resources }: ServerlessService): CloudFormationTemplate {
   // The Serverless CLI adds these, and the roles refer to them.
   const logGroups = Object.entries(functions).map(([key, { name, condition }]) => [
     `${key.charAt(0).toUpperCase()}${key.slice(1)}LogGroup`,
@@ -105,10 +113,14 @@ function templateOf({ functions, resources }: Service): Template {
   };
 }
 
-function functionsOf({ provider, functions }: Service, deployment: Deployment, region: string): DeployedFunction[] {
+function functionsOf(
+  { provider, functions }: ServerlessService,
+  deployment: EvaluatedTemplate,
+  region: string,
+): DeployedFunction[] {
   const roles = deployment.resources('AWS::IAM::Role', roleSchema);
   const accessEntries = [...deployment.resources('AWS::EKS::AccessEntry', accessEntrySchema).values()];
-  const deployed = Object.entries(functions).filter(([, { condition }]) => deployment.holds(condition));
+  const deployed = Object.entries(functions).filter(([, { condition }]) => deployment.isConditionTrue(condition));
   return deployed.map(([name, { name: fullName, role, timeout, memorySize, url, environment, events }]) => {
     const roleArn = deployment.evaluate({ 'Fn::GetAtt': [role, 'Arn'] });
     const variables = deployment.evaluate({ ...provider.environment, ...environment, AWS_REGION: region });

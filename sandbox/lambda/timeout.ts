@@ -9,7 +9,7 @@ import type { Context } from '../../lib/controllers/ports/index.ts';
 
 const forever = (): Promise<never> => new Promise(() => undefined);
 
-export function mortalClock(clock: Clock, killed: AbortSignal): Clock {
+export function killableClock(clock: Clock, killed: AbortSignal): Clock {
   return {
     now: () => clock.now(),
     async sleep(ms, signal) {
@@ -30,17 +30,17 @@ export function mortalClock(clock: Clock, killed: AbortSignal): Clock {
   };
 }
 
-export function mortalContext(context: Context, killed: AbortSignal): Context {
+export function killableContext(context: Context, killed: AbortSignal): Context {
   return {
     ...context,
-    cloud: mortalPort(context.cloud, killed),
-    hints: mortalPort(context.hints, killed),
-    cluster: mortalPort(context.cluster, killed, { follow: mortalFollow(context.cluster, killed) }),
+    cloud: killablePort(context.cloud, killed),
+    hints: killablePort(context.hints, killed),
+    cluster: killablePort(context.cluster, killed, { follow: killableFollow(context.cluster, killed) }),
   };
 }
 
 /** Every method of `port` must return a promise. */
-function mortalPort<Port extends object>(port: Port, killed: AbortSignal, special: Partial<Port> = {}): Port {
+function killablePort<Port extends object>(port: Port, killed: AbortSignal, special: Partial<Port> = {}): Port {
   return new Proxy(port, {
     get(target, name) {
       const member: unknown = Reflect.get(special, name) ?? Reflect.get(target, name);
@@ -60,7 +60,7 @@ async function unlessKilled<T>(killed: AbortSignal, call: () => Promise<T>): Pro
 }
 
 /** A watch dies with its instance. */
-function mortalFollow(cluster: Cluster, killed: AbortSignal): Cluster['follow'] {
+function killableFollow(cluster: Cluster, killed: AbortSignal): Cluster['follow'] {
   return async (kind, query, onChange) => {
     const listing = await cluster.follow(kind, query, onChange);
     const close = (): void => {

@@ -47,7 +47,7 @@ export class VirtualClock implements Clock {
   async run(ms: number, done: () => boolean = () => false): Promise<boolean> {
     const end = this.#now + ms;
     for (;;) {
-      await this.#settle();
+      await this.#waitUntilIdle();
       if (done()) return true;
       const next = this.#sleepers.at(-1);
       if (!next || next.wakeAt > end) break;
@@ -68,7 +68,7 @@ export class VirtualClock implements Clock {
     return work;
   }
 
-  async #settle(): Promise<void> {
+  async #waitUntilIdle(): Promise<void> {
     await nextTurn();
     while (this.#holds.size > 0) {
       await Promise.allSettled(this.#holds);

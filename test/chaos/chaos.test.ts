@@ -10,12 +10,12 @@ import { SABOTAGES } from './running/sabotage.ts';
 test('a seed tells the same story alone as after others', async () => {
   const [, , afterOthers] = await runBatch([...seeds(1, 2), { seed: 3, detail: 'calls' }], { workers: 1 });
   const alone = await runSeed(3, 'calls');
-  expect(alone.story!.length).toBeGreaterThan(100);
+  expect(alone.timeline!.length).toBeGreaterThan(100);
   expect(afterOthers).toEqual(alone);
 });
 
 test('telling the story changes nothing', async () => {
-  expect({ ...(await runSeed(4, 'story')), story: undefined }).toEqual(await runSeed(4));
+  expect({ ...(await runSeed(4, 'timeline')), timeline: undefined }).toEqual(await runSeed(4));
 });
 
 describe('a sabotage', () => {
@@ -35,8 +35,8 @@ describe('a sabotage', () => {
     expect(failure.violation?.invariant).toBe('one instance for each claim');
     expect(failureOf(failure, 'token')).toContain(`npm run chaos -- --seed ${failure.seed} --without token`);
 
-    const [replay] = await runBatch([{ seed: failure.seed, detail: 'story' }], options);
+    const [replay] = await runBatch([{ seed: failure.seed, detail: 'timeline' }], options);
     expect(replay!.violation).toEqual(failure.violation);
-    expect(replay!.story!.join('\n')).toContain(failure.violation!.detail);
+    expect(replay!.timeline!.join('\n')).toContain(failure.violation!.detail);
   });
 });

@@ -9,7 +9,7 @@ import { countsOf, failureOf } from './running/report.ts';
 import { SABOTAGES } from './running/sabotage.ts';
 
 const SEEDS = 10_000;
-const MOST_SEEDS_TO_BITE = 1000;
+const MAX_SEEDS_PER_MUTATION = 1000;
 /** In this many seeds, a fault that never fires is a broken one. */
 const SEEDS_FOR_EVERY_FAULT = 200;
 const PROGRESS_EVERY = 500;
@@ -21,7 +21,7 @@ function parseCount(text: string): number {
 
 const options = new Command('npm run chaos --')
   .description('Run the shipped functions through seeded faults on a virtual clock, and check the invariants.')
-  .option('--seeds <count>', `how many seeds (default: ${SEEDS}; with --bite, until one fails)`, parseCount)
+  .option('--seeds <count>', `how many seeds (default: ${SEEDS}; with --mutate, until one fails)`, parseCount)
   .option('--from <seed>', 'the first seed', parseCount, 1)
   .option('--workers <count>', 'how many threads (default: one for each core)', parseCount)
   .addOption(
@@ -31,7 +31,7 @@ const options = new Command('npm run chaos --')
   )
   .option('--calls', 'with --seed, tell of every external call too')
   .addOption(
-    new Option('--bite [safeguards...]', 'take out each safeguard in turn, and expect failures')
+    new Option('--mutate [safeguards...]', 'take out each safeguard in turn, and expect failures')
       .choices(Object.keys(SABOTAGES))
       .conflicts(['seed', 'without']),
   )
@@ -43,14 +43,14 @@ const options = new Command('npm run chaos --')
     workers?: number;
     seed?: number;
     calls?: true;
-    bite?: true | string[];
+    mutate?: true | string[];
     without?: string;
   }>();
 const batch: BatchOptions = { workers: options.workers, sabotage: SABOTAGES[options.without ?? ''] };
 
 async function replay(seed: number): Promise<boolean> {
-  const [outcome] = await runBatch([{ seed, detail: options.calls ? 'calls' : 'story' }], batch);
-  console.log(outcome?.story?.join('\n') ?? '');
+  const [outcome] = await runBatch([{ seed, detail: options.calls ? 'calls' : 'timeline' }], batch);
+  console.log(outcome?.timeline?.join('\n') ?? '');
   console.log(outcome?.violation ? failureOf(outcome, options.without) : `Seed ${seed} passed.`);
   return !outcome?.violation;
 }
@@ -80,30 +80,30 @@ async function explore(count: number): Promise<boolean> {
 }
 
 /** Stops at the first seed that shows each sabotage up, unless told how many to run. */
-async function bite(count: number | undefined): Promise<boolean> {
-  let bitesAll = true;
+async function mutate(count: number | undefined): Promise<boolean> {
+  let caughtAll = true;
   for (const [name, sabotage] of Object.entries(SABOTAGES)) {
-    if (Array.isArray(options.bite) && !options.bite.includes(name)) continue;
-    const bites = ({ violation }: Outcome): boolean => violation?.invariant === sabotage.breaks;
-    const onOutcome = count ? undefined : bites;
-    const outcomes = await runBatch(seeds(options.from, count ?? MOST_SEEDS_TO_BITE), {
+    if (Array.isArray(options.mutate) && !options.mutate.includes(name)) continue;
+    const isCaught = ({ violation }: Outcome): boolean => violation?.invariant === sabotage.breaks;
+    const onOutcome = count ? undefined : isCaught;
+    const outcomes = await runBatch(seeds(options.from, count ?? MAX_SEEDS_PER_MUTATION), {
       ...batch,
       sabotage,
       onOutcome,
     });
-    const bitten = outcomes.filter(bites);
+    const caught = outcomes.filter(isCaught);
     console.log(
-      `Without ${sabotage.removes}\n${bitten.length} of ${outcomes.length} seeds broke "${sabotage.breaks}".`,
+      `Without ${sabotage.removes}\n${caught.length} of ${outcomes.length} seeds broke "${sabotage.breaks}".`,
     );
-    console.log(bitten[0] ? `${failureOf(bitten[0], name)}\n` : 'THE SIMULATION DID NOT BITE.\n');
-    bitesAll &&= bitten.length > 0;
+    console.log(caught[0] ? `${failureOf(caught[0], name)}\n` : 'THE SIMULATION DID NOT BITE.\n');
+    caughtAll &&= caught.length > 0;
   }
-  return bitesAll;
+  return caughtAll;
 }
 
 function run(): Promise<boolean> {
   if (options.seed) return replay(options.seed);
-  return options.bite ? bite(options.seeds) : explore(options.seeds ?? SEEDS);
+  return options.mutate ? mutate(options.seeds) : explore(options.seeds ?? SEEDS);
 }
 
 try {

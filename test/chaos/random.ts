@@ -1,7 +1,7 @@
 import { type Random, seededRandom } from '../../lib/model/values/random.ts';
 
 /** Seeded choices. */
-export class Dice {
+export class Rng {
   readonly #random: Random;
 
   constructor(seed: number) {
@@ -9,8 +9,8 @@ export class Dice {
   }
 
   /** Dice of their own for one concern, so that its rolls do not shift those of the others. */
-  fork(): Dice {
-    return new Dice(this.int(0, 2 ** 31));
+  fork(): Rng {
+    return new Rng(this.int(0, 2 ** 31));
   }
 
   chance(probability: number): boolean {
@@ -27,7 +27,7 @@ export class Dice {
   }
 
   /** Undefined if there are none. */
-  among<T>(items: readonly T[]): T | undefined {
+  pickFrom<T>(items: readonly T[]): T | undefined {
     return items[this.int(0, items.length - 1)];
   }
 }

@@ -5,10 +5,10 @@ import type { ServiceName } from '../../sandbox/aws/core/errors.ts';
 import type { Simulation } from '../../sandbox/simulation.ts';
 import type { Fault } from './faults/profile.ts';
 import type { Invariant } from './invariants/names.ts';
-import { START, type World } from './scenario/generate.ts';
+import { type ChaosScenario, START } from './scenario/generate.ts';
 
 /** One external call of the function `by`. */
-export type Call = { by: string; isWrite: boolean } & (
+export type ExternalCall = { by: string; isWrite: boolean } & (
   | { service: 'kubernetes'; action: keyof Cluster; kind: Kind; ref?: Ref }
   | { service: ServiceName; action: string; input: Readonly<Record<string, unknown>> }
 );
@@ -18,48 +18,48 @@ export interface Violation {
   detail: string;
 }
 
-interface Events {
+interface RunEvents {
   /** A call has reached its service, which has yet to act. */
-  call: [Call];
+  call: [ExternalCall];
   /** The service itself turned a call down. */
-  refusal: [Call, unknown];
+  refusal: [ExternalCall, unknown];
   /** A line for the story. */
   line: [who: string, text: string];
 }
 
 /** One seed's run: what was done to the world, which the functions cannot see and the invariants judge by. */
-export class Trial extends EventEmitter<Events> {
-  readonly world: World;
+export class RunContext extends EventEmitter<RunEvents> {
+  readonly scenario: ChaosScenario;
   readonly simulation: Simulation;
   readonly faults: Partial<Record<Fault, number>> = {};
   /** What users and AWS did, and what came of it, by name. */
-  readonly happenings: Record<string, number> = {};
+  readonly events: Record<string, number> = {};
   /** The instances and Nodes that are somebody else's, by id and by name. */
   readonly foreign = new Set<string>();
   /** The instances, claims and provisioners that a user or AWS has given a reason to go, by id and by name. */
-  readonly doomed = new Set<string>();
+  readonly removable = new Set<string>();
   /** The provisioners whose nodes a user has given a reason to drift. */
-  readonly reconfigured = new Set<string>();
+  readonly drifted = new Set<string>();
   /** The first one. Whatever follows it may be a mere consequence. */
   violation?: Violation;
 
-  constructor(world: World, simulation: Simulation) {
+  constructor(scenario: ChaosScenario, simulation: Simulation) {
     super();
-    this.world = world;
+    this.scenario = scenario;
     this.simulation = simulation;
   }
 
-  fired(fault: Fault, detail: string): void {
+  recordFault(fault: Fault, detail: string): void {
     this.faults[fault] = (this.faults[fault] ?? 0) + 1;
     this.emit('line', 'FAULT', `${fault}: ${detail}`);
   }
 
-  happened(what: string, detail: string): void {
-    this.happenings[what] = (this.happenings[what] ?? 0) + 1;
+  recordEvent(what: string, detail: string): void {
+    this.events[what] = (this.events[what] ?? 0) + 1;
     this.emit('line', 'world', `${what}: ${detail}`);
   }
 
-  violated(invariant: Invariant, detail: string): void {
+  recordViolation(invariant: Invariant, detail: string): void {
     this.violation ??= { invariant, detail };
     this.emit('line', 'BROKEN', `${invariant}: ${detail}`);
   }
@@ -73,12 +73,12 @@ export class Trial extends EventEmitter<Events> {
   }
 
   /** Lets time pass until `done` holds or an invariant is broken. Returns false if `ms` ran out first. */
-  run(ms: number, done: () => boolean = () => false): Promise<boolean> {
+  advance(ms: number, done: () => boolean = () => false): Promise<boolean> {
     return this.simulation.clock.run(ms, () => this.violation !== undefined || done());
   }
 }
 
-export function describeCall(call: Call): string {
+export function describeCall(call: ExternalCall): string {
   const what = call.service === 'kubernetes' ? `${call.kind} ${call.ref?.name ?? ''}` : (call.input.InstanceIds ?? '');
   return `${call.by} ${call.action} ${what}`.trim();
 }

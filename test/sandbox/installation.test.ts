@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { FINALIZER } from '../../lib/model/values/names.ts';
-import { forgetEarlierRun } from '../../sandbox/installation.ts';
+import { cleanUpEarlierRun } from '../../sandbox/installation.ts';
 import { MemoryCluster } from '../../sandbox/kubernetes/memory-cluster.ts';
 import { VirtualClock } from '../../sandbox/time/virtual-clock.ts';
 import { node, pod } from '../support/builders.ts';
@@ -11,7 +11,7 @@ it("a new sandbox clears an earlier one's nodes and their pods, and no others", 
   await cluster.create('Node', node({ name: 'real' }));
   for (const nodeName of ['earlier', 'real']) await cluster.create('Pod', pod({ name: `on-${nodeName}`, nodeName }));
 
-  await forgetEarlierRun(cluster);
+  await cleanUpEarlierRun(cluster);
   const left = [...cluster.store.all('Node'), ...cluster.store.all('Pod')];
   expect(left.map(({ metadata }) => metadata.name)).toEqual(['real', 'on-real']);
 });

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import type { InstanceType } from '../../lib/model/catalog/catalog.ts';
-import type { Machine } from '../../sandbox/kubelet/node-profile.ts';
+import type { InstanceInfo } from '../../sandbox/kubelet/node-profile.ts';
 import { nextName } from './builders.ts';
 
 export const ADDRESS = { name: 'demo', endpoint: 'https://127.0.0.1:1', certificateAuthority: 'Q0E=' };
@@ -28,7 +28,7 @@ export function nodeConfig({ cluster = {}, ...spec }: Record<string, object> = {
   });
 }
 
-export function machine(overrides: Partial<Machine> = {}): Machine {
+export function machine(overrides: Partial<InstanceInfo> = {}): InstanceInfo {
   return {
     id: nextName('i'),
     type: M5_LARGE,

@@ -7,7 +7,7 @@ import type { RequestContext } from './policy-condition.ts';
 export interface Access {
   action?: string;
   resource: string;
-  context?: RequestContext;
+  requestContext?: RequestContext;
 }
 
 export interface Caller {

@@ -17,7 +17,7 @@ export function stableId(prefix: string, name: string): string {
 }
 
 /** What every service of one account shares: its place, time, chance and conditions. */
-export class World {
+export class AccountContext {
   readonly region: string;
   readonly clock: Clock;
   readonly random: Random;

@@ -18,25 +18,25 @@ export class ConnectionLost extends Error {
   override name = 'ConnectionLost';
 }
 
-type Fault = 'invalid' | 'denied' | 'throttled' | 'internal';
-type Replies = Record<Fault, [code: string, status: number]>;
+type ErrorCategory = 'invalid' | 'denied' | 'throttled' | 'internal';
+type ErrorCodes = Record<ErrorCategory, [code: string, status: number]>;
 
-const USUAL: Replies = {
+const JSON_PROTOCOL_CODES: ErrorCodes = {
   invalid: ['ValidationException', 400],
   denied: ['AccessDeniedException', 400],
   throttled: ['ThrottlingException', 400],
   internal: ['InternalFailure', 500],
 };
 
-const QUERY: Replies = {
-  ...USUAL,
+const QUERY_PROTOCOL_CODES: ErrorCodes = {
+  ...JSON_PROTOCOL_CODES,
   invalid: ['ValidationError', 400],
   denied: ['AccessDenied', 403],
   throttled: ['Throttling', 400],
 };
 
-const REPLIES: Record<ServiceName, Replies> = {
-  cloudformation: QUERY,
+const ERROR_CODES: Record<ServiceName, ErrorCodes> = {
+  cloudformation: QUERY_PROTOCOL_CODES,
   ec2: {
     invalid: ['InvalidParameterValue', 400],
     denied: ['UnauthorizedOperation', 403],
@@ -49,37 +49,41 @@ const REPLIES: Record<ServiceName, Replies> = {
     throttled: ['TooManyRequestsException', 429],
     internal: ['ServerException', 500],
   },
-  events: { ...USUAL, internal: ['InternalException', 500] },
-  iam: QUERY,
-  pricing: { ...USUAL, invalid: ['InvalidParameterException', 400], internal: ['InternalErrorException', 500] },
-  sqs: { ...USUAL, invalid: ['InvalidParameterValue', 400], denied: ['AccessDenied', 403] },
-  ssm: { ...USUAL, internal: ['InternalServerError', 500] },
-  sts: QUERY,
+  events: { ...JSON_PROTOCOL_CODES, internal: ['InternalException', 500] },
+  iam: QUERY_PROTOCOL_CODES,
+  pricing: {
+    ...JSON_PROTOCOL_CODES,
+    invalid: ['InvalidParameterException', 400],
+    internal: ['InternalErrorException', 500],
+  },
+  sqs: { ...JSON_PROTOCOL_CODES, invalid: ['InvalidParameterValue', 400], denied: ['AccessDenied', 403] },
+  ssm: { ...JSON_PROTOCOL_CODES, internal: ['InternalServerError', 500] },
+  sts: QUERY_PROTOCOL_CODES,
 };
 
 export function isServiceName(name: string): name is ServiceName {
-  return Object.hasOwn(REPLIES, name);
+  return Object.hasOwn(ERROR_CODES, name);
 }
 
-function reply(service: ServiceName, fault: Fault, message: string): AwsError {
-  const [code, status] = REPLIES[service][fault];
+function errorOf(service: ServiceName, category: ErrorCategory, message: string): AwsError {
+  const [code, status] = ERROR_CODES[service][category];
   return new AwsError(code, message, status);
 }
 
 export function invalid(service: ServiceName, message: string): AwsError {
-  return reply(service, 'invalid', message);
+  return errorOf(service, 'invalid', message);
 }
 
 export function denied(service: ServiceName, message: string): AwsError {
-  return reply(service, 'denied', message);
+  return errorOf(service, 'denied', message);
 }
 
 export function throttled(service: ServiceName): AwsError {
-  return reply(service, 'throttled', 'Request limit exceeded.');
+  return errorOf(service, 'throttled', 'Request limit exceeded.');
 }
 
 export function internalError(service: ServiceName): AwsError {
-  return reply(service, 'internal', 'An internal error has occurred.');
+  return errorOf(service, 'internal', 'An internal error has occurred.');
 }
 
 export function unknownAction(service: ServiceName, action: string): AwsError {

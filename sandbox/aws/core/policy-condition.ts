@@ -46,10 +46,10 @@ export function compileCondition(
 }
 
 /** Condition keys are not case-sensitive. */
-export function lookUpIn(context: RequestContext): ValuesOf {
+export function lookUpIn(requestContext: RequestContext): ValuesOf {
   return (key) => {
-    const name = Object.keys(context).find((name) => name.length === key.length && name.toLowerCase() === key);
-    const value = name === undefined ? [] : (context[name] ?? []);
+    const name = Object.keys(requestContext).find((name) => name.length === key.length && name.toLowerCase() === key);
+    const value = name === undefined ? [] : (requestContext[name] ?? []);
     return typeof value === 'string' ? [value] : value;
   };
 }

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import { HOUR } from '../../../lib/model/values/duration.ts';
 import { type Actions, action } from '../core/action.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { pageFields, paginate } from '../core/paging.ts';
-import { type Market, priceOf } from './capacity-pools.ts';
+import { type CapacityPools, priceOf } from './capacity-pools.ts';
 import { applyFilters, filtersSchema, refusePagedIds, selectByKey } from './filters.ts';
 import { architectureOf, describeInstanceType, isMetal } from './instance-type-info.ts';
 import type { Network } from './network.ts';
@@ -45,9 +45,9 @@ const TYPE_FILTERS: Record<string, (type: InstanceType) => string | string[]> = 
 const PRICE_FACTORS = { 'Linux/UNIX': 1, Windows: 2.5 };
 
 /** The calls from which a catalog is made. */
-export function marketActions(world: World, { catalog }: Market, { zoneIds }: Network): Actions {
+export function capacityActions(context: AccountContext, { catalog }: CapacityPools, { zoneIds }: Network): Actions {
   const locationsOf = ({ zones }: InstanceType, kind: z.output<typeof offeringsRequest>['LocationType']): string[] => {
-    if (kind === 'region') return zones.length > 0 ? [world.region] : [];
+    if (kind === 'region') return zones.length > 0 ? [context.region] : [];
     return kind === 'availability-zone' ? zones : zones.flatMap((zone) => zoneIds.get(zone) ?? []);
   };
 
@@ -57,7 +57,7 @@ export function marketActions(world: World, { catalog }: Market, { zoneIds }: Ne
       refusePagedIds(InstanceTypes, MaxResults);
       const named = selectByKey(catalog.instanceTypes, InstanceTypes, ({ name }) => name, 'InvalidInstanceType');
       const matching = applyFilters(named, Filters, TYPE_FILTERS);
-      const { page, ...next } = paginate(world, matching, { MaxResults: MaxResults ?? 100, NextToken });
+      const { page, ...next } = paginate(context, matching, { MaxResults: MaxResults ?? 100, NextToken });
       return { InstanceTypes: page.map(describeInstanceType), ...next };
     }),
 
@@ -71,7 +71,7 @@ export function marketActions(world: World, { catalog }: Market, { zoneIds }: Ne
         'instance-type': (offering) => offering.InstanceType,
         location: (offering) => offering.Location,
       });
-      const { page, ...next } = paginate(world, matching, { MaxResults, NextToken });
+      const { page, ...next } = paginate(context, matching, { MaxResults, NextToken });
       return { InstanceTypeOfferings: page, ...next };
     }),
 
@@ -92,14 +92,14 @@ export function marketActions(world: World, { catalog }: Market, { zoneIds }: Ne
         'product-description': ({ product }) => product,
       });
       // This call alone ends with an empty token rather than none.
-      const { page, NextToken = '' } = paginate(world, matching, { MaxResults: 1000, ...input });
+      const { page, NextToken = '' } = paginate(context, matching, { MaxResults: 1000, ...input });
       const SpotPriceHistory = page.map(({ type, zone, product, factor }) => ({
         InstanceType: type.name,
         AvailabilityZone: zone,
         AvailabilityZoneId: zoneIds.get(zone),
         ProductDescription: product,
         SpotPrice: (priceOf({ type, zone, capacityType: 'spot' }) * factor).toFixed(6),
-        Timestamp: new Date(world.clock.now() - HOUR),
+        Timestamp: new Date(context.clock.now() - HOUR),
       }));
       return { SpotPriceHistory, NextToken };
     }),

@@ -6,14 +6,14 @@ import { seededRandom } from '../../../lib/model/values/random.ts';
 import type { Conditions } from '../core/behavior.ts';
 
 /** Where one instance can come from. */
-export interface Pool {
+export interface CapacityPool {
   type: InstanceType;
   capacityType: CapacityType;
   zone: string;
 }
 
 /** What EC2 sells, at what price, and what it has run out of. */
-export class Market {
+export class CapacityPools {
   /** The catalog that the account was built from, with a simulated spot price wherever that had none. */
   readonly catalog: Catalog;
   readonly #types: Map<string, InstanceType>;
@@ -25,18 +25,18 @@ export class Market {
     this.#types = indexBy(this.catalog.instanceTypes, ({ name }) => name);
     this.#conditions = conditions;
     // A bad pattern is reported now, not at the first launch.
-    this.#shortage();
+    this.#noCapacityPattern();
   }
 
   type(name: string): InstanceType | undefined {
     return this.#types.get(name);
   }
 
-  hasCapacity({ type, capacityType, zone }: Pool): boolean {
-    return !this.#shortage()?.matcher(`${type.name}.${capacityType}.${zone}`).find();
+  hasCapacity({ type, capacityType, zone }: CapacityPool): boolean {
+    return !this.#noCapacityPattern()?.matcher(`${type.name}.${capacityType}.${zone}`).find();
   }
 
-  #shortage(): RE2JS | undefined {
+  #noCapacityPattern(): RE2JS | undefined {
     const pattern = this.#conditions.noCapacity;
     if (pattern === undefined) return undefined;
     try {
@@ -47,26 +47,26 @@ export class Market {
   }
 }
 
-export function priceOf({ type, capacityType, zone }: Pool): number {
+export function priceOf({ type, capacityType, zone }: CapacityPool): number {
   return listPrice(type, capacityType, zone);
 }
 
 /** A quarter of the spot pools are short of spare capacity. Strategies that look at capacity try them last. */
-export function isShallow({ type, zone }: Pool): boolean {
-  return fixedChance(`depth/${type.name}/${zone}`) < 0.25;
+export function hasLowCapacity({ type, zone }: CapacityPool): boolean {
+  return stableRandom(`depth/${type.name}/${zone}`) < 0.25;
 }
 
 /** Between 30% and 60% of the on-demand price. */
 function withSpotPrices(type: InstanceType): InstanceType {
   const simulated = type.zones.map((zone) => {
-    const share = 0.3 + 0.3 * fixedChance(`price/${type.name}/${zone}`);
+    const share = 0.3 + 0.3 * stableRandom(`price/${type.name}/${zone}`);
     return [zone, Math.ceil(type.onDemandPrice * share * 1e4) / 1e4];
   });
   return { ...type, spotPrices: { ...Object.fromEntries(simulated), ...type.spotPrices } };
 }
 
 /** A number in [0, 1) that depends on `key` alone, so that every seed meets the same market. */
-function fixedChance(key: string): number {
+function stableRandom(key: string): number {
   let seed = 0;
   for (let index = 0; index < key.length; index++) seed = Math.imul(seed, 31) + key.charCodeAt(index);
   return seededRandom(seed)();

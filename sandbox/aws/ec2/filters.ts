@@ -11,13 +11,13 @@ export const filtersSchema = z
   .default([]);
 type Filters = z.output<typeof filtersSchema>;
 
-type Field<Item> = (item: Item) => string | readonly string[] | undefined;
+type FilterField<Item> = (item: Item) => string | readonly string[] | undefined;
 
 /** The items that pass every filter. `fields` names the filters that exist; `tagsOf` adds the tag filters to them. */
 export function applyFilters<Item>(
   items: readonly Item[],
   filters: Filters,
-  fields: Record<string, Field<Item>>,
+  fields: Record<string, FilterField<Item>>,
   tagsOf?: (item: Item) => Labels,
 ): Item[] {
   if (sumBy(filters, ({ Values }) => Values.length) > MAX_FILTER_VALUES) {
@@ -35,7 +35,7 @@ export function applyFilters<Item>(
   return items.filter((item) => tests.every((passes) => passes(item)));
 }
 
-function tagField<Item>(name: string, tagsOf: (item: Item) => Labels): Field<Item> | undefined {
+function tagField<Item>(name: string, tagsOf: (item: Item) => Labels): FilterField<Item> | undefined {
   if (name === 'tag-key') return (item) => Object.keys(tagsOf(item));
   if (!name.startsWith('tag:')) return undefined;
   const key = name.slice('tag:'.length);

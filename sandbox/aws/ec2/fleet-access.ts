@@ -1,64 +1,70 @@
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import type { Access } from '../core/action.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { roleArn } from '../iam/roles.ts';
-import type { FleetOption, FleetParts } from './fleet-options.ts';
+import type { FleetOption, FleetServices } from './fleet-options.ts';
 import type { FleetRequest } from './fleet-request.ts';
 import type { Image } from './images.ts';
 import { profileNameOf, securityGroupIdsOf } from './launch-template-data.ts';
-import type { LaunchTemplate } from './launch-templates.ts';
-import { creation, resourceTagKeys } from './tags.ts';
+import type { LaunchTemplateRecord } from './launch-templates.ts';
+import { accessToCreate, resourceTagKeys } from './tags.ts';
 
 type LaunchedKind = 'instance' | 'volume' | 'network-interface';
 
 /** The tags that a resource is born with. The request's win over the template's. */
-export function launchTags(kind: LaunchedKind, request: FleetRequest, { data }: LaunchTemplate): Labels {
+export function launchTags(kind: LaunchedKind, request: FleetRequest, { data }: LaunchTemplateRecord): Labels {
   return { ...data.TagSpecifications[kind], ...request.TagSpecifications[kind] };
 }
 
 /** What CreateFleet itself needs. A denial fails the call. */
-export function fleetAccess(request: FleetRequest, options: readonly FleetOption[], parts: FleetParts): Access[] {
-  const { world, launchTemplates } = parts;
+export function fleetAccess(request: FleetRequest, options: readonly FleetOption[], services: FleetServices): Access[] {
+  const { context, launchTemplates } = services;
   const distinct = <Value>(valueIn: (option: FleetOption) => Value): Value[] => [...new Set(options.map(valueIn))];
   return [
-    ...creation('CreateFleet', world.arn('ec2', 'fleet/*'), request.TagSpecifications.fleet),
+    ...accessToCreate('CreateFleet', context.arn('ec2', 'fleet/*'), request.TagSpecifications.fleet),
     ...distinct(({ template }) => template).flatMap((template) => [
       launchTemplates.accessTo(template),
       ...(['instance', 'volume'] as const).flatMap((kind) =>
-        creation('CreateFleet', world.arn('ec2', `${kind}/*`), launchTags(kind, request, template)),
+        accessToCreate('CreateFleet', context.arn('ec2', `${kind}/*`), launchTags(kind, request, template)),
       ),
     ]),
-    ...distinct(({ subnet }) => subnet).map((subnet) => existing(world, 'subnet', subnet)),
-    ...distinct(({ image }) => image).flatMap((image) => (image ? imageAccess(world, image) : [])),
+    ...distinct(({ subnet }) => subnet).map((subnet) => accessToExisting(context, 'subnet', subnet)),
+    ...distinct(({ image }) => image).flatMap((image) => (image ? imageAccess(context, image) : [])),
   ];
 }
 
 /** What the fleet needs to run an instance in the caller's name. A denial is one of the `Errors` of a 200 reply. */
-export function launchAccess(request: FleetRequest, option: FleetOption, image: Image, parts: FleetParts): Access[] {
-  const { world, launchTemplates, network, roles } = parts;
+export function launchAccess(
+  request: FleetRequest,
+  option: FleetOption,
+  image: Image,
+  services: FleetServices,
+): Access[] {
+  const { context, launchTemplates, network, roles } = services;
   const { template, subnet } = option;
   const groupIds = securityGroupIdsOf(template.data);
   const used = [
     launchTemplates.accessTo(template),
-    imageAccess(world, image),
-    existing(world, 'subnet', subnet),
+    imageAccess(context, image),
+    accessToExisting(context, 'subnet', subnet),
     ...network.securityGroups
       .filter(({ id }) => groupIds.includes(id))
-      .map((group) => existing(world, 'security-group', group)),
+      .map((group) => accessToExisting(context, 'security-group', group)),
     ...template.data.BlockDeviceMappings.flatMap(({ Ebs }) =>
-      Ebs?.SnapshotId ? { resource: `arn:aws:ec2:${world.region}::snapshot/${Ebs.SnapshotId}` } : [],
+      Ebs?.SnapshotId ? { resource: `arn:aws:ec2:${context.region}::snapshot/${Ebs.SnapshotId}` } : [],
     ),
   ];
   const accesses = [
     ...used.map((access) => ({ ...access, action: 'ec2:RunInstances' })),
     ...(['instance', 'volume', 'network-interface'] as const).flatMap((kind) =>
-      creation('RunInstances', world.arn('ec2', `${kind}/*`), launchTags(kind, request, template)),
+      accessToCreate('RunInstances', context.arn('ec2', `${kind}/*`), launchTags(kind, request, template)),
     ),
   ];
 
   // IAM is asked about a spot request only when it is tagged.
   const spotTags = template.data.TagSpecifications['spot-instances-request'];
-  if (spotTags) accesses.push(...creation('RunInstances', world.arn('ec2', 'spot-instances-request/*'), spotTags));
+  if (spotTags)
+    accesses.push(...accessToCreate('RunInstances', context.arn('ec2', 'spot-instances-request/*'), spotTags));
 
   const profile = profileNameOf(template.data);
   const role = profile && roles.roleIn(profile);
@@ -66,17 +72,17 @@ export function launchAccess(request: FleetRequest, option: FleetOption, image: 
     accesses.push({
       action: 'iam:PassRole',
       resource: roleArn(role),
-      context: { 'iam:PassedToService': 'ec2.amazonaws.com' },
+      requestContext: { 'iam:PassedToService': 'ec2.amazonaws.com' },
     });
   }
   return accesses;
 }
 
-function existing(world: World, kind: string, { id, tags }: { id: string; tags: Labels }): Access {
-  return { resource: world.arn('ec2', `${kind}/${id}`), context: resourceTagKeys(tags) };
+function accessToExisting(context: AccountContext, kind: string, { id, tags }: { id: string; tags: Labels }): Access {
+  return { resource: context.arn('ec2', `${kind}/${id}`), requestContext: resourceTagKeys(tags) };
 }
 
 /** An image's ARN names no account. */
-function imageAccess({ region }: World, { id, tags }: Image): Access {
-  return { resource: `arn:aws:ec2:${region}::image/${id}`, context: resourceTagKeys(tags) };
+function imageAccess({ region }: AccountContext, { id, tags }: Image): Access {
+  return { resource: `arn:aws:ec2:${region}::image/${id}`, requestContext: resourceTagKeys(tags) };
 }

@@ -1,33 +1,33 @@
 import type { CapacityType, InstanceType } from '../../../lib/model/catalog/catalog.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { AwsError, invalid } from '../core/errors.ts';
 import type { Roles } from '../iam/roles.ts';
-import { isShallow, type Market, priceOf } from './capacity-pools.ts';
-import type { FleetRequest, Override, Strategy } from './fleet-request.ts';
+import { type CapacityPools, hasLowCapacity, priceOf } from './capacity-pools.ts';
+import type { AllocationStrategy, FleetOverride, FleetRequest } from './fleet-request.ts';
 import { type Image, type Images, snapshotSizesGiB } from './images.ts';
 import { architectureOf } from './instance-type-info.ts';
-import type { Instances } from './instances.ts';
-import { profileNameOf, securityGroupIdsOf, type Volume } from './launch-template-data.ts';
-import type { LaunchTemplate, LaunchTemplates } from './launch-templates.ts';
+import type { InstanceStore } from './instances.ts';
+import { type BlockDeviceMapping, profileNameOf, securityGroupIdsOf } from './launch-template-data.ts';
+import type { LaunchTemplateRecord, LaunchTemplateStore } from './launch-templates.ts';
 import type { Network, Subnet } from './network.ts';
 import type { Throttle } from './throttle.ts';
 
 /** The parts of the account that a launch touches. */
-export interface FleetParts {
-  world: World;
-  market: Market;
+export interface FleetServices {
+  context: AccountContext;
+  capacityPools: CapacityPools;
   network: Network;
   images: Images;
   roles: Roles;
-  launchTemplates: LaunchTemplates;
-  instances: Instances;
+  launchTemplates: LaunchTemplateStore;
+  instances: InstanceStore;
   throttle: Throttle;
 }
 
 /** One override of a fleet, with what it names looked up. */
 export interface FleetOption {
-  override: Override;
-  template: LaunchTemplate;
+  override: FleetOverride;
+  template: LaunchTemplateRecord;
   type: InstanceType;
   capacityType: CapacityType;
   subnet: Subnet;
@@ -38,14 +38,14 @@ export interface FleetOption {
 /** Throws on what fails the whole call. What fails only one option is left to `misconfiguration`. */
 export function fleetOptions(
   request: FleetRequest,
-  { launchTemplates, market, network, images }: FleetParts,
+  { launchTemplates, capacityPools, network, images }: FleetServices,
 ): FleetOption[] {
   const capacityType = request.TargetCapacitySpecification.DefaultTargetCapacityType;
   const pools = new Set<string>();
   return request.LaunchTemplateConfigs.flatMap(({ LaunchTemplateSpecification, Overrides }) => {
     const template = launchTemplates.find(LaunchTemplateSpecification);
     return Overrides.map((override) => {
-      const type = market.type(override.InstanceType);
+      const type = capacityPools.type(override.InstanceType);
       if (!type) throw new AwsError('InvalidFleetConfig', `The instance type ${override.InstanceType} does not exist.`);
       const subnet = network.subnets.find(({ id }) => id === override.SubnetId);
       if (!subnet)
@@ -61,22 +61,26 @@ export function fleetOptions(
   });
 }
 
-type Measure = (option: FleetOption) => number;
-const priority: Measure = ({ override }) => override.Priority ?? Number.MAX_SAFE_INTEGER;
-const shallowness: Measure = (option) => Number(isShallow(option));
+type SortKey = (option: FleetOption) => number;
+const priority: SortKey = ({ override }) => override.Priority ?? Number.MAX_SAFE_INTEGER;
+const lowCapacity: SortKey = (option) => Number(hasLowCapacity(option));
 
-const MEASURES: Record<Strategy, Measure[]> = {
+const SORT_KEYS: Record<AllocationStrategy, SortKey[]> = {
   'lowest-price': [priceOf],
   prioritized: [priority],
-  'price-capacity-optimized': [shallowness, priceOf],
-  'capacity-optimized': [shallowness],
-  'capacity-optimized-prioritized': [shallowness, priority],
+  'price-capacity-optimized': [lowCapacity, priceOf],
+  'capacity-optimized': [lowCapacity],
+  'capacity-optimized-prioritized': [lowCapacity, priority],
 };
 
 /** The order in which a fleet tries its options. Ties fall by chance, never by their order in the request. */
-export function rankOptions(options: readonly FleetOption[], strategy: Strategy, { random }: World): FleetOption[] {
+export function rankOptions(
+  options: readonly FleetOption[],
+  strategy: AllocationStrategy,
+  { random }: AccountContext,
+): FleetOption[] {
   return options
-    .map((option) => ({ option, scores: [...MEASURES[strategy].map((measure) => measure(option)), random()] }))
+    .map((option) => ({ option, scores: [...SORT_KEYS[strategy].map((sortKey) => sortKey(option)), random()] }))
     .sort((a, b) => a.scores.reduce((order, score, index) => order || score - (b.scores[index] ?? 0), 0))
     .map(({ option }) => option);
 }
@@ -85,7 +89,7 @@ export function rankOptions(options: readonly FleetOption[], strategy: Strategy,
 export function misconfiguration(
   option: FleetOption,
   image: Image,
-  { network, roles }: FleetParts,
+  { network, roles }: FleetServices,
 ): AwsError | undefined {
   const {
     type,
@@ -120,7 +124,7 @@ export function misconfiguration(
   return problem === undefined ? undefined : new AwsError('InvalidBlockDeviceMapping', problem);
 }
 
-function volumeProblem({ DeviceName, Ebs = {} }: Volume, image: Image): string | undefined {
+function volumeProblem({ DeviceName, Ebs = {} }: BlockDeviceMapping, image: Image): string | undefined {
   const snapshotGiB = snapshotSizesGiB(image)[DeviceName];
   const { VolumeSize = snapshotGiB, VolumeType = 'gp3' } = Ebs;
   if (VolumeSize === undefined) return Ebs.SnapshotId ? undefined : `${DeviceName} needs a size or a snapshot.`;

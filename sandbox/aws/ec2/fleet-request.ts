@@ -15,7 +15,7 @@ const overrideSchema = z.strictObject({
   ImageId: z.string().optional(),
   Priority: z.number().nonnegative().optional(),
 });
-export type Override = z.output<typeof overrideSchema>;
+export type FleetOverride = z.output<typeof overrideSchema>;
 
 const spotStrategySchema = z.enum([
   'lowest-price',
@@ -24,7 +24,7 @@ const spotStrategySchema = z.enum([
   'capacity-optimized-prioritized',
 ]);
 const onDemandStrategySchema = z.enum(['lowest-price', 'prioritized']);
-export type Strategy = z.output<typeof spotStrategySchema | typeof onDemandStrategySchema>;
+export type AllocationStrategy = z.output<typeof spotStrategySchema | typeof onDemandStrategySchema>;
 
 export const fleetRequestSchema = z.strictObject({
   Type: z.literal('instant'),
@@ -51,7 +51,11 @@ export const fleetRequestSchema = z.strictObject({
 });
 export type FleetRequest = z.output<typeof fleetRequestSchema>;
 
-export function strategyOf({ TargetCapacitySpecification, SpotOptions, OnDemandOptions }: FleetRequest): Strategy {
+export function strategyOf({
+  TargetCapacitySpecification,
+  SpotOptions,
+  OnDemandOptions,
+}: FleetRequest): AllocationStrategy {
   const options = TargetCapacitySpecification.DefaultTargetCapacityType === 'spot' ? SpotOptions : OnDemandOptions;
   return options?.AllocationStrategy ?? 'lowest-price';
 }

@@ -3,40 +3,40 @@ import { sumBy } from '../../../lib/model/values/collections.ts';
 import { type Actions, action, type Caller } from '../core/action.ts';
 import { AwsError, throttled } from '../core/errors.ts';
 import { fleetAccess, launchAccess, launchTags } from './fleet-access.ts';
-import { type FleetOption, type FleetParts, fleetOptions, misconfiguration, rankOptions } from './fleet-options.ts';
+import { type FleetOption, type FleetServices, fleetOptions, misconfiguration, rankOptions } from './fleet-options.ts';
 import { checkSize, type FleetRequest, fleetRequestSchema, strategyOf } from './fleet-request.ts';
 import type { Image } from './images.ts';
-import type { Instance } from './instances.ts';
+import type { Ec2Instance } from './instances.ts';
 import { profileNameOf, securityGroupIdsOf } from './launch-template-data.ts';
 import { checkTagCount } from './tags.ts';
 
-interface Fleet {
+interface FleetCall {
   id: string;
   request: FleetRequest;
   caller: Caller;
 }
 
 /** CreateFleet, of type `instant`. */
-export function fleetActions(parts: FleetParts): Actions {
+export function fleetActions(services: FleetServices): Actions {
   const byToken = new Map<string, { fingerprint: string; result: CreateFleetResult }>();
   return {
     CreateFleet: action(fleetRequestSchema, (request, caller) => {
       // These come before the token is looked up, so a repeat can be rejected although the first call launched.
       checkSize(request);
-      const options = fleetOptions(request, parts);
+      const options = fleetOptions(request, services);
       for (const template of new Set(options.map(({ template }) => template))) {
         checkTagCount(launchTags('instance', request, template));
       }
-      caller.authorize(fleetAccess(request, options, parts));
+      caller.authorize(fleetAccess(request, options, services));
 
-      const token = request.ClientToken ?? parts.world.newUuid();
+      const token = request.ClientToken ?? services.context.newUuid();
       const fingerprint = JSON.stringify(request);
       const earlier = byToken.get(token);
       if (earlier && earlier.fingerprint !== fingerprint) {
         throw new AwsError('IdempotentParameterMismatch', 'The client token was used before, with other parameters.');
       }
       const result =
-        earlier?.result ?? runFleet({ id: `fleet-${parts.world.newUuid()}`, request, caller }, options, parts);
+        earlier?.result ?? runFleet({ id: `fleet-${services.context.newUuid()}`, request, caller }, options, services);
       byToken.set(token, { fingerprint, result });
       return result;
     }),
@@ -44,12 +44,12 @@ export function fleetActions(parts: FleetParts): Actions {
 }
 
 /** Takes what it can from each option in turn, and reports every one that it had to pass over. */
-function runFleet(fleet: Fleet, options: readonly FleetOption[], parts: FleetParts): CreateFleetResult {
+function runFleet(fleet: FleetCall, options: readonly FleetOption[], services: FleetServices): CreateFleetResult {
   const Instances: CreateFleetInstance[] = [];
   const Errors: CreateFleetError[] = [];
   let wanted = fleet.request.TargetCapacitySpecification.TotalTargetCapacity;
-  for (const option of rankOptions(options, strategyOf(fleet.request), parts.world)) {
-    const { ids, error } = launchFrom(option, wanted, fleet, parts);
+  for (const option of rankOptions(options, strategyOf(fleet.request), services.context)) {
+    const { ids, error } = launchFrom(option, wanted, fleet, services);
     if (ids.length > 0) {
       Instances.push({ ...describeOption(option), InstanceIds: ids, InstanceType: option.type.name as _InstanceType });
     }
@@ -63,26 +63,30 @@ function runFleet(fleet: Fleet, options: readonly FleetOption[], parts: FleetPar
 function launchFrom(
   option: FleetOption,
   count: number,
-  fleet: Fleet,
-  parts: FleetParts,
+  fleet: FleetCall,
+  services: FleetServices,
 ): { ids: string[]; error?: AwsError } {
   const ids: string[] = [];
   const { image } = option;
   if (!image) return { ids, error: new AwsError('InvalidAMIID.NotFound', 'The image id does not exist') };
   const fault =
-    fleet.caller.denial(launchAccess(fleet.request, option, image, parts)) ?? misconfiguration(option, image, parts);
+    fleet.caller.denial(launchAccess(fleet.request, option, image, services)) ??
+    misconfiguration(option, image, services);
   if (fault) return { ids, error: fault };
   while (ids.length < count) {
-    const error = shortage(option, parts);
+    const error = capacityError(option, services);
     if (error) return { ids, error };
-    if (!parts.throttle.takeInstances('Launched', 1)) return { ids, error: throttled('ec2') };
-    ids.push(launch(option, image, fleet, parts));
+    if (!services.throttle.takeInstances('Launched', 1)) return { ids, error: throttled('ec2') };
+    ids.push(launch(option, image, fleet, services));
   }
   return { ids };
 }
 
 /** Why one more instance cannot be had from an option just now. */
-function shortage(option: FleetOption, { world: { conditions }, market, instances }: FleetParts): AwsError | undefined {
+function capacityError(
+  option: FleetOption,
+  { context: { conditions }, capacityPools, instances }: FleetServices,
+): AwsError | undefined {
   const { type, capacityType, zone, subnet } = option;
   if (capacityType === 'spot' && conditions.spotRoleMissing) {
     const message = 'The credentials do not have permission to create the service-linked role for EC2 Spot Instances.';
@@ -90,7 +94,7 @@ function shortage(option: FleetOption, { world: { conditions }, market, instance
   }
   if (!type.zones.includes(zone)) return new AwsError('Unsupported', `${type.name} is not supported in ${zone}.`);
   const quota = conditions.vcpuQuotas[capacityType];
-  const counted = (each: Instance): number => (each.capacityType === capacityType ? each.type.cpu : 0);
+  const counted = (each: Ec2Instance): number => (each.capacityType === capacityType ? each.type.cpu : 0);
   if (Number.isFinite(quota) && sumBy(instances.live(), counted) + type.cpu > quota) {
     const code = capacityType === 'spot' ? 'MaxSpotInstanceCountExceeded' : 'VcpuLimitExceeded';
     return new AwsError(code, `You have requested more vCPU capacity than your current vCPU limit of ${quota} allows.`);
@@ -101,11 +105,11 @@ function shortage(option: FleetOption, { world: { conditions }, market, instance
       `There are not enough free addresses in subnet '${subnet.id}'.`,
     );
   }
-  if (market.hasCapacity(option)) return undefined;
+  if (capacityPools.hasCapacity(option)) return undefined;
   return new AwsError('InsufficientInstanceCapacity', `There is not enough ${type.name} capacity in ${zone}.`);
 }
 
-function launch(option: FleetOption, image: Image, { id, request }: Fleet, { instances }: FleetParts): string {
+function launch(option: FleetOption, image: Image, { id, request }: FleetCall, { instances }: FleetServices): string {
   const { type, capacityType, template, subnet } = option;
   const awsTags = {
     'aws:ec2:fleet-id': id,

@@ -3,18 +3,18 @@ import { z } from 'zod';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { timestamp } from '../../../lib/model/values/duration.ts';
 import { type Actions, action } from '../core/action.ts';
-import { ACCOUNT_ID, stableId, type World } from '../core/context.ts';
+import { ACCOUNT_ID, type AccountContext, stableId } from '../core/context.ts';
 import { pageFields, paginate } from '../core/paging.ts';
 import type { Parameters } from '../ssm/parameters.ts';
 import { applyFilters, filtersSchema, refusePagedIds, selectByKey } from './filters.ts';
-import { type Architecture, imagesOf, nthRelease, type PublicImage, type Release } from './releases.ts';
+import { type Ec2Architecture, type ImageRelease, imagesOf, nthRelease, type PublicImage } from './releases.ts';
 import { describeTags } from './tags.ts';
 
 export interface Image {
   id: string;
   name: string;
   family: PublicImage['family'] | 'Custom';
-  architecture: Architecture;
+  architecture: Ec2Architecture;
   variant: PublicImage['variant'];
   /** Of its kubelet. Unknown for an image that AWS did not publish. */
   kubernetesVersion?: string;
@@ -35,20 +35,20 @@ const requestSchema = z.strictObject({
 /** Machine images. Two releases of AL2023 and Bottlerocket exist from the start. */
 export class Images {
   /** Oldest first. */
-  readonly releases: Release[] = [];
-  readonly #world: World;
+  readonly releases: ImageRelease[] = [];
+  readonly #context: AccountContext;
   readonly #parameters: Parameters;
   readonly #byId = new Map<string, Image>();
 
-  constructor(world: World, parameters: Parameters) {
-    this.#world = world;
+  constructor(context: AccountContext, parameters: Parameters) {
+    this.#context = context;
     this.#parameters = parameters;
     this.publishRelease();
     this.publishRelease();
   }
 
   /** Publishes newer AL2023 and Bottlerocket images, and points the `recommended` and `latest` parameters at them. */
-  publishRelease(): Release {
+  publishRelease(): ImageRelease {
     const release = nthRelease(this.releases.length);
     this.releases.push(release);
     for (const { parameters, ...image } of imagesOf(release)) {
@@ -59,9 +59,9 @@ export class Images {
   }
 
   /** Adds an image that is not AWS's. `owner` is an account id, by default this account's. */
-  add(options: { name: string; architecture: Architecture; owner?: string; tags?: Labels }): Image {
+  add(options: { name: string; architecture: Ec2Architecture; owner?: string; tags?: Labels }): Image {
     const { name, architecture, owner = ACCOUNT_ID, tags = {} } = options;
-    const createdAt = timestamp(this.#world.clock.now());
+    const createdAt = timestamp(this.#context.clock.now());
     return this.#register({
       name,
       architecture,
@@ -89,7 +89,7 @@ export class Images {
         const named = selectByKey(this.all(), input.ImageIds, ({ id }) => id, 'InvalidAMIID.NotFound');
         const owned = named.filter((image) => input.Owners?.some((owner) => isOwnedBy(image, owner)) ?? true);
         const matching = applyFilters(owned, input.Filters, FILTERS, ({ tags }) => tags);
-        const { page, NextToken } = paginate(this.#world, matching, input);
+        const { page, NextToken } = paginate(this.#context, matching, input);
         return { Images: page.map(describeImage), NextToken };
       }),
     };

@@ -1,13 +1,13 @@
 import type { _InstanceType, Instance as InstanceDescription } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import { type Access, type Actions, action } from '../core/action.ts';
-import { ACCOUNT_ID, type World } from '../core/context.ts';
+import { ACCOUNT_ID, type AccountContext } from '../core/context.ts';
 import { AwsError, throttled } from '../core/errors.ts';
 import { pageFields, paginate } from '../core/paging.ts';
 import type { RequestContext } from '../core/policy-condition.ts';
 import { profileArn } from '../iam/roles.ts';
 import { applyFilters, filtersSchema, refusePagedIds, selectByKey } from './filters.ts';
-import type { Instance, InstanceState, Instances } from './instances.ts';
+import type { Ec2Instance, InstanceState, InstanceStore } from './instances.ts';
 import { VPC_ID } from './network.ts';
 import { checkTagCount, describeTags, requestTagKeys, resourceTagKeys, tagKeySchema, tagsSchema } from './tags.ts';
 import type { Throttle } from './throttle.ts';
@@ -21,7 +21,7 @@ const STATE_CODES: Record<InstanceState, number> = {
   stopped: 80,
 };
 
-const FILTERS: Record<string, (instance: Instance) => string | undefined> = {
+const FILTERS: Record<string, (instance: Ec2Instance) => string | undefined> = {
   'instance-id': ({ id }) => id,
   'instance-state-name': ({ state }) => state,
   'instance-type': ({ type }) => type.name,
@@ -42,16 +42,16 @@ const deleteTagsRequest = z.strictObject({
 });
 
 /** The calls that read, terminate and tag instances. Each acts on all the ids that it names, or on none. */
-export function instanceActions(world: World, instances: Instances, throttle: Throttle): Actions {
-  const lookUp = (ids: readonly string[] | undefined): readonly Instance[] => {
+export function instanceActions(context: AccountContext, instances: InstanceStore, throttle: Throttle): Actions {
+  const lookUp = (ids: readonly string[] | undefined): readonly Ec2Instance[] => {
     const malformed = ids?.find((id) => !/^i-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id));
     if (malformed !== undefined) throw new AwsError('InvalidInstanceID.Malformed', `Invalid id: "${malformed}"`);
     return selectByKey(instances.visible(), ids, ({ id }) => id, 'InvalidInstanceID.NotFound');
   };
-  const accessTo = (targets: readonly Instance[], context?: RequestContext): Access[] =>
+  const accessTo = (targets: readonly Ec2Instance[], requestContext?: RequestContext): Access[] =>
     targets.map(({ id, tags }) => ({
-      resource: world.arn('ec2', `instance/${id}`),
-      context: { ...resourceTagKeys(tags), ...context },
+      resource: context.arn('ec2', `instance/${id}`),
+      requestContext: { ...resourceTagKeys(tags), ...requestContext },
     }));
 
   return {
@@ -59,7 +59,7 @@ export function instanceActions(world: World, instances: Instances, throttle: Th
       caller.authorize();
       refusePagedIds(input.InstanceIds, input.MaxResults);
       const matching = applyFilters(lookUp(input.InstanceIds), input.Filters, FILTERS, ({ tags }) => tags);
-      const { page, NextToken } = paginate(world, matching, input, ({ serial }) => serial);
+      const { page, NextToken } = paginate(context, matching, input, ({ serial }) => serial);
       const Reservations = page.map((instance) => ({
         ReservationId: instance.id.replace('i-', 'r-'),
         OwnerId: ACCOUNT_ID,
@@ -102,15 +102,15 @@ export function instanceActions(world: World, instances: Instances, throttle: Th
   };
 }
 
-function lifecycleOf({ capacityType }: Instance): 'spot' | undefined {
+function lifecycleOf({ capacityType }: Ec2Instance): 'spot' | undefined {
   return capacityType === 'spot' ? 'spot' : undefined;
 }
 
-function describeState({ state }: Instance): InstanceDescription['State'] {
+function describeState({ state }: Ec2Instance): InstanceDescription['State'] {
   return { Name: state, Code: STATE_CODES[state] };
 }
 
-function describeInstance(instance: Instance): InstanceDescription {
+function describeInstance(instance: Ec2Instance): InstanceDescription {
   const description: InstanceDescription = {
     InstanceId: instance.id,
     InstanceType: instance.type.name as _InstanceType,

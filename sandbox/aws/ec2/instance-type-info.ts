@@ -1,7 +1,7 @@
 import type { _InstanceType, InstanceTypeHypervisor, InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import { instanceLabel } from '../../../lib/model/catalog/hardware.ts';
-import type { Architecture } from './releases.ts';
+import type { Ec2Architecture } from './releases.ts';
 
 /** EC2's spellings of names that labels hold in lower case. */
 const SPELLINGS: Record<string, string> = { aws: 'AWS', amd: 'AMD', nvidia: 'NVIDIA' };
@@ -10,15 +10,15 @@ export function isMetal({ name }: InstanceType): boolean {
   return name.includes('.metal');
 }
 
-export function architectureOf({ arch }: InstanceType): Architecture {
+export function architectureOf({ arch }: InstanceType): Ec2Architecture {
   return arch === 'arm64' ? 'arm64' : 'x86_64';
 }
 
 /** A catalog entry as DescribeInstanceTypes gives it: the facts from which its labels were once derived. */
 export function describeInstanceType(type: InstanceType): InstanceTypeInfo {
   const MaximumNetworkInterfaces = type.networkInterfaces;
-  const ebsMbps = figure(type, 'ebs-bandwidth');
-  const nvmeGB = figure(type, 'local-nvme');
+  const ebsMbps = numericLabel(type, 'ebs-bandwidth');
+  const nvmeGB = numericLabel(type, 'local-nvme');
   return {
     InstanceType: type.name as _InstanceType,
     BareMetal: isMetal(type),
@@ -30,8 +30,8 @@ export function describeInstanceType(type: InstanceType): InstanceTypeInfo {
     MemoryInfo: { SizeInMiB: type.memoryMiB },
     ProcessorInfo: {
       SupportedArchitectures: [architectureOf(type)],
-      Manufacturer: properName(type, 'cpu-manufacturer'),
-      SustainedClockSpeedInGhz: figure(type, 'cpu-sustained-clock-speed-mhz', 1000),
+      Manufacturer: displayName(type, 'cpu-manufacturer'),
+      SustainedClockSpeedInGhz: numericLabel(type, 'cpu-sustained-clock-speed-mhz', 1000),
     },
     NetworkInfo: {
       MaximumNetworkInterfaces,
@@ -43,7 +43,7 @@ export function describeInstanceType(type: InstanceType): InstanceTypeInfo {
         {
           NetworkCardIndex: 0,
           MaximumNetworkInterfaces,
-          BaselineBandwidthInGbps: figure(type, 'network-bandwidth', 1000),
+          BaselineBandwidthInGbps: numericLabel(type, 'network-bandwidth', 1000),
         },
       ],
     },
@@ -66,29 +66,31 @@ const GPU_MAKERS: Record<string, string> = {
 
 function gpuInfo(type: InstanceType): InstanceTypeInfo['GpuInfo'] {
   const [resource = '', count] = Object.entries(type.accelerators).find(([name]) => name in GPU_MAKERS) ?? [];
-  const Manufacturer = GPU_MAKERS[resource] ?? properName(type, 'gpu-manufacturer');
+  const Manufacturer = GPU_MAKERS[resource] ?? displayName(type, 'gpu-manufacturer');
   if (!Manufacturer) return undefined;
-  const MemoryInfo = { SizeInMiB: figure(type, 'gpu-memory') };
+  const MemoryInfo = { SizeInMiB: numericLabel(type, 'gpu-memory') };
   // A type with a fraction of a GPU counts none.
-  return { Gpus: [{ Name: properName(type, 'gpu-name'), Manufacturer, Count: count ?? 0, MemoryInfo }] };
+  return { Gpus: [{ Name: displayName(type, 'gpu-name'), Manufacturer, Count: count ?? 0, MemoryInfo }] };
 }
 
 function neuronInfo(type: InstanceType): InstanceTypeInfo['NeuronInfo'] {
   const { 'aws.amazon.com/neuron': Count, 'aws.amazon.com/neuroncore': cores = 0 } = type.accelerators;
   if (!Count) return undefined;
-  return { NeuronDevices: [{ Name: properName(type, 'accelerator-name'), Count, CoreInfo: { Count: cores / Count } }] };
+  return {
+    NeuronDevices: [{ Name: displayName(type, 'accelerator-name'), Count, CoreInfo: { Count: cores / Count } }],
+  };
 }
 
 function label(type: InstanceType, name: string): string | undefined {
   return type.labels[instanceLabel(name)];
 }
 
-function figure(type: InstanceType, name: string, divisor = 1): number | undefined {
+function numericLabel(type: InstanceType, name: string, divisor = 1): number | undefined {
   const value = label(type, name);
   return value ? Number(value) / divisor : undefined;
 }
 
-function properName(type: InstanceType, name: string): string | undefined {
+function displayName(type: InstanceType, name: string): string | undefined {
   const words = label(type, name)?.split('-');
   return words?.map((word) => SPELLINGS[word] ?? word.charAt(0).toUpperCase() + word.slice(1)).join(' ');
 }

@@ -2,32 +2,32 @@ import { EventEmitter } from 'node:events';
 import type { CapacityType, InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { HOUR } from '../../../lib/model/values/duration.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { priceOf } from './capacity-pools.ts';
 import type { Image } from './images.ts';
-import type { Volume } from './launch-template-data.ts';
+import type { BlockDeviceMapping } from './launch-template-data.ts';
 import type { Network, Subnet } from './network.ts';
 
 /** How long a terminated instance is still described. */
-const LINGER_MS = HOUR;
+const TERMINATED_VISIBLE_MS = HOUR;
 
 export type InstanceState = 'pending' | 'running' | 'stopping' | 'stopped' | 'shutting-down' | 'terminated';
 
-interface Launch {
+interface InstanceSpec {
   type: InstanceType;
   capacityType: CapacityType;
   image: Image;
   tags: Labels;
   /** Decoded. */
   userData: string;
-  volumes: readonly Volume[];
+  volumes: readonly BlockDeviceMapping[];
   securityGroupIds: readonly string[];
   instanceProfile?: string;
   /** Of the fleet that launched it. An instance that no fleet launched has none. */
   clientToken?: string;
 }
 
-export interface Instance extends Launch {
+export interface Ec2Instance extends InstanceSpec {
   id: string;
   serial: number;
   state: InstanceState;
@@ -45,53 +45,53 @@ export interface Instance extends Launch {
 
 interface InstanceEvents {
   /** A fleet has launched it. */
-  launched: [Instance];
+  launched: [Ec2Instance];
   /** It has begun to stop or to shut down. Fires once. */
-  stopped: [Instance];
+  stopped: [Ec2Instance];
   /** It has entered a state, the first one included. */
-  changed: [Instance];
+  changed: [Ec2Instance];
 }
 
 /** The truth about every instance that the account has ever had, whatever the API shows of it. */
-export class Instances extends EventEmitter<InstanceEvents> {
-  readonly #world: World;
+export class InstanceStore extends EventEmitter<InstanceEvents> {
+  readonly #context: AccountContext;
   readonly #network: Network;
-  readonly #byId = new Map<string, Instance>();
+  readonly #byId = new Map<string, Ec2Instance>();
 
-  constructor(world: World, network: Network) {
+  constructor(context: AccountContext, network: Network) {
     super();
-    this.#world = world;
+    this.#context = context;
     this.#network = network;
   }
 
-  all(): Instance[] {
+  all(): Ec2Instance[] {
     return [...this.#byId.values()];
   }
 
   /** Those that are pending or running. */
-  live(): Instance[] {
+  live(): Ec2Instance[] {
     return this.all().filter(isLive);
   }
 
   /** Those that the API knows of now. */
-  visible(): Instance[] {
-    const now = this.#world.clock.now();
+  visible(): Ec2Instance[] {
+    const now = this.#context.clock.now();
     return this.all().filter(({ visibleFrom, visibleUntil }) => visibleFrom <= now && now < visibleUntil);
   }
 
-  get(id: string): Instance {
+  get(id: string): Ec2Instance {
     const instance = this.#byId.get(id);
     if (!instance) throw new Error(`The account has never had an instance ${id}`);
     return instance;
   }
 
-  start(launch: Launch, subnet: Subnet): Instance {
-    const { clock, conditions, random, region } = this.#world;
+  start(launch: InstanceSpec, subnet: Subnet): Ec2Instance {
+    const { clock, conditions, random, region } = this.#context;
     const privateIp = this.#network.takeAddress(subnet);
     const domain = region === 'us-east-1' ? 'ec2.internal' : `${region}.compute.internal`;
-    const instance: Instance = {
+    const instance: Ec2Instance = {
       ...launch,
-      id: this.#world.newId('i'),
+      id: this.#context.newId('i'),
       serial: this.#byId.size,
       state: 'pending',
       zone: subnet.zone,
@@ -105,7 +105,7 @@ export class Instances extends EventEmitter<InstanceEvents> {
       visibleUntil: Number.POSITIVE_INFINITY,
     };
     this.#byId.set(instance.id, instance);
-    this.#pass(instance, 'pending', conditions.startMs, 'running');
+    this.#transition(instance, 'pending', conditions.startMs, 'running');
     return instance;
   }
 
@@ -113,29 +113,29 @@ export class Instances extends EventEmitter<InstanceEvents> {
     const instance = this.get(id);
     if (instance.state === 'shutting-down' || instance.state === 'terminated') return;
     const wasLive = isLive(instance);
-    this.#pass(instance, 'shutting-down', this.#world.conditions.shutdownMs, 'terminated');
+    this.#transition(instance, 'shutting-down', this.#context.conditions.shutdownMs, 'terminated');
     if (wasLive) this.emit('stopped', instance);
   }
 
   stop(id: string): void {
     const instance = this.get(id);
     if (!isLive(instance)) return;
-    this.#pass(instance, 'stopping', this.#world.conditions.shutdownMs, 'stopped');
+    this.#transition(instance, 'stopping', this.#context.conditions.shutdownMs, 'stopped');
     this.emit('stopped', instance);
   }
 
   /** Enters `passing` now and `settled` later, unless something else has happened to the instance by then. */
-  #pass(instance: Instance, passing: InstanceState, durationMs: number, settled: InstanceState): void {
-    this.#enter(instance, passing);
-    this.#world.after(durationMs, () => {
-      if (instance.state === passing) this.#enter(instance, settled);
+  #transition(instance: Ec2Instance, interim: InstanceState, durationMs: number, final: InstanceState): void {
+    this.#setState(instance, interim);
+    this.#context.after(durationMs, () => {
+      if (instance.state === interim) this.#setState(instance, final);
     });
   }
 
-  #enter(instance: Instance, state: InstanceState): void {
+  #setState(instance: Ec2Instance, state: InstanceState): void {
     instance.state = state;
     if (state === 'terminated') {
-      instance.visibleUntil = this.#world.clock.now() + LINGER_MS;
+      instance.visibleUntil = this.#context.clock.now() + TERMINATED_VISIBLE_MS;
       const subnet = this.#network.subnets.find(({ id }) => id === instance.subnetId);
       if (subnet) subnet.freeAddresses++;
     }
@@ -143,6 +143,6 @@ export class Instances extends EventEmitter<InstanceEvents> {
   }
 }
 
-function isLive({ state }: Instance): boolean {
+function isLive({ state }: Ec2Instance): boolean {
   return state === 'pending' || state === 'running';
 }

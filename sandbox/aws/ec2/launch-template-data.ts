@@ -6,7 +6,7 @@ const MAX_USER_DATA_BYTES = 16 * 1024;
 
 const switchSchema = z.enum(['enabled', 'disabled']).optional();
 
-const volumeSchema = z.strictObject({
+const blockDeviceMappingSchema = z.strictObject({
   DeviceName: z.string().min(1),
   Ebs: z
     .strictObject({
@@ -23,7 +23,7 @@ const volumeSchema = z.strictObject({
     .partial()
     .optional(),
 });
-export type Volume = z.output<typeof volumeSchema>;
+export type BlockDeviceMapping = z.output<typeof blockDeviceMappingSchema>;
 
 const networkInterfaceSchema = z.strictObject({
   DeviceIndex: z.literal(0),
@@ -43,7 +43,7 @@ export const launchTemplateDataSchema = z.strictObject({
   IamInstanceProfile: z.union([z.strictObject({ Name: z.string() }), z.strictObject({ Arn: z.string() })]).optional(),
   SecurityGroupIds: z.array(z.string()).optional(),
   NetworkInterfaces: z.array(networkInterfaceSchema).max(1).optional(),
-  BlockDeviceMappings: z.array(volumeSchema).default([]),
+  BlockDeviceMappings: z.array(blockDeviceMappingSchema).default([]),
   Monitoring: z.strictObject({ Enabled: z.boolean() }).optional(),
   MetadataOptions: z
     .strictObject({

@@ -2,19 +2,19 @@ import type { LaunchTemplate as LaunchTemplateDescription } from '@aws-sdk/clien
 import { z } from 'zod';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { type Access, type Actions, action } from '../core/action.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { AwsError } from '../core/errors.ts';
 import { pageFields, paginate } from '../core/paging.ts';
 import { applyFilters, filtersSchema, selectByKey } from './filters.ts';
 import { decodeUserData, type LaunchTemplateData, launchTemplateDataSchema } from './launch-template-data.ts';
-import { checkTagCount, creation, describeTags, resourceTagKeys, tagSpecificationsSchema } from './tags.ts';
+import { accessToCreate, checkTagCount, describeTags, resourceTagKeys, tagSpecificationsSchema } from './tags.ts';
 
 const MAX_TEMPLATES = 5000;
 const NAME_NOT_FOUND = 'InvalidLaunchTemplateName.NotFoundException';
 const ID_NOT_FOUND = 'InvalidLaunchTemplateId.NotFound';
 
 /** A launch template. It only ever has one version. */
-export interface LaunchTemplate {
+export interface LaunchTemplateRecord {
   id: string;
   name: string;
   serial: number;
@@ -45,16 +45,16 @@ const describeRequest = z.strictObject({
   ...pageFields(1, 200),
 });
 
-export class LaunchTemplates {
-  readonly #world: World;
-  readonly #byName = new Map<string, LaunchTemplate>();
+export class LaunchTemplateStore {
+  readonly #context: AccountContext;
+  readonly #byName = new Map<string, LaunchTemplateRecord>();
   #createdCount = 0;
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: AccountContext) {
+    this.#context = context;
   }
 
-  all(): LaunchTemplate[] {
+  all(): LaunchTemplateRecord[] {
     return [...this.#byName.values()];
   }
 
@@ -62,7 +62,7 @@ export class LaunchTemplates {
     this.#byName.delete(name);
   }
 
-  find({ LaunchTemplateId: id, LaunchTemplateName: name }: z.output<typeof referenceSchema>): LaunchTemplate {
+  find({ LaunchTemplateId: id, LaunchTemplateName: name }: z.output<typeof referenceSchema>): LaunchTemplateRecord {
     if ((id === undefined) === (name === undefined)) {
       throw new AwsError('InvalidParameterCombination', 'Give either a launch template id or a name.');
     }
@@ -74,15 +74,15 @@ export class LaunchTemplates {
     );
   }
 
-  accessTo({ id, tags }: LaunchTemplate): Access {
-    return { resource: this.#world.arn('ec2', `launch-template/${id}`), context: resourceTagKeys(tags) };
+  accessTo({ id, tags }: LaunchTemplateRecord): Access {
+    return { resource: this.#context.arn('ec2', `launch-template/${id}`), requestContext: resourceTagKeys(tags) };
   }
 
   actions(): Actions {
     return {
       CreateLaunchTemplate: action(createRequest, (input, caller) => {
         const tags = input.TagSpecifications['launch-template'] ?? {};
-        caller.authorize(creation('CreateLaunchTemplate', this.#world.arn('ec2', 'launch-template/*'), tags));
+        caller.authorize(accessToCreate('CreateLaunchTemplate', this.#context.arn('ec2', 'launch-template/*'), tags));
         return {
           LaunchTemplate: describeTemplate(this.#create(input.LaunchTemplateName, input.LaunchTemplateData, tags)),
         };
@@ -99,7 +99,7 @@ export class LaunchTemplates {
           ({ tags }) => tags,
         );
         const { page, NextToken } = paginate(
-          this.#world,
+          this.#context,
           matching,
           { MaxResults: 200, ...input },
           ({ serial }) => serial,
@@ -117,7 +117,7 @@ export class LaunchTemplates {
   }
 
   /** As in EC2, what the data refers to is not checked until something is launched from it. */
-  #create(name: string, data: LaunchTemplateData, tags: Labels): LaunchTemplate {
+  #create(name: string, data: LaunchTemplateData, tags: Labels): LaunchTemplateRecord {
     const userData = decodeUserData(data.UserData);
     checkTagCount(tags);
     if (this.#byName.has(name)) {
@@ -126,12 +126,12 @@ export class LaunchTemplates {
     if (this.#byName.size >= MAX_TEMPLATES) {
       throw new AwsError('LaunchTemplateLimitExceeded', `A region holds at most ${MAX_TEMPLATES} launch templates.`);
     }
-    const id = this.#world.newId('lt');
+    const id = this.#context.newId('lt');
     const template = {
       id,
       name,
       serial: this.#createdCount++,
-      createdAt: this.#world.clock.now(),
+      createdAt: this.#context.clock.now(),
       data,
       userData,
       tags,
@@ -141,7 +141,7 @@ export class LaunchTemplates {
   }
 }
 
-function describeTemplate({ id, name, createdAt, tags }: LaunchTemplate): LaunchTemplateDescription {
+function describeTemplate({ id, name, createdAt, tags }: LaunchTemplateRecord): LaunchTemplateDescription {
   return {
     LaunchTemplateId: id,
     LaunchTemplateName: name,

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Catalog } from '../../../lib/model/catalog/catalog.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { type Actions, action } from '../core/action.ts';
-import { ACCOUNT_ID, CLUSTER_NAME, stableId, type World } from '../core/context.ts';
+import { ACCOUNT_ID, type AccountContext, CLUSTER_NAME, stableId } from '../core/context.ts';
 import { pageFields, paginate } from '../core/paging.ts';
 import { applyFilters, filtersSchema, refusePagedIds, selectByKey } from './filters.ts';
 import { describeTags } from './tags.ts';
@@ -38,11 +38,11 @@ export class Network {
   readonly subnets: Subnet[] = [];
   readonly securityGroups: SecurityGroup[] = [];
   readonly zoneIds: ReadonlyMap<string, string>;
-  readonly #world: World;
+  readonly #context: AccountContext;
   #addressCount = 0;
 
-  constructor(world: World, { region, zones, zoneIds }: Catalog) {
-    this.#world = world;
+  constructor(context: AccountContext, { region, zones, zoneIds }: Catalog) {
+    this.#context = context;
     const regionCode = region.replace(/-(\w)[a-z]*-/, '$1');
     this.zoneIds = new Map(zones.map((zone, index) => [zone, zoneIds?.[zone] ?? `${regionCode}-az${index + 1}`]));
     for (const zone of zones) this.addSubnet({ zone });
@@ -76,7 +76,7 @@ export class Network {
     return {
       DescribeAvailabilityZones: action(z.strictObject({ Filters: filtersSchema, ZoneNames: ids }), (input, caller) => {
         caller.authorize();
-        const RegionName = this.#world.region;
+        const RegionName = this.#context.region;
         const named = selectByKey([...this.zoneIds], input.ZoneNames, ([name]) => name, 'InvalidParameterValue');
         const zones = named.map(([ZoneName, ZoneId]) => ({ ZoneName, ZoneId, RegionName, ...ORDINARY_ZONE }));
         const AvailabilityZones = applyFilters(zones, input.Filters, {
@@ -95,7 +95,7 @@ export class Network {
         refusePagedIds(input.SubnetIds, input.MaxResults);
         const named = selectByKey(this.subnets, input.SubnetIds, ({ id }) => id, 'InvalidSubnetID.NotFound');
         const matching = applyFilters(named, input.Filters, SUBNET_FILTERS, ({ tags }) => tags);
-        const { page, NextToken } = paginate(this.#world, matching, input);
+        const { page, NextToken } = paginate(this.#context, matching, input);
         return { Subnets: page.map(describeSubnet), NextToken };
       }),
 
@@ -104,7 +104,7 @@ export class Network {
         refusePagedIds(input.GroupIds, input.MaxResults);
         const named = selectByKey(this.securityGroups, input.GroupIds, ({ id }) => id, 'InvalidGroup.NotFound');
         const matching = applyFilters(named, input.Filters, GROUP_FILTERS, ({ tags }) => tags);
-        const { page, NextToken } = paginate(this.#world, matching, input);
+        const { page, NextToken } = paginate(this.#context, matching, input);
         const SecurityGroups = page.map(({ id, name, tags }) => ({
           GroupId: id,
           GroupName: name,

@@ -2,10 +2,10 @@ import { timestamp } from '../../../lib/model/values/duration.ts';
 
 const KUBERNETES_VERSIONS = ['1.30', '1.31', '1.32', '1.33', '1.34', '1.35'];
 
-export type Architecture = 'x86_64' | 'arm64';
+export type Ec2Architecture = 'x86_64' | 'arm64';
 type Variant = 'standard' | 'nvidia' | 'neuron';
 
-const BUILDS: [Architecture, Variant][] = [
+const BUILDS: [Ec2Architecture, Variant][] = [
   ['x86_64', 'standard'],
   ['x86_64', 'nvidia'],
   ['x86_64', 'neuron'],
@@ -14,7 +14,7 @@ const BUILDS: [Architecture, Variant][] = [
 ];
 
 /** The versions of one month's images, as an alias pins them. */
-export interface Release {
+export interface ImageRelease {
   al2023: string;
   bottlerocket: string;
   createdAt: string;
@@ -23,7 +23,7 @@ export interface Release {
 export interface PublicImage {
   name: string;
   family: 'AL2023' | 'Bottlerocket';
-  architecture: Architecture;
+  architecture: Ec2Architecture;
   variant: Variant;
   kubernetesVersion: string;
   ownerId: string;
@@ -32,12 +32,12 @@ export interface PublicImage {
 }
 
 /** Releases come monthly; number 0 is that of November 2026. */
-export function nthRelease(index: number): Release {
+export function nthRelease(index: number): ImageRelease {
   const createdAt = timestamp(Date.UTC(2026, 10 + index));
   return { al2023: `v${createdAt.slice(0, 10).replaceAll('-', '')}`, bottlerocket: `v1.${50 + index}.0`, createdAt };
 }
 
-export function imagesOf(release: Release): PublicImage[] {
+export function imagesOf(release: ImageRelease): PublicImage[] {
   return KUBERNETES_VERSIONS.flatMap((kubernetesVersion) => {
     const builds = BUILDS.map(([architecture, variant]) => ({ architecture, variant, kubernetesVersion }));
     return [

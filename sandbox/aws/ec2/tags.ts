@@ -54,25 +54,28 @@ export function describeTags(tags: Labels): Tag[] | undefined {
 
 /** The condition keys of tags that a request sets. */
 export function requestTagKeys(tags: Labels = {}): RequestContext {
-  const context: Record<string, string | string[]> = { 'aws:TagKeys': Object.keys(tags) };
-  for (const [key, value] of Object.entries(tags)) context[`aws:RequestTag/${key}`] = value;
-  return context;
+  const requestContext: Record<string, string | string[]> = { 'aws:TagKeys': Object.keys(tags) };
+  for (const [key, value] of Object.entries(tags)) requestContext[`aws:RequestTag/${key}`] = value;
+  return requestContext;
 }
 
 /** The condition keys of tags that a resource has. */
 export function resourceTagKeys(tags: Labels): RequestContext {
-  const context: Record<string, string> = {};
+  const requestContext: Record<string, string> = {};
   for (const [key, value] of Object.entries(tags)) {
-    context[`aws:ResourceTag/${key}`] = value;
-    context[`ec2:ResourceTag/${key}`] = value;
+    requestContext[`aws:ResourceTag/${key}`] = value;
+    requestContext[`ec2:ResourceTag/${key}`] = value;
   }
-  return context;
+  return requestContext;
 }
 
 /** What it takes to create a resource: the operation itself and, if the resource is born with tags, CreateTags. */
-export function creation(operation: string, resource: string, tags: Labels = {}): Access[] {
-  const context = requestTagKeys(tags);
-  const create = { action: `ec2:${operation}`, resource, context };
+export function accessToCreate(operation: string, resource: string, tags: Labels = {}): Access[] {
+  const requestContext = requestTagKeys(tags);
+  const create = { action: `ec2:${operation}`, resource, requestContext };
   if (Object.keys(tags).length === 0) return [create];
-  return [create, { action: 'ec2:CreateTags', resource, context: { ...context, 'ec2:CreateAction': operation } }];
+  return [
+    create,
+    { action: 'ec2:CreateTags', resource, requestContext: { ...requestContext, 'ec2:CreateAction': operation } },
+  ];
 }

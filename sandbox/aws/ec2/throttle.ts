@@ -1,13 +1,13 @@
 import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { throttled } from '../core/errors.ts';
 
-type Limit = readonly [burst: number, refillPerSecond: number];
+type RateLimit = readonly [burst: number, refillPerSecond: number];
 
-const MUTATING: Limit = [50, 5];
-const DESCRIBING: Limit = [100, 20];
-const LIMITS: Record<string, Limit> = {
+const MUTATING: RateLimit = [50, 5];
+const DESCRIBING: RateLimit = [100, 20];
+const LIMITS: Record<string, RateLimit> = {
   CreateTags: [100, 10],
   DeleteTags: [100, 10],
   TerminateInstances: [100, 5],
@@ -18,17 +18,17 @@ const LIMITS: Record<string, Limit> = {
 
 /** EC2's token buckets: one for each action, and one each for the instances that are launched and terminated. */
 export class Throttle {
-  readonly #world: World;
+  readonly #context: AccountContext;
   readonly #buckets = new Map<string, { tokens: number; countedAt: number }>();
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: AccountContext) {
+    this.#context = context;
   }
 
   /** Throws if the call's bucket is empty. */
   admit(action: string, input: object): void {
-    const isNarrowed = ['Filters', 'InstanceIds', 'MaxResults', 'NextToken'].some((name) => name in input);
-    const bucket = action === 'DescribeInstances' && !isNarrowed ? 'UnfilteredDescribeInstances' : action;
+    const isFiltered = ['Filters', 'InstanceIds', 'MaxResults', 'NextToken'].some((name) => name in input);
+    const bucket = action === 'DescribeInstances' && !isFiltered ? 'UnfilteredDescribeInstances' : action;
     if (!this.#take(bucket, 1)) throw throttled('ec2');
   }
 
@@ -37,9 +37,9 @@ export class Throttle {
   }
 
   #take(name: string, count: number): boolean {
-    if (!this.#world.conditions.throttling) return true;
+    if (!this.#context.conditions.throttling) return true;
     const [burst, refillPerSecond] = LIMITS[name] ?? (name.startsWith('Describe') ? DESCRIBING : MUTATING);
-    const now = this.#world.clock.now();
+    const now = this.#context.clock.now();
     const bucket = getOrCreate(this.#buckets, name, () => ({ tokens: burst, countedAt: now }));
     bucket.tokens = Math.min(burst, bucket.tokens + ((now - bucket.countedAt) * refillPerSecond) / SECOND);
     bucket.countedAt = now;

@@ -1,24 +1,24 @@
 import { EventEmitter } from 'node:events';
 import { timestamp } from '../../../lib/model/values/duration.ts';
-import { ACCOUNT_ID, type World } from '../core/context.ts';
+import { ACCOUNT_ID, type AccountContext } from '../core/context.ts';
 import type { Queues } from '../sqs/queues.ts';
 import { compilePattern } from './pattern.ts';
 
 const DEFAULT_BUS = 'default';
 const MAX_TARGETS = 5;
 
-interface Target {
+interface RuleTarget {
   /** Of a queue. */
   arn: string;
 }
 
-interface Rule {
+interface EventRule {
   arn: string;
   matches(event: object): boolean;
-  targets: readonly Target[];
+  targets: readonly RuleTarget[];
 }
 
-interface Announcement {
+interface EventEntry {
   source: string;
   'detail-type': string;
   resources: readonly string[];
@@ -33,24 +33,24 @@ interface BusEvents {
 
 /** Event buses, whose rules deliver to queues. */
 export class EventBridge extends EventEmitter<BusEvents> {
-  readonly #world: World;
+  readonly #context: AccountContext;
   readonly #queues: Queues;
-  readonly #rulesByBusArn = new Map<string, Map<string, Rule>>();
+  readonly #rulesByBusArn = new Map<string, Map<string, EventRule>>();
 
-  constructor(world: World, queues: Queues) {
+  constructor(context: AccountContext, queues: Queues) {
     super();
-    this.#world = world;
+    this.#context = context;
     this.#queues = queues;
     this.createBus(DEFAULT_BUS);
   }
 
   busArn(nameOrArn = DEFAULT_BUS): string {
-    return nameOrArn.startsWith('arn:') ? nameOrArn : this.#world.arn('events', `event-bus/${nameOrArn}`);
+    return nameOrArn.startsWith('arn:') ? nameOrArn : this.#context.arn('events', `event-bus/${nameOrArn}`);
   }
 
   ruleArn(name: string, bus = DEFAULT_BUS): string {
     const busName = bus.split('/').at(-1);
-    return this.#world.arn('events', busName === DEFAULT_BUS ? `rule/${name}` : `rule/${busName}/${name}`);
+    return this.#context.arn('events', busName === DEFAULT_BUS ? `rule/${name}` : `rule/${busName}/${name}`);
   }
 
   createBus(name: string): string {
@@ -69,7 +69,7 @@ export class EventBridge extends EventEmitter<BusEvents> {
     name: string;
     bus?: string;
     pattern: unknown;
-    targets: readonly Target[];
+    targets: readonly RuleTarget[];
   }): string {
     const rules = this.#rulesByBusArn.get(this.busArn(bus));
     if (!rules) throw new Error(`Rule ${name} names the event bus ${bus}, which does not exist`);
@@ -80,15 +80,15 @@ export class EventBridge extends EventEmitter<BusEvents> {
   }
 
   /** Puts an event on a bus and returns its id. A bus that does not exist swallows it. */
-  publish({ time, ...announcement }: Announcement, bus?: string): string {
+  publish({ time, ...entry }: EventEntry, bus?: string): string {
     const event = {
       version: '0',
-      id: this.#world.newUuid(),
+      id: this.#context.newUuid(),
       account: ACCOUNT_ID,
-      region: this.#world.region,
+      region: this.#context.region,
       // Events carry whole seconds.
-      time: timestamp(time?.getTime() ?? this.#world.clock.now()).replace(/\.\d+Z$/, 'Z'),
-      ...announcement,
+      time: timestamp(time?.getTime() ?? this.#context.clock.now()).replace(/\.\d+Z$/, 'Z'),
+      ...entry,
     };
     for (const rule of this.#rulesByBusArn.get(this.busArn(bus))?.values() ?? []) {
       if (rule.matches(event)) for (const target of rule.targets) this.#deliver(event, rule, target);
@@ -96,9 +96,9 @@ export class EventBridge extends EventEmitter<BusEvents> {
     return event.id;
   }
 
-  #deliver(event: object, rule: Rule, target: Target): void {
+  #deliver(event: object, rule: EventRule, target: RuleTarget): void {
     const queue = this.#queues.find(target.arn);
-    if (queue?.admits('events.amazonaws.com', rule.arn)) {
+    if (queue?.allowsSendFrom('events.amazonaws.com', rule.arn)) {
       this.#queues.deliver(queue, JSON.stringify(event));
     } else {
       const reason = queue ? "the queue's policy does not allow the rule" : 'the queue does not exist';

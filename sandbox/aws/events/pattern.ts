@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-type Test = (value: unknown) => boolean;
+type ValuePredicate = (value: unknown) => boolean;
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const affix = z.union([z.strictObject({ prefix: z.string() }), z.strictObject({ suffix: z.string() })]);
@@ -14,11 +14,11 @@ const matcherSchema = z.union([
 type Matcher = z.output<typeof matcherSchema>;
 
 /** An EventBridge event pattern as a predicate. Throws on a malformed pattern, or a matcher that it does not know. */
-export function compilePattern(pattern: unknown, path = 'pattern'): Test {
+export function compilePattern(pattern: unknown, path = 'pattern'): ValuePredicate {
   if (!isRecord(pattern) || Object.keys(pattern).length === 0) {
     throw new Error(`${path} must be an object with a field, or a list of matchers`);
   }
-  const tests = Object.entries(pattern).map(([field, wanted]): Test => {
+  const tests = Object.entries(pattern).map(([field, wanted]): ValuePredicate => {
     if (field === '$or' && Array.isArray(wanted)) {
       const branches = wanted.map((branch) => compilePattern(branch, `${path}.$or`));
       return (object) => branches.some((matches) => matches(object));
@@ -35,7 +35,7 @@ export function compilePattern(pattern: unknown, path = 'pattern'): Test {
   return (object) => tests.every((matches) => matches(object));
 }
 
-function compileLeaf(matchers: unknown[], path: string): Test {
+function compileLeaf(matchers: unknown[], path: string): ValuePredicate {
   const { data } = z.array(matcherSchema).min(1).safeParse(matchers);
   if (!data) throw new Error(`${path} is empty or has an unknown matcher: ${JSON.stringify(matchers)}`);
   return (value) => {

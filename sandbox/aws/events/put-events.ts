@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { sumBy } from '../../../lib/model/values/collections.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
 import { type Actions, action } from '../core/action.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { invalid } from '../core/errors.ts';
 import type { EventBridge } from './event-bridge.ts';
 import { isRecord } from './pattern.ts';
@@ -19,16 +19,16 @@ const entrySchema = z.strictObject({
   // On the wire, a time is seconds since the epoch.
   Time: z.union([z.date(), z.number().transform((seconds) => new Date(seconds * SECOND))]).optional(),
 });
-type Entry = z.output<typeof entrySchema>;
+type PutEventsEntry = z.output<typeof entrySchema>;
 
-export function eventActions(world: World, eventBridge: EventBridge): Actions {
-  const put = ({ EventBusName, Source, DetailType, Detail, Resources, Time }: Entry): PutEventsResultEntry => {
+export function eventActions(context: AccountContext, eventBridge: EventBridge): Actions {
+  const put = ({ EventBusName, Source, DetailType, Detail, Resources, Time }: PutEventsEntry): PutEventsResultEntry => {
     if (!Source || !DetailType || !Detail)
       return failure('InvalidArgument', 'Source, DetailType and Detail are required.');
     if (Source.startsWith('aws.')) return failure('NotAuthorizedForSourceException', 'Not authorized for the source.');
     const detail = parseObject(Detail);
     if (!detail) return failure('MalformedDetail', 'Detail is malformed.');
-    if (world.random() < world.conditions.putEventsFailureRate) return failure('InternalFailure', 'Try again.');
+    if (context.random() < context.conditions.putEventsFailureRate) return failure('InternalFailure', 'Try again.');
     const event = { source: Source, 'detail-type': DetailType, resources: Resources, detail, time: Time };
     return { EventId: eventBridge.publish(event, EventBusName) };
   };
@@ -38,7 +38,7 @@ export function eventActions(world: World, eventBridge: EventBridge): Actions {
       caller.authorize(
         Entries.map(({ EventBusName, Source, DetailType }) => ({
           resource: eventBridge.busArn(EventBusName),
-          context: { 'events:source': Source, 'events:detail-type': DetailType },
+          requestContext: { 'events:source': Source, 'events:detail-type': DetailType },
         })),
       );
       if (sumBy(Entries, sizeInBytes) >= MAX_REQUEST_BYTES) {
@@ -54,7 +54,7 @@ function failure(ErrorCode: string, ErrorMessage: string): PutEventsResultEntry 
   return { ErrorCode, ErrorMessage };
 }
 
-function sizeInBytes({ Source, DetailType, Detail, Resources }: Entry): number {
+function sizeInBytes({ Source, DetailType, Detail, Resources }: PutEventsEntry): number {
   return sumBy([Source, DetailType, Detail, ...Resources], (text) => Buffer.byteLength(text));
 }
 

@@ -37,12 +37,12 @@ const documentSchema = z.strictObject({
 
 type Statement = z.output<typeof statementSchema> & { conditions: ((valuesOf: ValuesOf) => boolean)[] };
 
-interface PolicyQuestion {
+interface PolicyRequest {
   /** An ARN, or a service such as `events.amazonaws.com`. */
   principal: string;
   action: string;
   resource: string;
-  context: RequestContext;
+  requestContext: RequestContext;
 }
 
 type Decision = 'Allow' | 'ExplicitDeny' | 'ImplicitDeny';
@@ -56,9 +56,9 @@ export class Policy {
     this.#statements = documents.flatMap(parseStatements);
   }
 
-  decide({ principal, action, resource, context }: PolicyQuestion): Decision {
-    const valuesOf = lookUpIn(context);
-    const applying = getOrCreate(this.#byAction, action, () => this.#about(action)).filter(
+  decide({ principal, action, resource, requestContext }: PolicyRequest): Decision {
+    const valuesOf = lookUpIn(requestContext);
+    const applying = getOrCreate(this.#byAction, action, () => this.#statementsFor(action)).filter(
       (statement) =>
         namesPrincipal(statement, principal) &&
         covers(statement.Resource, statement.NotResource, (pattern) => matchesWildcard(pattern, resource)) &&
@@ -68,7 +68,7 @@ export class Policy {
     return applying.length > 0 ? 'Allow' : 'ImplicitDeny';
   }
 
-  #about(action: string): Statement[] {
+  #statementsFor(action: string): Statement[] {
     const matches = (pattern: string): boolean => matchesWildcard(pattern.toLowerCase(), action.toLowerCase());
     return this.#statements.filter(({ Action, NotAction }) => covers(Action, NotAction, matches));
   }

@@ -56,8 +56,13 @@ export class Principals {
     };
 
     const denial: Caller['denial'] = (accesses) => {
-      for (const { action = `${service}:${operation}`, resource, context } of accesses) {
-        const decision = policy.decide({ principal, action, resource, context: { ...globalKeys, ...context } });
+      for (const { action = `${service}:${operation}`, resource, requestContext } of accesses) {
+        const decision = policy.decide({
+          principal,
+          action,
+          resource,
+          requestContext: { ...globalKeys, ...requestContext },
+        });
         if (decision === 'Allow') continue;
         const cause = decision === 'ExplicitDeny' ? 'with an explicit deny' : 'because no policy allows it';
         return denied(

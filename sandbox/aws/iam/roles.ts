@@ -1,7 +1,7 @@
 import type { InstanceProfile, Role } from '@aws-sdk/client-iam';
 import { z } from 'zod';
 import { type Actions, action } from '../core/action.ts';
-import { ACCOUNT_ID, sha256, type World } from '../core/context.ts';
+import { ACCOUNT_ID, type AccountContext, sha256 } from '../core/context.ts';
 import { AwsError } from '../core/errors.ts';
 import { paginate } from '../core/paging.ts';
 
@@ -19,11 +19,11 @@ export function profileArn(name: string): string {
 
 /** The roles that nodes run as, and their instance profiles. */
 export class Roles {
-  readonly #world: World;
+  readonly #context: AccountContext;
   readonly #profilesByRole = new Map<string, readonly string[]>();
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: AccountContext) {
+    this.#context = context;
   }
 
   add(role: string, profiles: readonly string[]): void {
@@ -40,7 +40,7 @@ export class Roles {
     return {
       GetRole: action(z.strictObject({ RoleName: nameSchema }), ({ RoleName }, caller) => {
         caller.authorize([{ resource: roleArn(RoleName) }]);
-        const exists = RoleName === SPOT_ROLE ? !this.#world.conditions.spotRoleMissing : this.#profilesOf(RoleName);
+        const exists = RoleName === SPOT_ROLE ? !this.#context.conditions.spotRoleMissing : this.#profilesOf(RoleName);
         if (!exists) throw noSuchEntity('role', RoleName);
         return { Role: describeRole(RoleName) };
       }),
@@ -61,7 +61,7 @@ export class Roles {
           caller.authorize([{ resource: roleArn(RoleName) }]);
           const profiles = this.#profilesOf(RoleName);
           if (!profiles) throw noSuchEntity('role', RoleName);
-          const { page, NextToken } = paginate(this.#world, profiles, { MaxResults: MaxItems, NextToken: Marker });
+          const { page, NextToken } = paginate(this.#context, profiles, { MaxResults: MaxItems, NextToken: Marker });
           const InstanceProfiles = page.map((profile) => describeProfile(profile, RoleName));
           return { InstanceProfiles, IsTruncated: NextToken !== undefined, Marker: NextToken };
         },
@@ -70,7 +70,7 @@ export class Roles {
   }
 
   #profilesOf(role: string): readonly string[] | undefined {
-    return this.#profilesByRole.get(role) ?? (this.#world.conditions.anyRoleExists ? [role] : undefined);
+    return this.#profilesByRole.get(role) ?? (this.#context.conditions.anyRoleExists ? [role] : undefined);
   }
 }
 

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { SQSRecord } from 'aws-lambda';
 import { HOUR, SECOND } from '../../../lib/model/values/duration.ts';
-import { ACCOUNT_ID, type World } from '../core/context.ts';
+import { ACCOUNT_ID, type AccountContext } from '../core/context.ts';
 import { Policy } from '../iam/policy.ts';
 
 export interface QueueSettings {
@@ -35,20 +35,20 @@ export class Queue {
   readonly arn: string;
   readonly url: string;
   readonly settings: Required<QueueSettings>;
-  readonly #world: World;
+  readonly #context: AccountContext;
   readonly #redrive: Redrive | undefined;
   readonly #messages = new Map<string, Message>();
   readonly #waiters = new Set<() => void>();
   #policy = new Policy([]);
 
-  constructor(world: World, settings: QueueSettings, redrive?: Redrive) {
+  constructor(context: AccountContext, settings: QueueSettings, redrive?: Redrive) {
     const { name, visibilityTimeoutMs = 30 * SECOND, delayMs = 0, retentionMs = 4 * 24 * HOUR } = settings;
     this.name = name;
-    this.arn = world.arn('sqs', name);
+    this.arn = context.arn('sqs', name);
     // SDKs may send a request to the host in a queue's URL, so it must not be AWS's.
     this.url = `http://127.0.0.1/${ACCOUNT_ID}/${name}`;
     this.settings = { name, visibilityTimeoutMs, delayMs, retentionMs };
-    this.#world = world;
+    this.#context = context;
     this.#redrive = redrive;
   }
 
@@ -57,10 +57,15 @@ export class Queue {
   }
 
   /** Whether the queue's policy lets an AWS service send to it on behalf of `sourceArn`. */
-  admits(service: string, sourceArn: string): boolean {
-    const context = { 'aws:SourceArn': sourceArn, 'aws:SourceAccount': ACCOUNT_ID, 'aws:SecureTransport': 'true' };
+  allowsSendFrom(service: string, sourceArn: string): boolean {
+    const requestContext = {
+      'aws:SourceArn': sourceArn,
+      'aws:SourceAccount': ACCOUNT_ID,
+      'aws:SecureTransport': 'true',
+    };
     return (
-      this.#policy.decide({ principal: service, action: 'sqs:SendMessage', resource: this.arn, context }) === 'Allow'
+      this.#policy.decide({ principal: service, action: 'sqs:SendMessage', resource: this.arn, requestContext }) ===
+      'Allow'
     );
   }
 
@@ -71,11 +76,11 @@ export class Queue {
 
   /** Up to `max` visible messages, as Lambda presents them. They are hidden for the visibility timeout. */
   receive(max: number): SQSRecord[] {
-    const now = this.#world.clock.now();
+    const now = this.#context.clock.now();
     const visible = this.#retained().filter(({ visibleAt }) => visibleAt <= now);
     const records: SQSRecord[] = [];
     while (records.length < max) {
-      const [message] = visible.splice(Math.floor(this.#world.random() * visible.length), 1);
+      const [message] = visible.splice(Math.floor(this.#context.random() * visible.length), 1);
       if (!message) break;
       if (this.#redrive && message.receiveCount >= this.#redrive.maxReceiveCount) {
         this.#messages.delete(message.id);
@@ -93,12 +98,12 @@ export class Queue {
   /** Only the handle of the latest receive deletes a message. An older one does nothing, and says nothing. */
   delete(receiptHandle: string): void {
     const message = this.#messages.get(receiptHandle.split('#')[0] ?? '');
-    if (message && handleOf(message) === receiptHandle) this.#messages.delete(message.id);
+    if (message && receiptHandleOf(message) === receiptHandle) this.#messages.delete(message.id);
   }
 
   /** Resolves once a message is visible, `signal` is aborted or the account is closed. */
   async whenVisible(signal?: AbortSignal): Promise<void> {
-    const { clock, closed } = this.#world;
+    const { clock, closed } = this.#context;
     while (!signal?.aborted && !closed.aborted) {
       const nextAt = this.#retained().reduce((at, { visibleAt }) => Math.min(at, visibleAt), Number.POSITIVE_INFINITY);
       if (nextAt <= clock.now()) return;
@@ -107,7 +112,7 @@ export class Queue {
   }
 
   depth(): { visible: number; inFlight: number; delayed: number } {
-    const now = this.#world.clock.now();
+    const now = this.#context.clock.now();
     const depth = { visible: 0, inFlight: 0, delayed: 0 };
     for (const { visibleAt, receiveCount } of this.#retained()) {
       if (visibleAt <= now) depth.visible++;
@@ -129,12 +134,12 @@ export class Queue {
       };
       this.#waiters.add(wake);
       for (const signal of signals) signal.addEventListener('abort', wake);
-      if (timer) void this.#world.clock.sleep(withinMs, timer.signal).then(wake);
+      if (timer) void this.#context.clock.sleep(withinMs, timer.signal).then(wake);
     });
   }
 
   #retained(): Message[] {
-    const oldest = this.#world.clock.now() - this.settings.retentionMs;
+    const oldest = this.#context.clock.now() - this.settings.retentionMs;
     for (const { id, sentAt } of this.#messages.values()) if (sentAt <= oldest) this.#messages.delete(id);
     return [...this.#messages.values()];
   }
@@ -142,7 +147,7 @@ export class Queue {
   #record(message: Message): SQSRecord {
     return {
       messageId: message.id,
-      receiptHandle: handleOf(message),
+      receiptHandle: receiptHandleOf(message),
       body: message.body,
       md5OfBody: md5(message.body),
       attributes: {
@@ -154,11 +159,11 @@ export class Queue {
       messageAttributes: {},
       eventSource: 'aws:sqs',
       eventSourceARN: this.arn,
-      awsRegion: this.#world.region,
+      awsRegion: this.#context.region,
     };
   }
 }
 
-function handleOf({ id, receiveCount }: Message): string {
+function receiptHandleOf({ id, receiveCount }: Message): string {
   return `${id}#${receiveCount}`;
 }

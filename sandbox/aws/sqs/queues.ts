@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SECOND } from '../../../lib/model/values/duration.ts';
 import { type Actions, action, type Caller } from '../core/action.ts';
-import type { World } from '../core/context.ts';
+import type { AccountContext } from '../core/context.ts';
 import { AwsError } from '../core/errors.ts';
 import { md5, Queue, type QueueSettings } from './queue.ts';
 
@@ -35,11 +35,11 @@ const attributesRequest = z.strictObject({
 export class Queues {
   /** What becomes of each message on its way in: one copy for each entry, that many milliseconds late. */
   deliveryDelays: (queueName: string, body: string) => readonly number[] = () => [0];
-  readonly #world: World;
+  readonly #context: AccountContext;
   readonly #queues: Queue[] = [];
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: AccountContext) {
+    this.#context = context;
   }
 
   /** `redrive.queue` is a name or an ARN, and may be created later. */
@@ -51,7 +51,7 @@ export class Queues {
       throw new Error(`${settings.name} is not a valid name for a standard queue`);
     if (this.find(settings.name)) throw new Error(`The queue ${settings.name} exists already`);
     const queue = new Queue(
-      this.#world,
+      this.#context,
       settings,
       redrive && { deadLetters: () => this.queue(redrive.queue), maxReceiveCount: redrive.maxReceiveCount },
     );
@@ -75,10 +75,10 @@ export class Queues {
 
   /** Sends a message, subject to `deliveryDelays`, and returns its id. */
   deliver(queue: Queue, body: string, delayMs = queue.settings.delayMs): string {
-    const sentAt = this.#world.clock.now();
-    const firstId = this.#world.newUuid();
+    const sentAt = this.#context.clock.now();
+    const firstId = this.#context.newUuid();
     for (const [copy, lateMs] of this.deliveryDelays(queue.name, body).entries()) {
-      const id = copy === 0 ? firstId : this.#world.newUuid();
+      const id = copy === 0 ? firstId : this.#context.newUuid();
       queue.add({ id, body, sentAt, visibleAt: sentAt + delayMs + lateMs, receiveCount: 0 });
     }
     return firstId;
@@ -88,12 +88,12 @@ export class Queues {
     return {
       SendMessage: action(sendRequest, ({ QueueUrl, MessageBody, DelaySeconds }, caller) => {
         const delayMs = DelaySeconds === undefined ? undefined : DelaySeconds * SECOND;
-        const MessageId = this.deliver(this.#open(QueueUrl, caller), MessageBody, delayMs);
+        const MessageId = this.deliver(this.#authorizedQueue(QueueUrl, caller), MessageBody, delayMs);
         return { MessageId, MD5OfMessageBody: md5(MessageBody) };
       }),
 
       GetQueueAttributes: action(attributesRequest, ({ QueueUrl, AttributeNames }, caller) => {
-        const queue = this.#open(QueueUrl, caller);
+        const queue = this.#authorizedQueue(QueueUrl, caller);
         const wanted = Object.entries(ATTRIBUTES).filter(
           ([name]) => AttributeNames.includes(name) || AttributeNames.includes('All'),
         );
@@ -102,7 +102,7 @@ export class Queues {
     };
   }
 
-  #open(queueUrl: string, caller: Caller): Queue {
+  #authorizedQueue(queueUrl: string, caller: Caller): Queue {
     const queue = this.#queues.find(({ url }) => url === queueUrl);
     if (!queue) throw noSuchQueue(queueUrl);
     caller.authorize([{ resource: queue.arn }]);

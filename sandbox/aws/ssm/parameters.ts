@@ -1,8 +1,8 @@
 import type { Parameter } from '@aws-sdk/client-ssm';
 import { z } from 'zod';
 import { type Actions, action } from '../core/action.ts';
+import type { AccountContext } from '../core/context.ts';
 import { AwsError } from '../core/errors.ts';
-import type { World } from '../core/context.ts';
 
 const nameSchema = z
   .string()
@@ -12,11 +12,11 @@ const WithDecryption = z.boolean().optional();
 
 /** Parameter Store. Every parameter is a plain string. */
 export class Parameters {
-  readonly #world: World;
+  readonly #context: AccountContext;
   readonly #byName = new Map<string, { value: string; version: number }>();
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: AccountContext) {
+    this.#context = context;
   }
 
   put(name: string, value: string): void {
@@ -50,8 +50,8 @@ export class Parameters {
     if (name.startsWith('arn:')) return name;
     const resource = `parameter/${name.replace(/^\//, '')}`;
     return name.startsWith('/aws/service/')
-      ? `arn:aws:ssm:${this.#world.region}::${resource}`
-      : this.#world.arn('ssm', resource);
+      ? `arn:aws:ssm:${this.#context.region}::${resource}`
+      : this.#context.arn('ssm', resource);
   }
 
   #describe(nameOrArn: string): Parameter | undefined {

@@ -3,15 +3,15 @@ import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import { AwsError } from '../core/errors.ts';
 
 /** Dotted parameter names as a tree: `Filter.1.Name=x` is Filter, then 1, then Name. */
-interface Branch {
+interface ParameterNode {
   path: string;
   text?: string;
-  children: Map<string, Branch>;
+  children: Map<string, ParameterNode>;
 }
 
 /** Reads the parameters of an EC2 or IAM request into the SDK's input shape, guided by the SDK's schema for it. */
 export function decodeQuery(parameters: URLSearchParams, schema: NormalizedSchema): Record<string, unknown> {
-  const root: Branch = { path: '', children: new Map() };
+  const root: ParameterNode = { path: '', children: new Map() };
   for (const [path, text] of parameters) {
     if (path === 'Action' || path === 'Version') continue;
     let branch = root;
@@ -22,7 +22,7 @@ export function decodeQuery(parameters: URLSearchParams, schema: NormalizedSchem
   return decodeStructure(root, schema);
 }
 
-function decodeStructure({ children }: Branch, schema: NormalizedSchema): Record<string, unknown> {
+function decodeStructure({ children }: ParameterNode, schema: NormalizedSchema): Record<string, unknown> {
   const members = new Map(
     [...schema.structIterator()].map(([name, member]) => [wireName(name, member), { name, member }]),
   );
@@ -35,7 +35,7 @@ function decodeStructure({ children }: Branch, schema: NormalizedSchema): Record
   return fields;
 }
 
-function decode(branch: Branch, schema: NormalizedSchema): unknown {
+function decode(branch: ParameterNode, schema: NormalizedSchema): unknown {
   const { text, children } = branch;
   if (schema.isStructSchema()) return decodeStructure(branch, schema);
   if (schema.isListSchema()) {
@@ -56,6 +56,6 @@ function wireName(name: string, member: NormalizedSchema): string {
   return typeof ec2QueryName === 'string' ? ec2QueryName : xmlName.charAt(0).toUpperCase() + xmlName.slice(1);
 }
 
-function unknownParameter({ path }: Branch): AwsError {
+function unknownParameter({ path }: ParameterNode): AwsError {
   return new AwsError('UnknownParameter', `The parameter ${path} is not recognized`);
 }

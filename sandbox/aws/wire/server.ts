@@ -16,7 +16,10 @@ export interface AccountServer {
 /** Serves all of an account's services on one loopback port. A request's credential scope says who calls which. */
 export async function serveAccount(account: Account): Promise<AccountServer> {
   // With no keep-alive timeout, the server never closes a connection just as a client reuses it.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => void answer(account, request, response));
+  const server = createServer(
+    { keepAliveTimeout: 0 },
+    (request, response) => void handleRequest(account, request, response),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
@@ -28,7 +31,7 @@ export async function serveAccount(account: Account): Promise<AccountServer> {
   };
 }
 
-async function answer(account: Account, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function handleRequest(account: Account, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const [, accessKeyId = '', service = ''] =
     /Credential=(\w+)\/\d+\/[\w-]+\/([\w-]+)\//.exec(request.headers.authorization ?? '') ?? [];
   const protocol = PROTOCOLS[isServiceName(service) ? service : 'events'];

@@ -6,17 +6,17 @@ import { groupBy } from '../../../lib/model/values/collections.ts';
 import { daemonsOn } from '../../../lib/scheduling/daemons.ts';
 import { factsOf } from '../../../lib/scheduling/place.ts';
 import { PodShapes } from '../../../lib/scheduling/shapes.ts';
-import type { Store } from '../store.ts';
-import { allWritten, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
+import type { ObjectStore } from '../store.ts';
+import { awaitWrites, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
 
 /** Starts each DaemonSet's pod on every node that admits it, and deletes the pods of a DaemonSet or a Node that is gone. */
 export function daemonSets(context: ControllerContext): Controller {
   const { cluster } = context;
   const { store } = cluster;
   const managed = new Set<string | undefined>();
-  let podsMade = 0;
+  let podsCreated = 0;
 
-  const wake = workQueue<void>(context, async () => {
+  const enqueue = workQueue<void>(context, async () => {
     const sets = store.all('DaemonSet');
     for (const { metadata } of sets) managed.add(metadata.uid);
     if (managed.size === 0) return;
@@ -29,25 +29,26 @@ export function daemonSets(context: ControllerContext): Controller {
       const present = new Set(podsByNode.get(name)?.map((pod) => controllerOf(pod)?.uid));
       return daemonsOn(daemons, factsOf(node))
         .filter(({ pod }) => !present.has(controllerOf(pod)?.uid))
-        .map(({ pod }) => podFor(store, pod, name, ++podsMade));
+        .map(({ pod }) => podFor(store, pod, name, ++podsCreated));
     });
     const owners = new Set(sets.map(({ metadata }) => metadata.uid));
     const isOrphan = (pod: Pod): boolean =>
       !owners.has(controllerOf(pod)?.uid) || !store.find('Node', { name: targetOf(pod) });
     const orphans = pods.filter((pod) => isOrphan(pod) && !isDeleting(pod));
-    await allWritten([
+    await awaitWrites([
       ...missing.map((pod) => cluster.create('Pod', pod)),
       ...orphans.map(({ metadata }) => cluster.delete('Pod', metadata)),
     ]);
   });
 
   return ({ kind, before, after }) => {
-    if (kind === 'Node' || kind === 'DaemonSet' || (kind === 'Pod' && before && !after && isDaemonPod(before))) wake();
+    if (kind === 'Node' || kind === 'DaemonSet' || (kind === 'Pod' && before && !after && isDaemonPod(before)))
+      enqueue();
   };
 }
 
 /** `daemon` is scheduling's outline of the pod, which has the tolerations that the controller adds. */
-function podFor(store: Store, daemon: Pod, nodeName: string, serial: number): Pod {
+function podFor(store: ObjectStore, daemon: Pod, nodeName: string, serial: number): Pod {
   const { metadata, spec } = store.find('DaemonSet', daemon.metadata)?.spec.template ?? daemon;
   const name = `${daemon.metadata.name.slice(0, 200)}-${String(serial).padStart(5, '0')}`;
   // The scheduler does the binding, as in a real cluster.

@@ -11,7 +11,7 @@ import type { Workloads } from './workloads.ts';
 /** Keeps the status of each PodDisruptionBudget, which is all that the Eviction API looks at. */
 export function disruptionBudgets(context: ControllerContext, workloads: Workloads): Controller {
   const { store } = context.cluster;
-  const wake = workQueue<void>(context, () => {
+  const enqueue = workQueue<void>(context, () => {
     const pods = store.all('Pod');
     for (const budget of store.all('PodDisruptionBudget')) {
       const covered = pods.filter((pod) => covers(budget, pod));
@@ -22,7 +22,7 @@ export function disruptionBudgets(context: ControllerContext, workloads: Workloa
   let isNeeded = false;
   return ({ kind }) => {
     isNeeded ||= kind === 'PodDisruptionBudget';
-    if (isNeeded && (kind === 'Pod' || kind === 'PodDisruptionBudget')) wake();
+    if (isNeeded && (kind === 'Pod' || kind === 'PodDisruptionBudget')) enqueue();
   };
 }
 

@@ -5,7 +5,7 @@ import type { MemoryCluster } from '../memory-cluster.ts';
 import type { StoreChange } from '../store.ts';
 import { daemonSets } from './daemon-sets.ts';
 import { disruptionBudgets } from './disruption-budgets.ts';
-import { podCollector } from './pod-collector.ts';
+import { podGarbageCollector } from './pod-collector.ts';
 import { scheduler } from './scheduler.ts';
 import type { Controller } from './work-queue.ts';
 import { Workloads } from './workloads.ts';
@@ -25,7 +25,7 @@ export function startControllers(cluster: MemoryCluster, clock: Clock, random = 
     (change) => workloads.observe(change),
     daemonSets(context),
     disruptionBudgets(context, workloads),
-    podCollector(context),
+    podGarbageCollector(context),
     scheduler(context, random),
   ];
   const observe: Controller = (change) => {

@@ -1,21 +1,21 @@
-import { allWritten, type Controller, type ControllerContext } from './work-queue.ts';
+import { awaitWrites, type Controller, type ControllerContext } from './work-queue.ts';
 
 /** How long kube-controller-manager waits for a missing Node to turn up. */
 const QUARANTINE_MS = 40_000;
 
 /** Deletes pods that are bound to a Node that does not exist, since no kubelet will. */
-export function podCollector({ cluster, clock, signal }: ControllerContext): Controller {
-  const suspects = new Set<string>();
+export function podGarbageCollector({ cluster, clock, signal }: ControllerContext): Controller {
+  const quarantined = new Set<string>();
   const isMissing = (name: string): boolean => !cluster.store.find('Node', { name });
 
   const collect = async (nodeName: string): Promise<void> => {
-    if (suspects.has(nodeName) || !isMissing(nodeName)) return;
-    suspects.add(nodeName);
+    if (quarantined.has(nodeName) || !isMissing(nodeName)) return;
+    quarantined.add(nodeName);
     await clock.sleep(QUARANTINE_MS, signal);
-    suspects.delete(nodeName);
+    quarantined.delete(nodeName);
     if (signal.aborted || !isMissing(nodeName)) return;
     const orphans = cluster.store.all('Pod').filter(({ spec }) => spec.nodeName === nodeName);
-    await allWritten(orphans.map(({ metadata }) => cluster.delete('Pod', metadata, { gracePeriodSeconds: 0 })));
+    await awaitWrites(orphans.map(({ metadata }) => cluster.delete('Pod', metadata, { gracePeriodSeconds: 0 })));
   };
 
   return ({ kind, before, after }) => {

@@ -8,8 +8,8 @@ import type { Random } from '../../../lib/model/values/random.ts';
 import { timestampOf } from '../revisions.ts';
 import type { StoreChange } from '../store.ts';
 import { SchedulingRound } from './scheduling-round.ts';
-import { outdatesShapes, SHAPING_KINDS, ShapeCache } from './shape-cache.ts';
-import { allWritten, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
+import { invalidatesShapes, KINDS_AFFECTING_SHAPES, ShapeCache } from './shape-cache.ts';
+import { awaitWrites, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
 
 const NAME = 'default-scheduler';
 
@@ -22,7 +22,7 @@ export function scheduler(context: ControllerContext, random: Random): Controlle
   const retry = workQueue<'all' | 'untried'>(context, async (scopes) => {
     const pods = store.all('Pod');
     const queue = pods
-      .filter((pod) => isWaiting(pod) && (scopes.has('all') || !isMarkedUnschedulable(pod)))
+      .filter((pod) => isUnscheduled(pod) && (scopes.has('all') || !isMarkedUnschedulable(pod)))
       .sort((a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0));
     if (queue.length === 0) return;
     const snapshot = snapshotOf({
@@ -43,13 +43,18 @@ export function scheduler(context: ControllerContext, random: Random): Controlle
       if (!pod.status?.nominatedNodeName) return [];
       return cluster.patchStatus('Pod', pod.metadata, { status: { nominatedNodeName: null } });
     });
-    await allWritten(writes);
+    await awaitWrites(writes);
   });
 
   return (change) => {
-    if (outdatesShapes(change)) shapes = undefined;
-    if (mayHelp(change)) retry('all');
-    else if (change.kind === 'Pod' && change.after && isWaiting(change.after) && !isMarkedUnschedulable(change.after)) {
+    if (invalidatesShapes(change)) shapes = undefined;
+    if (mayMakePodsSchedulable(change)) retry('all');
+    else if (
+      change.kind === 'Pod' &&
+      change.after &&
+      isUnscheduled(change.after) &&
+      !isMarkedUnschedulable(change.after)
+    ) {
       retry('untried');
     }
   };
@@ -58,7 +63,7 @@ export function scheduler(context: ControllerContext, random: Random): Controlle
 function markUnschedulable({ cluster, clock }: ControllerContext, pod: Pod, message: string): Promise<Pod> {
   const { name, namespace, uid, resourceVersion } = pod.metadata;
   // The Event comes first and is not waited for, so a webhook can hear of a pod before its condition is stored.
-  void allWritten([
+  void awaitWrites([
     cluster.create('Event', {
       metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${resourceVersion}`, namespace },
       involvedObject: { apiVersion: 'v1', kind: 'Pod', name, namespace, uid },
@@ -76,27 +81,31 @@ function markUnschedulable({ cluster, clock }: ControllerContext, pod: Pod, mess
   });
 }
 
-function isWaiting(pod: Pod): boolean {
+function isUnscheduled(pod: Pod): boolean {
   const { schedulerName = NAME, schedulingGates = [] } = pod.spec;
   return (
     !isBound(pod) && !isFinished(pod) && !isDeleting(pod) && schedulerName === NAME && schedulingGates.length === 0
   );
 }
 
-function mayHelp({ kind, before, after }: StoreChange): boolean {
-  if (kind === 'Node') return !isDeepStrictEqual(before && offerOf(before), after && offerOf(after));
+function mayMakePodsSchedulable({ kind, before, after }: StoreChange): boolean {
+  if (kind === 'Node')
+    return !isDeepStrictEqual(before && schedulingFieldsOfNode(before), after && schedulingFieldsOfNode(after));
   if (kind === 'Pod') {
-    const freesSeat = Boolean(before?.status?.nominatedNodeName) && !after?.status?.nominatedNodeName;
-    return freesSeat || !isDeepStrictEqual(before && seatOf(before), after && seatOf(after));
+    const clearsNomination = Boolean(before?.status?.nominatedNodeName) && !after?.status?.nominatedNodeName;
+    return (
+      clearsNomination ||
+      !isDeepStrictEqual(before && schedulingFieldsOfPod(before), after && schedulingFieldsOfPod(after))
+    );
   }
-  return kind === 'CSINode' || SHAPING_KINDS.includes(kind);
+  return kind === 'CSINode' || KINDS_AFFECTING_SHAPES.includes(kind);
 }
 
-function offerOf({ metadata, spec, status }: Node): unknown {
+function schedulingFieldsOfNode({ metadata, spec, status }: Node): unknown {
   return [metadata.labels, spec, status?.allocatable];
 }
 
 /** What a pod means to other pods. */
-function seatOf(pod: Pod): unknown {
+function schedulingFieldsOfPod(pod: Pod): unknown {
   return isBound(pod) ? [pod.metadata.labels, isFinished(pod), isDeleting(pod)] : undefined;
 }

@@ -28,39 +28,39 @@ export class SchedulingRound {
     for (const pod of snapshot.pods) {
       const host = this.#cluster.nodes.get(pod.spec.nodeName ?? '');
       const nominated = pod.status?.nominatedNodeName;
-      if (host && !isFinished(pod)) this.#cluster.place(shapes.residentOf(pod), host);
+      if (host && !isFinished(pod)) this.#cluster.place(shapes.podInfoOf(pod), host);
       if (nominated && !isBound(pod))
-        getOrCreate(this.#nominees, nominated, () => new Map()).set(pod, shapes.residentOf(pod));
+        getOrCreate(this.#nominees, nominated, () => new Map()).set(pod, shapes.podInfoOf(pod));
     }
   }
 
   /** The node that the pod now occupies, if any. Its nominated node is tried before all others. */
   place(pod: Pod): string | undefined {
-    const resident = this.#shapes.residentOf(pod);
+    const podInfo = this.#shapes.podInfoOf(pod);
     const nominatedName = pod.status?.nominatedNodeName ?? '';
     this.#nominees.get(nominatedName)?.delete(pod);
     const nominated = this.#cluster.nodes.get(nominatedName);
-    const node = nominated && this.#fits(resident.shape, nominated) ? nominated : this.#bestNode(resident);
-    if (node) this.#cluster.place(resident, node);
+    const node = nominated && this.#fits(podInfo.shape, nominated) ? nominated : this.#bestNode(podInfo);
+    if (node) this.#cluster.place(podInfo, node);
     return node?.facts.name;
   }
 
   /** Why a pod found no node. */
   explain(pod: Pod): string {
-    const resident = this.#shapes.residentOf(pod);
-    return getOrCreate(this.#explanations, resident.shape, () => {
-      const outcome = this.#scheduler.schedule(resident);
+    const podInfo = this.#shapes.podInfoOf(pod);
+    return getOrCreate(this.#explanations, podInfo.shape, () => {
+      const outcome = this.#scheduler.schedule(podInfo);
       return outcome.kind === 'unfit' ? describeFitError(outcome) : 'the room that is left is kept for nominated pods';
     });
   }
 
-  #bestNode(resident: PodInfo): NodeState | undefined {
-    if (this.#unfit.has(resident.shape)) return undefined;
-    const unreserved = [...this.#cluster.nodes.values()].filter(
-      (node) => !this.#nominees.get(node.facts.name)?.size || this.#fits(resident.shape, node),
+  #bestNode(podInfo: PodInfo): NodeState | undefined {
+    if (this.#unfit.has(podInfo.shape)) return undefined;
+    const candidates = [...this.#cluster.nodes.values()].filter(
+      (node) => !this.#nominees.get(node.facts.name)?.size || this.#fits(podInfo.shape, node),
     );
-    const node = this.#scheduler.bestNode(resident, unreserved);
-    if (!node) this.#unfit.add(resident.shape);
+    const node = this.#scheduler.bestNode(podInfo, candidates);
+    if (!node) this.#unfit.add(podInfo.shape);
     return node;
   }
 
@@ -68,10 +68,10 @@ export class SchedulingRound {
   #fits(shape: PodShape, node: NodeState): boolean {
     if (!this.#scheduler.fits(shape, node)) return false;
     const nominees = [...(this.#nominees.get(node.facts.name)?.values() ?? [])];
-    const rivals = nominees.filter((nominee) => nominee.shape.priority >= shape.priority);
-    for (const rival of rivals) this.#cluster.place(rival, node);
+    const competing = nominees.filter((nominee) => nominee.shape.priority >= shape.priority);
+    for (const nominee of competing) this.#cluster.place(nominee, node);
     const fits = this.#scheduler.fits(shape, node);
-    for (const rival of rivals) this.#cluster.unplace(rival, node);
+    for (const nominee of competing) this.#cluster.unplace(nominee, node);
     return fits;
   }
 }

@@ -20,30 +20,30 @@ export function workQueue<Key>(
   { clock, signal }: ControllerContext,
   reconcile: (keys: Set<Key>) => Promise<void> | void,
 ): (key: Key) => void {
-  let marked = new Set<Key>();
+  let queued = new Set<Key>();
   let isRunning = false;
   const run = async (): Promise<void> => {
     isRunning = true;
-    while (marked.size > 0) {
+    while (queued.size > 0) {
       await clock.sleep(LAG_MS, signal);
       if (signal.aborted) return;
-      const keys = marked;
-      marked = new Set();
+      const keys = queued;
+      queued = new Set();
       await reconcile(keys);
     }
     isRunning = false;
   };
   return (key) => {
-    marked.add(key);
+    queued.add(key);
     if (!isRunning) void run();
   };
 }
 
 /** Waits for writes. One that lost a race is dropped, since the winner's change leads to another round. */
-export async function allWritten(writes: Promise<unknown>[]): Promise<void> {
-  const dropIfRaced = (error: unknown): void => {
+export async function awaitWrites(writes: Promise<unknown>[]): Promise<void> {
+  const ignoreLostRace = (error: unknown): void => {
     const raced = error instanceof ClusterError && ['NotFound', 'AlreadyExists', 'Conflict'].includes(error.kind);
     if (!raced) throw error;
   };
-  await Promise.all(writes.map((write) => write.catch(dropIfRaced)));
+  await Promise.all(writes.map((write) => write.catch(ignoreLostRace)));
 }

@@ -7,18 +7,18 @@ import { selects } from '../../../lib/model/requirements.ts';
 import { groupBy } from '../../../lib/model/values/collections.ts';
 import { created } from '../revisions.ts';
 import { freeze, type StoreChange, storageKey } from '../store.ts';
-import { allWritten, type ControllerContext, workQueue } from './work-queue.ts';
+import { awaitWrites, type ControllerContext, workQueue } from './work-queue.ts';
 
-export interface Workload extends Ref {
+export interface WorkloadSpec extends Ref {
   replicas: number;
   template: PodTemplate;
 }
 
-interface ReplicaSet extends Workload {
+interface ReplicaSet extends WorkloadSpec {
   namespace: string;
   labels: Labels;
   owner: OwnerReference;
-  podsMade: number;
+  podsCreated: number;
 }
 
 /** Keeps replicas of pod templates running, as the ReplicaSets of Deployments do. */
@@ -26,15 +26,15 @@ export class Workloads {
   readonly #context: ControllerContext;
   readonly #byKey = new Map<string, ReplicaSet>();
   readonly #byUid = new Map<string | undefined, ReplicaSet>();
-  readonly #mark: (set: ReplicaSet) => void;
+  readonly #enqueue: (set: ReplicaSet) => void;
 
   constructor(context: ControllerContext) {
     this.#context = context;
-    this.#mark = workQueue(context, (sets) => this.#reconcile(sets));
+    this.#enqueue = workQueue(context, (sets) => this.#reconcile(sets));
   }
 
   /** Adds a workload, and its namespace if that is missing. A new template replaces all the pods at once. */
-  set(workload: Workload): void {
+  set(workload: WorkloadSpec): void {
     const { cluster, clock } = this.#context;
     const { name, namespace = 'default', template } = workload;
     const hash = createHash('sha256').update(JSON.stringify(template)).digest('hex').slice(0, 10);
@@ -43,7 +43,7 @@ export class Workloads {
     const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `${name}-${hash}`, uid, controller: true };
     const previous = this.#byKey.get(storageKey('Pod', workload));
     if (previous?.owner.name !== owner.name) {
-      const set: ReplicaSet = { ...workload, namespace, labels, owner, podsMade: previous?.podsMade ?? 0 };
+      const set: ReplicaSet = { ...workload, namespace, labels, owner, podsCreated: previous?.podsCreated ?? 0 };
       // Refuses a bad template now, while there is a caller to tell.
       const { spec } = freeze(created('Pod', replicaOf(set), uid, clock.now()));
       set.template = { ...template, spec };
@@ -59,7 +59,7 @@ export class Workloads {
     const set = this.#byKey.get(storageKey('Pod', ref));
     if (!set) throw new ClusterError('NotFound', `There is no workload ${storageKey('Pod', ref)}`);
     set.replicas = replicas;
-    this.#mark(set);
+    this.#enqueue(set);
   }
 
   /** How many replicas the controller with this UID wants, if it is one of these. */
@@ -70,8 +70,8 @@ export class Workloads {
   observe({ kind, before, after }: StoreChange): void {
     if (kind !== 'Pod' || !before) return;
     const [was, is] = [before, after].map((pod) => pod && this.#byUid.get(controllerOf(pod)?.uid));
-    if (was && !(after && was === is && isActive(after) && belongsTo(was, after))) this.#mark(was);
-    if (is && is !== was) this.#mark(is);
+    if (was && !(after && was === is && isActive(after) && belongsTo(was, after))) this.#enqueue(was);
+    if (is && is !== was) this.#enqueue(is);
   }
 
   async #reconcile(sets: Set<ReplicaSet>): Promise<void> {
@@ -80,24 +80,24 @@ export class Workloads {
     const writes = [...sets].flatMap((set) => {
       const owned = podsByOwner.get(set.owner.uid) ?? [];
       const members = owned.filter((pod) => belongsTo(set, pod));
-      const strays = owned.filter((pod) => !belongsTo(set, pod));
+      const released = owned.filter((pod) => !belongsTo(set, pod));
       const surplus = members.sort((a, b) => progressOf(b) - progressOf(a)).slice(set.replicas);
       const missing = Array.from({ length: set.replicas - members.length }, () => {
-        set.podsMade++;
+        set.podsCreated++;
         return replicaOf(set);
       });
       return [
-        ...strays.map(({ metadata }) => cluster.patch('Pod', metadata, { metadata: { ownerReferences: null } })),
+        ...released.map(({ metadata }) => cluster.patch('Pod', metadata, { metadata: { ownerReferences: null } })),
         ...surplus.map(({ metadata }) => cluster.delete('Pod', metadata)),
         ...missing.map((pod) => cluster.create('Pod', pod)),
       ];
     });
-    await allWritten(writes);
+    await awaitWrites(writes);
   }
 }
 
-function replicaOf({ namespace, labels, owner, template, podsMade }: ReplicaSet): Pod {
-  const name = `${owner.name}-${String(podsMade).padStart(5, '0')}`;
+function replicaOf({ namespace, labels, owner, template, podsCreated }: ReplicaSet): Pod {
+  const name = `${owner.name}-${String(podsCreated).padStart(5, '0')}`;
   return { metadata: { ...template.metadata, name, namespace, labels, ownerReferences: [owner] }, spec: template.spec };
 }
 

@@ -15,7 +15,7 @@ const STEP_MS = 15 * MINUTE;
 const STEPS = (24 * HOUR) / STEP_MS;
 const SAMPLE_MS = 10 * SECOND;
 /** How long the workload is held still after the day. */
-const STILL_MS = 2 * HOUR;
+const STEADY_MS = 2 * HOUR;
 
 export interface Day {
   /** In US dollars. */
@@ -26,9 +26,9 @@ export interface Day {
   podsStarted: number;
   launches: number;
   /** From the workload's last change to the last launch, eviction or termination. */
-  restAfterMs: number;
+  stableAfterMs: number;
   /** The hourly cost at rest, over that of a repack. */
-  ratioAtRest: number;
+  ratioWhenStable: number;
 }
 
 /**
@@ -115,16 +115,16 @@ export async function replayDay(
     const result = { ...day, launches: launched.size - launchedBefore };
 
     const state = () => `${day.evictions} ${account.instances.live().map(({ id }) => id)}`;
-    let restAfterMs = STEP_MS;
-    for (let elapsed = STEP_MS + MINUTE; elapsed <= STILL_MS; elapsed += MINUTE) {
+    let stableAfterMs = STEP_MS;
+    for (let elapsed = STEP_MS + MINUTE; elapsed <= STEADY_MS; elapsed += MINUTE) {
       const before = state();
       await pass(MINUTE);
-      if (state() !== before) restAfterMs = elapsed;
+      if (state() !== before) stableAfterMs = elapsed;
     }
     const running = cluster.store.all('Pod').filter((pod) => !isDaemonPod(pod) && !isDeleting(pod) && isPodReady(pod));
     const wanted = sumBy(steps.at(-1)!, (count) => count);
     if (running.length !== wanted) throw new Error(`At rest ${running.length} pods run, not ${wanted}`);
-    return { ...result, restAfterMs, ratioAtRest: costNow() / repackedCost(steps.at(-1)!) };
+    return { ...result, stableAfterMs, ratioWhenStable: costNow() / repackedCost(steps.at(-1)!) };
   } finally {
     await stop();
   }

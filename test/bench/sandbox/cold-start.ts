@@ -8,7 +8,7 @@ import { SECOND } from '../../../lib/model/values/duration.ts';
 import { credentialsOf } from '../../../sandbox/aws/iam/principals.ts';
 import { findSandbox } from '../../../sandbox/marker.ts';
 import { ROOT } from '../publish.ts';
-import type { Rig } from './setup.ts';
+import type { BenchSetup } from './setup.ts';
 
 const INVOKE = `
   const [bundle, event, timeoutMs] = process.argv.slice(1);
@@ -26,16 +26,16 @@ const reportSchema = z.object({
   maxRSS: z.number(),
 });
 
-export interface Cost {
+export interface PassCost {
   seconds: number;
   cpuSeconds: number;
   memoryMiB: number;
   /** The warnings and errors that it logged. */
-  complaints: string;
+  stderr: string;
 }
 
 /** Hands one hint to the built `provision` bundle in a process of its own, and measures that from its start. */
-export async function provisionOnce({ plane, sandbox }: Rig): Promise<Cost> {
+export async function provisionOnce({ plane, sandbox }: BenchSetup): Promise<PassCost> {
   const deployed = sandbox.runner.functions.find(({ name }) => name === 'provision');
   if (!deployed) throw new Error('the stack has no function provision');
   // Without an endpoint the SDK would turn to the real AWS.
@@ -62,5 +62,5 @@ export async function provisionOnce({ plane, sandbox }: Rig): Promise<Cost> {
   const report = reportSchema.parse(JSON.parse(stdout.slice(stdout.lastIndexOf('\n') + 1)));
   if (report.response.batchItemFailures.length > 0) throw new Error(`the pass failed:\n${stderr}`);
   const cpuSeconds = (report.userCPUTime + report.systemCPUTime) / 1e6;
-  return { seconds: report.ms / SECOND, cpuSeconds, memoryMiB: report.maxRSS / 1024, complaints: stderr };
+  return { seconds: report.ms / SECOND, cpuSeconds, memoryMiB: report.maxRSS / 1024, stderr };
 }

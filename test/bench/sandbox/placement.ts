@@ -10,7 +10,7 @@ import { isBound, isDaemonPod, isMarkedUnschedulable, isPodReady } from '../../.
 import { getOrCreate, sumBy } from '../../../lib/model/values/collections.ts';
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { seededRandom } from '../../../lib/model/values/random.ts';
-import { type Rig, withSandbox } from './setup.ts';
+import { type BenchSetup, withSandbox } from './setup.ts';
 
 const BOOT_SECONDS = { least: 15, most: 25 };
 const GIVE_UP_MS = 12 * MINUTE;
@@ -19,7 +19,7 @@ const listSchema = z.object({
   items: z.array(z.looseObject({ kind: z.string(), metadata: z.looseObject({ name: z.string() }) })),
 });
 
-export interface Landing {
+export interface PlacementResult {
   pods: number;
   nodes: number;
   costPerHour: number;
@@ -29,31 +29,31 @@ export interface Landing {
 }
 
 /** Applies a scenario to an empty cluster, then starts Dovetail, and waits until every pod runs. */
-export async function land(file: string, steering: SettingsSpec['steering']): Promise<Landing> {
+export async function runScenario(file: string, steering: SettingsSpec['steering']): Promise<PlacementResult> {
   const random = seededRandom(1);
   const { least, most } = BOOT_SECONDS;
   const behaviour = () => ({ bootMs: (least + random() * (most - least)) * SECOND });
-  return withSandbox({ behaviour }, async (rig) => {
-    const { cluster } = rig.plane;
-    const expected = await configure(rig, file, steering);
+  return withSandbox({ behaviour }, async (setup) => {
+    const { cluster } = setup.plane;
+    const expected = await configure(setup, file, steering);
     const pods = await cluster.follow('Pod');
     const workload = () => pods.current().items.filter((pod) => !isDaemonPod(pod));
-    const tally = new Relaunches(workload);
+    const relaunches = new Relaunches(workload);
     const claims = await cluster.follow('NodeClaim', {}, (change) => {
-      if (change.type === 'Stored') tally.see(change.object);
+      if (change.type === 'Stored') relaunches.observe(change.object);
     });
     try {
-      await applyAll(rig, file, 'Deployment');
+      await applyAll(setup, file, 'Deployment');
       await until('were tried', expected, () => workload().filter(isMarkedUnschedulable).length);
       const startedAt = Date.now();
-      rig.sandbox.start();
+      setup.sandbox.start();
       await until('ran', expected, () => workload().filter(isPodReady).length);
       const bought = claims.current().items.flatMap(({ status }) => status.instance ?? []);
       return {
         pods: expected,
         nodes: bought.length,
         costPerHour: sumBy(bought, ({ pricePerHour }) => pricePerHour),
-        relaunched: tally.pods.size,
+        relaunched: relaunches.pods.size,
         seconds: (Date.now() - startedAt) / SECOND,
       };
     } finally {
@@ -72,8 +72,8 @@ async function until(what: string, expected: number, count: () => number): Promi
 }
 
 /** Stores all but the Deployments, and returns how many pods those will have. Consolidation is off. */
-async function configure(rig: Rig, file: string, steering: SettingsSpec['steering']): Promise<number> {
-  const { cluster } = rig.plane;
+async function configure(setup: BenchSetup, file: string, steering: SettingsSpec['steering']): Promise<number> {
+  const { cluster } = setup.plane;
   const { snapshot, settings } = await readInput([file]);
   await cluster.create('Settings', { metadata: { name: 'default' }, spec: { ...settings, steering } });
   for (const template of snapshot.nodeTemplates) await cluster.create('NodeTemplate', template);
@@ -81,11 +81,11 @@ async function configure(rig: Rig, file: string, steering: SettingsSpec['steerin
     const disruption = { ...spec.disruption, consolidateAfter: 'Never' };
     await cluster.create('Provisioner', { metadata, spec: { ...spec, disruption }, status: {} });
   }
-  await applyAll(rig, file, 'DaemonSet');
+  await applyAll(setup, file, 'DaemonSet');
   return snapshot.pods.length;
 }
 
-async function applyAll({ plane }: Rig, file: string, kind: 'Deployment' | 'DaemonSet'): Promise<void> {
+async function applyAll({ plane }: BenchSetup, file: string, kind: 'Deployment' | 'DaemonSet'): Promise<void> {
   for (const item of listSchema.parse(JSON.parse(readFileSync(file, 'utf8'))).items) {
     if (item.kind !== kind) continue;
     await plane.admin.post(`/apis/apps/v1/namespaces/${namespaceOf(item)}/${kind.toLowerCase()}s`, item);
@@ -98,21 +98,21 @@ class Relaunches {
   readonly #workload: () => Pod[];
   readonly #claims = new Map<string, NodeClaim>();
   /** By pod, the claim on which it first had a seat. */
-  readonly #firstSeats = new Map<string, string>();
+  readonly #firstClaims = new Map<string, string>();
 
   constructor(workload: () => Pod[]) {
     this.#workload = workload;
   }
 
-  see(claim: NodeClaim): void {
+  observe(claim: NodeClaim): void {
     const { name } = claim.metadata;
     const { plannedPods = [], phase } = claim.status;
     const isNew = phase !== undefined && !this.#claims.get(name)?.status.phase;
     this.#claims.set(name, claim);
-    const again = plannedPods.filter((pod) => getOrCreate(this.#firstSeats, pod, () => name) !== name);
+    const again = plannedPods.filter((pod) => getOrCreate(this.#firstClaims, pod, () => name) !== name);
     if (!isNew || again.length === 0) return;
     const waiting = this.#workload().flatMap((pod) => (isBound(pod) ? [] : keyOf(pod)));
-    const stranded = waiting.filter((pod) => this.#claims.get(this.#firstSeats.get(pod) ?? '')?.status.openedAt);
+    const stranded = waiting.filter((pod) => this.#claims.get(this.#firstClaims.get(pod) ?? '')?.status.openedAt);
     for (const pod of [...again, ...stranded]) this.pods.add(pod);
   }
 }

@@ -15,7 +15,7 @@ export function benchCatalog(): Catalog {
   return CATALOG ? catalogSchema.parse(JSON.parse(readFileSync(CATALOG, 'utf8'))) : builtinCatalog();
 }
 
-export interface Rig {
+export interface BenchSetup {
   plane: ControlPlane;
   sandbox: Awaited<ReturnType<typeof prepareSandbox>>;
   recording: Recording;
@@ -24,7 +24,7 @@ export interface Rig {
 /** Runs `work` on a new control plane with Dovetail installed. The functions run once `sandbox.start` is called. */
 export async function withSandbox<T>(
   options: Partial<SandboxOptions> & { plane?: ControlPlaneOptions },
-  work: (rig: Rig) => Promise<T>,
+  work: (setup: BenchSetup) => Promise<T>,
 ): Promise<T> {
   const plane = await startControlPlane(options.plane);
   try {

@@ -9,15 +9,15 @@ import { atMost, figure, table } from '../figures.ts';
 import { generatedScenario, recordedScenarios } from '../planning/scenarios.ts';
 import type { Suite } from '../suite.ts';
 
-const STAND_INS = {
+const FALLBACKS = {
   'services-500': generatedScenario('services', 500),
   'openb-cpu': generatedScenario('large', 1000),
 };
 
 const suite: Suite = async ({ only, progress }) => {
   const catalog = await benchCatalog();
-  const scenarios = Object.entries(STAND_INS)
-    .map(([name, standIn]) => recordedScenarios().find((recorded) => recorded.name === name) ?? standIn)
+  const scenarios = Object.entries(FALLBACKS)
+    .map(([name, fallback]) => recordedScenarios().find((recorded) => recorded.name === name) ?? fallback)
     .filter(({ name }) => only.test(name));
   const scratch = mkdtempSync(join(tmpdir(), 'dovetail-bench-'));
   const days: (Day & { name: string })[] = [];
@@ -48,14 +48,14 @@ const suite: Suite = async ({ only, progress }) => {
     figure(day.evictions),
     figure(day.podsStarted),
     figure(day.launches),
-    `${figure(day.restAfterMs / MINUTE)} min`,
-    figure(day.ratioAtRest, 3),
+    `${figure(day.stableAfterMs / MINUTE)} min`,
+    figure(day.ratioWhenStable, 3),
   ]);
   return {
     markdown: table(head, rows),
-    targets: days.flatMap(({ name, bill, repackedBill, restAfterMs }) => [
+    targets: days.flatMap(({ name, bill, repackedBill, stableAfterMs }) => [
       atMost(`Bill over repacking, ${name}`, 1.1, bill / repackedBill, 3),
-      atMost(`Time to rest, ${name}`, 30, restAfterMs / MINUTE, 0, ' min'),
+      atMost(`Time to rest, ${name}`, 30, stableAfterMs / MINUTE, 0, ' min'),
     ]),
     incomplete: WITHOUT_SHARED_DATA,
   };

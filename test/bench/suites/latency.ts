@@ -4,26 +4,26 @@ import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { lacksControlPlane } from '../../cluster/support/control-plane.ts';
 import { nodeTemplate, provisioner } from '../../support/builders.ts';
 import { figure, median, table } from '../figures.ts';
-import { NOT_RUN, type Rig, withSandbox } from '../sandbox/setup.ts';
+import { type BenchSetup, NOT_RUN, withSandbox } from '../sandbox/setup.ts';
 import type { Suite } from '../suite.ts';
 
 const MOST_SECONDS = 2;
 /** Lets the last pod's hints die down, so that each pod opens a batch window of its own. */
-const REST_MS = 3 * SECOND;
+const PAUSE_MS = 3 * SECOND;
 
 const latency: Suite = async ({ runs, progress }) => {
   if (lacksControlPlane()) return NOT_RUN;
-  const seconds = await withSandbox({ behaviour: () => ({ bootMs: Number.POSITIVE_INFINITY }) }, async (rig) => {
-    await rig.plane.cluster.create('NodeTemplate', nodeTemplate());
-    await rig.plane.cluster.create('Provisioner', provisioner());
+  const seconds = await withSandbox({ behaviour: () => ({ bootMs: Number.POSITIVE_INFINITY }) }, async (setup) => {
+    await setup.plane.cluster.create('NodeTemplate', nodeTemplate());
+    await setup.plane.cluster.create('Provisioner', provisioner());
     // An installation has been swept before its first pod comes, and so has its catalog.
-    await rig.sandbox.runner.invoke('sweep');
-    rig.sandbox.start();
+    await setup.sandbox.runner.invoke('sweep');
+    setup.sandbox.start();
     const times: number[] = [];
     for (let run = 1; run <= runs; run++) {
       progress(`pod ${run} of ${runs}`);
-      await delay(REST_MS);
-      times.push(await timeOnePod(rig, `pod-${run}`));
+      await delay(PAUSE_MS);
+      times.push(await timeOnePod(setup, `pod-${run}`));
     }
     return times;
   });
@@ -44,7 +44,7 @@ const latency: Suite = async ({ runs, progress }) => {
 export default latency;
 
 /** From the pod's creation until its instance exists. Its host port keeps it off the nodes of earlier pods. */
-async function timeOnePod({ plane, sandbox }: Rig, name: string): Promise<number> {
+async function timeOnePod({ plane, sandbox }: BenchSetup, name: string): Promise<number> {
   const launched = once(sandbox.account.instances, 'launched', { signal: AbortSignal.timeout(2 * MINUTE) });
   const ports = [{ containerPort: 80, hostPort: 80 }];
   const containers = [{ name: 'main', image: 'pause', ports, resources: { requests: { cpu: '1' } } }];

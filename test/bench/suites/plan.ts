@@ -21,7 +21,7 @@ const GENERATED = [
 /** The cost and the speed of `dovetail plan`. */
 export default async function planSuite({ runs, only, progress }: BenchOptions): Promise<Report> {
   const recorded = recordedScenarios();
-  const recordedOr = (name: string, standIn: Scenario) => recorded.find((other) => other.name === name) ?? standIn;
+  const recordedOr = (name: string, fallback: Scenario) => recorded.find((other) => other.name === name) ?? fallback;
   const growths = [
     {
       from: recordedOr('diverse-5000', generatedScenario('diverse', 5000)),

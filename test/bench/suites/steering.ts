@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { lacksControlPlane } from '../../cluster/support/control-plane.ts';
 import { figure, table } from '../figures.ts';
 import { generatedScenario, recordedScenarios, type Scenario } from '../planning/scenarios.ts';
-import { type Landing, land } from '../sandbox/placement.ts';
+import { type PlacementResult, runScenario } from '../sandbox/placement.ts';
 import { NOT_RUN } from '../sandbox/setup.ts';
 import type { Suite, Target } from '../suite.ts';
 
@@ -32,9 +32,9 @@ const steering: Suite = async ({ only, progress }) => {
     for (const scenario of cases) {
       for (const setting of settings.filter((each) => only.test(`${scenario.name} ${each}`))) {
         progress(`${scenario.name} with ${setting}`);
-        const landing = await land(scenario.file(scratch), setting);
-        rows.push([scenario.name, setting, ...cellsOf(scenario, landing)]);
-        if (setting === 'Nominate') targets.push(...targetsOf(scenario, landing));
+        const result = await runScenario(scenario.file(scratch), setting);
+        rows.push([scenario.name, setting, ...cellsOf(scenario, result)]);
+        if (setting === 'Nominate') targets.push(...targetsOf(scenario, result));
       }
     }
   } finally {
@@ -46,12 +46,12 @@ const steering: Suite = async ({ only, progress }) => {
 };
 export default steering;
 
-function cellsOf({ karpenter }: Case, { nodes, costPerHour, relaunched, pods, seconds }: Landing): string[] {
+function cellsOf({ karpenter }: Case, { nodes, costPerHour, relaunched, pods, seconds }: PlacementResult): string[] {
   const share = karpenter ? figure(costPerHour / karpenter.costPerHour, 3) : '';
   return [figure(nodes), figure(costPerHour, 2), share, percent(relaunched / pods), `${figure(seconds)} s`];
 }
 
-function targetsOf({ name, karpenter }: Case, { costPerHour, relaunched, pods }: Landing): Target[] {
+function targetsOf({ name, karpenter }: Case, { costPerHour, relaunched, pods }: PlacementResult): Target[] {
   const second = {
     measure: `${name}: pods that need a second launch`,
     target: `at most ${percent(MOST_RELAUNCHED)}`,

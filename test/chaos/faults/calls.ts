@@ -2,51 +2,51 @@ import { ClusterError } from '../../../lib/controllers/ports/cluster.ts';
 import type { Lease } from '../../../lib/model/objects/core.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
 import { AwsError, ConnectionLost, internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
-import type { FunctionInstance } from '../../../sandbox/simulation.ts';
-import { type Call, describeCall, type Trial } from '../run-context.ts';
-import type { Line } from './links.ts';
-import type { Spells } from './outages.ts';
-import type { Fault, Weather } from './profile.ts';
+import type { FunctionEnvironment } from '../../../sandbox/simulation.ts';
+import { describeCall, type ExternalCall, type RunContext } from '../run-context.ts';
+import type { CallInterceptor } from './links.ts';
+import type { Outages } from './outages.ts';
+import type { Fault, FaultProfile } from './profile.ts';
 
 const forever = (): Promise<never> => new Promise(() => undefined);
 
 /** All that can go wrong with the external calls of one function instance. */
-export class FaultyLine implements Line {
-  readonly #trial: Trial;
-  readonly #weather: Weather;
-  readonly #spells: Spells;
-  readonly #instance: FunctionInstance;
+export class FaultInjector implements CallInterceptor {
+  readonly #run: RunContext;
+  readonly #profile: FaultProfile;
+  readonly #outages: Outages;
+  readonly #instance: FunctionEnvironment;
   #holdsLease = false;
   /** While the instance is frozen none of its calls starts or ends, the renewals of its Lease included. */
-  #thaw?: Promise<void>;
+  #stallEnd?: Promise<void>;
 
-  constructor(trial: Trial, weather: Weather, spells: Spells, instance: FunctionInstance) {
-    this.#trial = trial;
-    this.#weather = weather;
-    this.#spells = spells;
+  constructor(run: RunContext, profile: FaultProfile, outages: Outages, instance: FunctionEnvironment) {
+    this.#run = run;
+    this.#profile = profile;
+    this.#outages = outages;
     this.#instance = instance;
   }
 
-  async send<T>(call: Call, proceed: () => Promise<T>): Promise<T> {
-    const { dice } = this.#weather;
-    await this.#hazards(call, 'crash before a call');
-    const refusal = this.#refusalOf(call);
+  async send<T>(call: ExternalCall, proceed: () => Promise<T>): Promise<T> {
+    const { rng } = this.#profile;
+    await this.#crashOrDelay(call, 'crash before a call');
+    const refusal = this.#injectedErrorOf(call);
     if (refusal) throw refusal;
-    if (call.isWrite && this.#strikes('request lands late', call, weightOf(call) / 2)) {
-      this.#trial.after(dice.int(SECOND, 30 * SECOND), () => this.#arrive(call, proceed).catch(() => undefined));
-      throw silence(call);
+    if (call.isWrite && this.#inject('request lands late', call, weightOf(call) / 2)) {
+      this.#run.after(rng.int(SECOND, 30 * SECOND), () => this.#deliver(call, proceed).catch(() => undefined));
+      throw noReplyError(call);
     }
-    const reply = await this.#arrive(call, proceed).finally(() => this.#hazards(call, 'crash after a call'));
-    if (this.#losesReply(call)) throw silence(call);
+    const reply = await this.#deliver(call, proceed).finally(() => this.#crashOrDelay(call, 'crash after a call'));
+    if (this.#losesReply(call)) throw noReplyError(call);
     return reply;
   }
 
   checkWatch(): void {
-    if (this.#spells.holds('API server away')) throw new ClusterError('Unavailable', 'The watch cannot be resumed');
+    if (this.#outages.isActive('API server away')) throw new ClusterError('Unavailable', 'The watch cannot be resumed');
   }
 
-  async #arrive<T>(call: Call, proceed: () => Promise<T>): Promise<T> {
-    this.#trial.emit('call', call);
+  async #deliver<T>(call: ExternalCall, proceed: () => Promise<T>): Promise<T> {
+    this.#run.emit('call', call);
     const isOfLease = call.service === 'kubernetes' && call.kind === 'Lease' && call.isWrite;
     try {
       const reply = await proceed();
@@ -54,80 +54,81 @@ export class FaultyLine implements Line {
       return reply;
     } catch (error) {
       if (isOfLease) this.#holdsLease = false;
-      this.#trial.emit('refusal', call, error);
+      this.#run.emit('refusal', call, error);
       throw error;
     }
   }
 
   /** What may befall the instance on either side of a call. Undefined if it goes straight on. */
-  #hazards(call: Call, crash: Fault): Promise<void> | undefined {
-    if (this.#instance.killed.aborted || this.#trial.violation) return forever();
-    if (this.#thaw) return this.#thaw;
-    const { dice } = this.#weather;
-    if (this.#strikes(crash, call, weightOf(call))) {
+  #crashOrDelay(call: ExternalCall, crash: Fault): Promise<void> | undefined {
+    if (this.#instance.killed.aborted || this.#run.violation) return forever();
+    if (this.#stallEnd) return this.#stallEnd;
+    const { rng } = this.#profile;
+    if (this.#inject(crash, call, weightOf(call))) {
       this.#instance.crash();
       return forever();
     }
-    if (this.#strikes(this.#holdsLease ? 'stalled Lease holder' : 'stalled function', call, weightOf(call))) {
-      this.#thaw = this.#pause(dice.int(5 * SECOND, 75 * SECOND)).then(() => {
-        this.#thaw = undefined;
+    if (this.#inject(this.#holdsLease ? 'stalled Lease holder' : 'stalled function', call, weightOf(call))) {
+      this.#stallEnd = this.#pause(rng.int(5 * SECOND, 75 * SECOND)).then(() => {
+        this.#stallEnd = undefined;
       });
-      return this.#thaw;
+      return this.#stallEnd;
     }
-    if (!this.#strikes('slow call', call)) return undefined;
-    return this.#pause(dice.int(1, dice.pick(50, 500, 3 * SECOND))).then(() => this.#thaw);
+    if (!this.#inject('slow call', call)) return undefined;
+    return this.#pause(rng.int(1, rng.pick(50, 500, 3 * SECOND))).then(() => this.#stallEnd);
   }
 
   async #pause(ms: number): Promise<void> {
-    await this.#trial.simulation.clock.sleep(ms);
+    await this.#run.simulation.clock.sleep(ms);
     if (this.#instance.killed.aborted) await forever();
   }
 
   /** Why a call fails without its service having acted. */
-  #refusalOf(call: Call): Error | undefined {
+  #injectedErrorOf(call: ExternalCall): Error | undefined {
     const { service, action } = call;
     if (service === 'kubernetes') {
       // The Kubernetes adapter turns a list that is cut short into this error, and is tested for that by itself.
       const isCutShort =
-        action === 'list' && this.#weather.dice.chance(0.2) && this.#during('paged read cut short', call);
-      const fails = isCutShort || this.#during('API server away', call) || this.#strikes('API server call fails', call);
-      return fails ? silence(call) : undefined;
+        action === 'list' && this.#profile.rng.chance(0.2) && this.#injectOutage('paged read cut short', call);
+      const fails =
+        isCutShort || this.#injectOutage('API server away', call) || this.#inject('API server call fails', call);
+      return fails ? noReplyError(call) : undefined;
     }
-    if (call.input.NextToken && this.#during('paged read cut short', call)) return internalError(service);
-    if (service === 'ec2' && this.#during('EC2 throttles', call)) return throttled(service);
-    if (service === 'eks' && this.#during('EKS denies the cluster', call)) {
+    if (call.input.NextToken && this.#injectOutage('paged read cut short', call)) return internalError(service);
+    if (service === 'ec2' && this.#injectOutage('EC2 throttles', call)) return throttled(service);
+    if (service === 'eks' && this.#injectOutage('EKS denies the cluster', call)) {
       return new AwsError('ResourceNotFoundException', 'No cluster found for name: demo.', 404);
     }
-    return this.#strikes('AWS call fails', call) ? internalError(service) : undefined;
+    return this.#inject('AWS call fails', call) ? internalError(service) : undefined;
   }
 
-  #losesReply(call: Call): boolean {
+  #losesReply(call: ExternalCall): boolean {
     if (!call.isWrite) return false;
-    if (call.service === 'ec2') return this.#strikes('EC2 reply lost', call);
-    return call.service === 'kubernetes' && this.#strikes('API server reply lost', call);
+    if (call.service === 'ec2') return this.#inject('EC2 reply lost', call);
+    return call.service === 'kubernetes' && this.#inject('API server reply lost', call);
   }
 
-  #strikes(fault: Fault, call: Call, weight = 1): boolean {
-    const strikes = this.#weather.strikes(fault, weight);
-    if (strikes) this.#trial.fired(fault, describeCall(call));
-    return strikes;
+  #inject(fault: Fault, call: ExternalCall, weight = 1): boolean {
+    const shouldInject = this.#profile.shouldInject(fault, weight);
+    if (shouldInject) this.#run.recordFault(fault, describeCall(call));
+    return shouldInject;
   }
 
-  #during(spell: Parameters<Spells['holds']>[0], call: Call): boolean {
-    const holds = this.#spells.holds(spell);
-    if (holds) this.#trial.fired(spell, describeCall(call));
-    return holds;
+  #injectOutage(outage: Parameters<Outages['isActive']>[0], call: ExternalCall): boolean {
+    const isActive = this.#outages.isActive(outage);
+    if (isActive) this.#run.recordFault(outage, describeCall(call));
+    return isActive;
   }
 }
 
 /** Any call can be struck, but most are reads, and it is around writes that work is left half done. */
-function weightOf(call: Call): number {
+function weightOf(call: ExternalCall): number {
   if (!call.isWrite) return 0.4;
   if (call.service === 'ec2') return 12;
   return call.service === 'kubernetes' && call.kind !== 'Event' ? 2 : 1;
 }
 
-function silence({ service }: Call): Error {
+function noReplyError({ service }: ExternalCall): Error {
   return service === 'kubernetes'
     ? new ClusterError('Unavailable', 'The API server did not answer')
     : new ConnectionLost();

@@ -1,11 +1,11 @@
 import type { Cluster, Ref } from '../../../lib/controllers/ports/cluster.ts';
 import type { Kind } from '../../../lib/model/kinds.ts';
-import type { FunctionInstance, Links } from '../../../sandbox/simulation.ts';
-import type { Call } from '../run-context.ts';
+import type { Backends, FunctionEnvironment } from '../../../sandbox/simulation.ts';
+import type { ExternalCall } from '../run-context.ts';
 
 /** Carries one call to its service. `proceed` makes the service act. */
-export interface Line {
-  send<T>(call: Call, proceed: () => Promise<T>): Promise<T>;
+export interface CallInterceptor {
+  send<T>(call: ExternalCall, proceed: () => Promise<T>): Promise<T>;
   /** Throws if a watch would have failed by now. */
   checkWatch(): void;
 }
@@ -13,14 +13,18 @@ export interface Line {
 const READS = /^(get|list|follow)$|^(Describe|Get|List)/;
 
 /** Links on which every call to the API server and to AWS goes through `line`. */
-export function linksThrough(line: Line, { cluster, aws }: Links, { name: by }: FunctionInstance): Links {
+export function interceptBackends(
+  interceptor: CallInterceptor,
+  { cluster, aws }: Backends,
+  { name: by }: FunctionEnvironment,
+): Backends {
   const send = <T>(action: keyof Cluster, kind: Kind, ref: Ref | undefined, proceed: () => Promise<T>): Promise<T> =>
-    line.send({ by, service: 'kubernetes', action, kind, ref, isWrite: !READS.test(action) }, proceed);
+    interceptor.send({ by, service: 'kubernetes', action, kind, ref, isWrite: !READS.test(action) }, proceed);
   return {
     aws: {
       region: aws.region,
       call: (principal, service, action, input) =>
-        line.send({ by, service, action, input, isWrite: !READS.test(action) }, () =>
+        interceptor.send({ by, service, action, input, isWrite: !READS.test(action) }, () =>
           aws.call(principal, service, action, input),
         ),
     },
@@ -39,7 +43,7 @@ export function linksThrough(line: Line, { cluster, aws }: Links, { name: by }: 
         return {
           close: () => listing.close(),
           current() {
-            line.checkWatch();
+            interceptor.checkWatch();
             return listing.current();
           },
         };

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
-import type { Trial } from '../run-context.ts';
-import type { Weather } from './profile.ts';
+import type { RunContext } from '../run-context.ts';
+import type { FaultProfile } from './profile.ts';
 
 /** The faults that last, with their longest spells. */
 const LONGEST_MS = {
@@ -11,31 +11,31 @@ const LONGEST_MS = {
   'EKS denies the cluster': 4 * MINUTE,
 };
 
-export type Spell = keyof typeof LONGEST_MS;
+export type Outage = keyof typeof LONGEST_MS;
 
 /** Outages, which outlast any retry. */
-export class Spells {
-  readonly #trial: Trial;
-  readonly #weather: Weather;
-  readonly #endsAt = new Map<Spell, number>();
+export class Outages {
+  readonly #run: RunContext;
+  readonly #profile: FaultProfile;
+  readonly #endsAt = new Map<Outage, number>();
 
-  constructor(trial: Trial, weather: Weather, stormMs: number) {
-    this.#trial = trial;
-    this.#weather = weather;
-    for (const spell of Object.keys(LONGEST_MS) as Spell[]) {
-      for (let minute = 0; minute < stormMs; minute += MINUTE) {
-        if (!weather.strikes(spell)) continue;
-        trial.after(minute + weather.dice.int(0, MINUTE), () => this.#begin(spell));
-        if (spell === 'EKS denies the cluster') break;
+  constructor(run: RunContext, profile: FaultProfile, faultPeriodMs: number) {
+    this.#run = run;
+    this.#profile = profile;
+    for (const outage of Object.keys(LONGEST_MS) as Outage[]) {
+      for (let minute = 0; minute < faultPeriodMs; minute += MINUTE) {
+        if (!profile.shouldInject(outage)) continue;
+        run.after(minute + profile.rng.int(0, MINUTE), () => this.#begin(outage));
+        if (outage === 'EKS denies the cluster') break;
       }
     }
   }
 
-  holds(spell: Spell): boolean {
-    return this.#weather.has(spell) && this.#trial.simulation.clock.now() < (this.#endsAt.get(spell) ?? 0);
+  isActive(outage: Outage): boolean {
+    return this.#profile.has(outage) && this.#run.simulation.clock.now() < (this.#endsAt.get(outage) ?? 0);
   }
 
-  #begin(spell: Spell): void {
-    this.#endsAt.set(spell, this.#trial.simulation.clock.now() + this.#weather.dice.int(2 * SECOND, LONGEST_MS[spell]));
+  #begin(outage: Outage): void {
+    this.#endsAt.set(outage, this.#run.simulation.clock.now() + this.#profile.rng.int(2 * SECOND, LONGEST_MS[outage]));
   }
 }

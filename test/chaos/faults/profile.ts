@@ -1,4 +1,4 @@
-import type { Dice } from '../random.ts';
+import type { Rng } from '../random.ts';
 
 /** Each fault, with its usual chance of striking wherever it can. A spell's chance is that of starting in a minute. */
 const CHANCES = {
@@ -33,15 +33,15 @@ export const FAULTS = Object.keys(CHANCES) as Fault[];
  * Which faults one seed has, and how often. Each seed has only some: with all at once, little would get far enough to
  * go wrong in an interesting way.
  */
-export class Weather {
-  readonly dice: Dice;
+export class FaultProfile {
+  readonly rng: Rng;
   readonly #chances = new Map<Fault, number>();
 
-  constructor(dice: Dice) {
-    this.dice = dice;
-    const share = dice.pick(0.2, 0.4, 0.7);
+  constructor(rng: Rng) {
+    this.rng = rng;
+    const share = rng.pick(0.2, 0.4, 0.7);
     for (const fault of FAULTS) {
-      if (dice.chance(share)) this.#chances.set(fault, CHANCES[fault] * dice.pick(0.5, 1, 3));
+      if (rng.chance(share)) this.#chances.set(fault, CHANCES[fault] * rng.pick(0.5, 1, 3));
     }
   }
 
@@ -49,8 +49,8 @@ export class Weather {
     return this.#chances.has(fault);
   }
 
-  strikes(fault: Fault, weight = 1): boolean {
-    return this.dice.chance((this.#chances.get(fault) ?? 0) * weight);
+  shouldInject(fault: Fault, weight = 1): boolean {
+    return this.rng.chance((this.#chances.get(fault) ?? 0) * weight);
   }
 
   /** Stops all faults for good. */

@@ -66,7 +66,7 @@ function uncaught({ seed }: Job, error: unknown): Outcome {
   return {
     seed,
     faults: {},
-    happenings: {},
+    events: {},
     simulatedMs: 0,
     violation: { invariant: 'no error of our own making', detail },
   };

@@ -17,11 +17,11 @@ export async function bundleWorker(outfile: string, sabotage?: Sabotage): Promis
     logLevel: 'silent',
     // The sandbox finds serverless.yml from where its own code is.
     define: { 'import.meta.url': JSON.stringify(import.meta.url) },
-    plugins: sabotage ? [saboteur(sabotage)] : [],
+    plugins: sabotage ? [mutationPlugin(sabotage)] : [],
   });
 }
 
-function saboteur({ file, find, replacement }: Sabotage): Plugin {
+function mutationPlugin({ file, find, replacement }: Sabotage): Plugin {
   const target = fileURLToPath(new URL(file, ROOT));
   return {
     name: 'sabotage',

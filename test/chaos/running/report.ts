@@ -25,6 +25,6 @@ export function countsOf(outcomes: readonly Outcome[]): string {
       ...rows,
     ].join('\n');
   };
-  const happenings = [...new Set(outcomes.flatMap((outcome) => Object.keys(outcome.happenings)))].sort();
-  return `${table('Fault', FAULTS, ({ faults }) => faults)}\n\n${table('Happening', happenings, (each) => each.happenings)}`;
+  const events = [...new Set(outcomes.flatMap((outcome) => Object.keys(outcome.events)))].sort();
+  return `${table('Fault', FAULTS, ({ faults }) => faults)}\n\n${table('Happening', events, (each) => each.events)}`;
 }

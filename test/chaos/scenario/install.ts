@@ -2,37 +2,39 @@ import { settingsSchema } from '../../../lib/model/api/settings.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { ANNOTATION, LABEL, TAG } from '../../../lib/model/values/names.ts';
 import { daemonSet, node, nodeTemplate, pod, provisioner } from '../../support/builders.ts';
-import type { Trial } from '../run-context.ts';
-import { type App, type Ceilings, DAEMON_CPU, NAP, type Pool } from './generate.ts';
+import type { RunContext } from '../run-context.ts';
+import { type App, DAEMON_CPU, type Limits, type ProvisionerConfig, SLEEP_WINDOW } from './generate.ts';
 
 /** Applies a world's objects, as its user would. */
-export async function install(trial: Trial): Promise<void> {
-  const { world, simulation } = trial;
+export async function install(run: RunContext): Promise<void> {
+  const { scenario, simulation } = run;
   const { cluster } = simulation;
-  const spec = { limits: limitsOf(world.clusterLimits), steering: world.steering };
+  const spec = { limits: limitsOf(scenario.clusterLimits), steering: scenario.steering };
   await cluster.create('Settings', settingsSchema.parse({ metadata: { name: 'default' }, spec }));
   await cluster.create('NodeTemplate', nodeTemplate());
-  for (const pool of world.pools) await cluster.create('Provisioner', provisionerOf(pool));
-  if (world.hasDaemonSet) {
+  for (const config of scenario.provisioners) await cluster.create('Provisioner', provisionerOf(config));
+  if (scenario.hasDaemonSet) {
     const tolerations = [{ key: 'pool', operator: 'Exists' as const }];
     await cluster.create('DaemonSet', daemonSet({ name: 'agent', requests: { cpu: `${DAEMON_CPU}` }, tolerations }));
   }
-  if (world.hasNeighbours) await addNeighbours(trial);
-  if (world.hasLeftovers) addLeftovers(trial);
-  for (const app of world.apps) await deploy(trial, app);
+  if (scenario.hasNeighbours) await addNeighbours(run);
+  if (scenario.hasLeftovers) addLeftovers(run);
+  for (const app of scenario.apps) await deploy(run, app);
 }
 
-export function provisionerOf(pool: Pool): ReturnType<typeof provisioner> {
-  const { name, weight, graceMinutes, consolidation, expiryMinutes, surge, budgets } = pool;
+export function provisionerOf(config: ProvisionerConfig): ReturnType<typeof provisioner> {
+  const { name, weight, graceMinutes, consolidation, expiryMinutes, surge, budgets } = config;
   return provisioner({
     name,
     weight,
-    requirements: [{ key: LABEL.capacityType, operator: 'In', values: pool.capacityTypes }],
-    limits: limitsOf(pool.limits),
-    taints: pool.isDedicated ? [{ key: 'pool', value: name, effect: 'NoSchedule' }] : [],
-    headroom: pool.hasHeadroom ? [{ count: 1, requests: { cpu: '1' } }] : [],
-    sleep: pool.naps ? [{ schedule: `${NAP.fromMinute} 9 * * *`, duration: `${NAP.minutes}m` }] : [],
-    deletionPolicy: pool.deletionPolicy,
+    requirements: [{ key: LABEL.capacityType, operator: 'In', values: config.capacityTypes }],
+    limits: limitsOf(config.limits),
+    taints: config.isDedicated ? [{ key: 'pool', value: name, effect: 'NoSchedule' }] : [],
+    headroom: config.hasHeadroom ? [{ count: 1, requests: { cpu: '1' } }] : [],
+    sleep: config.sleeps
+      ? [{ schedule: `${SLEEP_WINDOW.fromMinute} 9 * * *`, duration: `${SLEEP_WINDOW.minutes}m` }]
+      : [],
+    deletionPolicy: config.deletionPolicy,
     disruption: {
       consolidationPolicy: consolidation,
       consolidateAfter: consolidation ? '30s' : 'Never',
@@ -44,19 +46,22 @@ export function provisionerOf(pool: Pool): ReturnType<typeof provisioner> {
   });
 }
 
-function limitsOf({ memoryGiB, ...others }: Ceilings): Record<string, string> {
+function limitsOf({ memoryGiB, ...others }: Limits): Record<string, string> {
   const limits = Object.fromEntries(Object.entries(others).map(([resource, most]) => [resource, String(most)]));
   return memoryGiB ? { ...limits, memory: `${memoryGiB}Gi` } : limits;
 }
 
-async function deploy({ simulation: { cluster, workloads } }: Trial, app: App): Promise<void> {
-  const { name, replicas, pool, maxUnavailable } = app;
+async function deploy({ simulation: { cluster, workloads } }: RunContext, app: App): Promise<void> {
+  const { name, replicas, provisioner, maxUnavailable } = app;
   const selector = { matchLabels: { app: name } };
   const apart = [{ topologyKey: LABEL.hostname, labelSelector: selector }];
   const { spec } = pod({
     name,
     requests: { cpu: `${app.cpu}`, memory: `${app.memoryGiB}Gi` },
-    ...(pool && { nodeSelector: { [LABEL.provisioner]: pool }, tolerations: [{ key: 'pool', value: pool }] }),
+    ...(provisioner && {
+      nodeSelector: { [LABEL.provisioner]: provisioner },
+      tolerations: [{ key: 'pool', value: provisioner }],
+    }),
     ...(app.isOnePerNode && {
       affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: apart } },
     }),
@@ -69,7 +74,7 @@ async function deploy({ simulation: { cluster, workloads } }: Trial, app: App): 
 }
 
 /** Instances that look as much like ours as somebody else's can, and Nodes that invite cleaning up. */
-async function addNeighbours({ simulation: { account, cluster }, foreign }: Trial): Promise<void> {
+async function addNeighbours({ simulation: { account, cluster }, foreign }: RunContext): Promise<void> {
   const launch = (tags: Labels): { id: string; zone: string } => {
     const instance = account.launchForeign({ tags, capacityType: 'spot' });
     foreign.add(instance.id);
@@ -92,10 +97,10 @@ async function addNeighbours({ simulation: { account, cluster }, foreign }: Tria
 }
 
 /** These are ours to terminate, though no claim says so. */
-function addLeftovers({ simulation: { account }, doomed }: Trial): void {
+function addLeftovers({ simulation: { account }, removable }: RunContext): void {
   const { createdAt } = account.clusters.get('demo');
   for (const at of [createdAt, 0]) {
     const tags = { [TAG.cluster]: 'demo', [TAG.clusterCreatedAt]: new Date(at).toISOString() };
-    doomed.add(account.launchForeign({ tags }).id);
+    removable.add(account.launchForeign({ tags }).id);
   }
 }

@@ -15,7 +15,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { httpConnection } from '../../../sandbox/aws/connection.ts';
 import { internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
 import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
-import { rig, TRANSPORTS } from './setup.ts';
+import { setUpEc2, TRANSPORTS } from './setup.ts';
 import { newAccount } from './small-account.ts';
 
 const CALLS = [
@@ -38,7 +38,7 @@ const CALLS = [
 
 /** What a caller can see of each call's output or error. */
 async function outcomes(transport, principal, fault?) {
-  const { account, connect, fleet } = await rig(transport);
+  const { account, connect, fleet } = await setUpEc2(transport);
   account.sqs.createQueue({ name: 'work' });
   account.principals.add('nobody', []);
   await fleet({ ClientToken: 't', count: 2 });
@@ -86,12 +86,12 @@ describe.each(TRANSPORTS)('a connection, %s', (transport) => {
     [SQSClient, new SendMessageCommand({ QueueUrl: 'other', MessageBody: 'x' }), QueueDoesNotExist],
     [SSMClient, new GetParameterCommand({ Name: 'other' }), ParameterNotFound],
   ])("throws the SDK's own class for what is missing (%#)", async (Client, command, Exception) => {
-    const { connect } = await rig(transport, { anyRoleExists: false });
+    const { connect } = await setUpEc2(transport, { anyRoleExists: false });
     await expect(connect(Client).send(command)).rejects.toBeInstanceOf(Exception);
   });
 
   it('refuses an action that the account lacks', async () => {
-    const { ec2 } = await rig(transport);
+    const { ec2 } = await setUpEc2(transport);
     await expect(ec2.send(new DescribeVpcsCommand({}))).rejects.toMatchObject({ name: 'InvalidAction' });
   });
 
@@ -102,7 +102,7 @@ describe.each(TRANSPORTS)('a connection, %s', (transport) => {
     vi.stubEnv('AWS_SECRET_ACCESS_KEY', 'other');
     vi.stubEnv('AWS_USE_FIPS_ENDPOINT', 'true');
     vi.stubEnv('AWS_DEFAULTS_MODE', 'not a mode');
-    const { account, ec2 } = await rig(transport);
+    const { account, ec2 } = await setUpEc2(transport);
     const calls = [];
     account.intercept((call, proceed) => {
       calls.push(call);
@@ -113,14 +113,14 @@ describe.each(TRANSPORTS)('a connection, %s', (transport) => {
   });
 
   it('keeps virtual time still during a call', async () => {
-    const { clock, launch } = await rig(transport);
+    const { clock, launch } = await setUpEc2(transport);
     const start = clock.now();
     await clock.finish(launch());
     expect(clock.now()).toBe(start);
   });
 
   it('sends nothing once its signal is aborted', async () => {
-    const { ec2 } = await rig(transport);
+    const { ec2 } = await setUpEc2(transport);
     const sent = ec2.send(new DescribeSubnetsCommand({}), { abortSignal: AbortSignal.abort() });
     await expect(sent).rejects.toMatchObject({ name: 'AbortError' });
   });
@@ -132,7 +132,7 @@ it('makes no connection to another host', () => {
 
 it('repeats exactly for one seed, and differs for another', async () => {
   const run = async (seed) =>
-    (await rig('direct', {}, undefined, seed)).launch({ count: 3, offers: ['m5.large/a', 'm5.large/b'] });
+    (await setUpEc2('direct', {}, undefined, seed)).launch({ count: 3, offers: ['m5.large/a', 'm5.large/b'] });
   expect(await run(7)).toEqual(await run(7));
   expect(await run(7)).not.toEqual(await run(8));
 });

@@ -2,13 +2,13 @@ import { DescribeSubnetsCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
 import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
 import { ConnectionLost } from '../../../sandbox/aws/core/errors.ts';
-import { isShallow } from '../../../sandbox/aws/ec2/capacity-pools.ts';
-import { rig, TRANSPORTS, tagged } from './setup.ts';
+import { hasLowCapacity } from '../../../sandbox/aws/ec2/capacity-pools.ts';
+import { setUpEc2, TRANSPORTS, tagged } from './setup.ts';
 import { newAccount } from './small-account.ts';
 
 describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
   it('launches the cheapest option, and tells the kubelet all about it', async () => {
-    const { account, fleet, ec2 } = await rig(transport);
+    const { account, fleet, ec2 } = await setUpEc2(transport);
     const launched = [];
     account.instances.on('launched', (instance) => launched.push(instance));
     const reply = await fleet({
@@ -35,7 +35,7 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
   });
 
   it('follows priorities only under a prioritized strategy, and ranks spot by spot prices', async () => {
-    const { fleet } = await rig(transport);
+    const { fleet } = await setUpEc2(transport);
     const bought = async (options) =>
       (await fleet({ offers: ['m5.xlarge', 'c5.large', 'm5.large'], ...options })).Instances![0]!.InstanceType;
     expect(await bought({})).toBe('c5.large');
@@ -44,23 +44,23 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
   });
 
   it('passes over a cheap but shallow spot pool when told to mind capacity', async () => {
-    const { account, fleet } = await rig(transport, {}, builtinCatalog());
+    const { account, fleet } = await setUpEc2(transport, {}, builtinCatalog());
     const zone = 'us-east-1a';
     const types = account.market.catalog.instanceTypes
       .filter((type) => type.arch === 'amd64' && type.zones.includes(zone))
       .sort((a, b) => a.spotPrices![zone]! - b.spotPrices![zone]!);
-    const shallow = types.find((type) => isShallow({ type, zone, capacityType: 'spot' }))!.name;
-    const deep = types.findLast((type) => !isShallow({ type, zone, capacityType: 'spot' }))!.name;
+    const scarce = types.find((type) => hasLowCapacity({ type, zone, capacityType: 'spot' }))!.name;
+    const plentiful = types.findLast((type) => !hasLowCapacity({ type, zone, capacityType: 'spot' }))!.name;
     const bought = async (AllocationStrategy) =>
-      (await fleet({ offers: [shallow, deep], capacityType: 'spot', SpotOptions: { AllocationStrategy } }))
+      (await fleet({ offers: [scarce, plentiful], capacityType: 'spot', SpotOptions: { AllocationStrategy } }))
         .Instances![0]!.InstanceType;
-    expect(await bought('lowest-price')).toBe(shallow);
-    expect(await bought('price-capacity-optimized')).toBe(deep);
-    expect(await bought('capacity-optimized-prioritized')).toBe(deep);
+    expect(await bought('lowest-price')).toBe(scarce);
+    expect(await bought('price-capacity-optimized')).toBe(plentiful);
+    expect(await bought('capacity-optimized-prioritized')).toBe(plentiful);
   });
 
   it('replays a token whose reply was lost, and launches nothing more', async () => {
-    const { account, fleet, launch } = await rig(transport);
+    const { account, fleet, launch } = await setUpEc2(transport);
     const stop = account.intercept(async (_call, proceed) => {
       await proceed();
       throw new ConnectionLost();
@@ -73,12 +73,12 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
   });
 
   it('launches twice without a token', async () => {
-    const { launch } = await rig(transport);
+    const { launch } = await setUpEc2(transport);
     expect(new Set([...(await launch()), ...(await launch())]).size).toBe(2);
   });
 
   it('spends a token on a fleet that launched nothing', async () => {
-    const { account, fleet, launch } = await rig(transport, { noCapacity: '\\.spot\\.' });
+    const { account, fleet, launch } = await setUpEc2(transport, { noCapacity: '\\.spot\\.' });
     expect(await launch({ ClientToken: 't', capacityType: 'spot' })).toEqual([]);
     account.conditions.noCapacity = undefined;
     expect(await launch({ ClientToken: 't', capacityType: 'spot' })).toEqual([]);
@@ -86,7 +86,7 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
   });
 
   it('reports the options that it passed over beside the instance, with no zone unless one was sent', async () => {
-    const { fleet } = await rig(transport, { noCapacity: '^c5\\.large\\.on-demand\\.us-east-1a$' });
+    const { fleet } = await setUpEc2(transport, { noCapacity: '^c5\\.large\\.on-demand\\.us-east-1a$' });
     const { Instances, Errors } = await fleet({ offers: ['m5.large', 'c5.large'] });
     expect(Instances).toMatchObject([{ InstanceType: 'm5.large' }]);
     expect(Errors).toMatchObject([{ ErrorCode: 'InsufficientInstanceCapacity', Lifecycle: 'on-demand' }]);
@@ -106,13 +106,13 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
     ['InvalidParameterValue', 0, { anyRoleExists: false }, {}],
     ['RequestLimitExceeded', 1000, {}, { count: 1001 }],
   ])('answers 200 with %s after %i instances', async (ErrorCode, count, conditions, options) => {
-    const { account, fleet } = await rig(transport, conditions);
+    const { account, fleet } = await setUpEc2(transport, conditions);
     expect(await fleet(options)).toMatchObject({ $metadata: { httpStatusCode: 200 }, Errors: [{ ErrorCode }] });
     expect(account.instances.all()).toHaveLength(count);
   });
 
   it('fills a subnet, which a termination frees again', async () => {
-    const { account, clock, fleet, launch } = await rig(transport);
+    const { account, clock, fleet, launch } = await setUpEc2(transport);
     account.network.subnets[0]!.freeAddresses = 1;
     const [id] = await launch();
     expect((await fleet()).Errors).toMatchObject([{ ErrorCode: 'InsufficientFreeAddressesInSubnet' }]);
@@ -128,7 +128,7 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
     ['InvalidParameterValue', { TagSpecifications: [tagged('spot-instances-request', { a: 'b' })] }],
     ['InvalidBlockDeviceMapping', { BlockDeviceMappings: [{ DeviceName: '/dev/xvda', Ebs: { VolumeSize: 10 } }] }],
   ])('finds %s in a template only at launch', async (ErrorCode, data) => {
-    const { createTemplate, fleet } = await rig(transport);
+    const { createTemplate, fleet } = await setUpEc2(transport);
     await createTemplate('faulty', data);
     expect(await fleet({ template: 'faulty' })).toMatchObject({ Instances: [], Errors: [{ ErrorCode }] });
   });
@@ -146,7 +146,7 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
     ['a parameter that it would not honour', 'UnknownParameter', { ReplaceUnhealthyInstances: true }],
     ['a dry run', 'DryRunOperation', { DryRun: true }],
   ])('rejects %s', async (_name, name, options) => {
-    const { account, fleet } = await rig(transport);
+    const { account, fleet } = await setUpEc2(transport);
     await expect(fleet(options)).rejects.toMatchObject({ name, $fault: 'client' });
     expect(account.instances.all()).toEqual([]);
   });
@@ -157,7 +157,7 @@ describe.each(TRANSPORTS)('CreateFleet, %s', (transport) => {
     ['InvalidLaunchTemplateName.AlreadyExistsException', 'nodes', { UserData: btoa('x'.repeat(16_384)) }],
     ['InvalidParameterValue', 'a name', {}],
   ])('answers %s to the launch template "%s"', async (name, templateName, data) => {
-    const { createTemplate } = await rig(transport);
+    const { createTemplate } = await setUpEc2(transport);
     await expect(createTemplate(templateName, data)).rejects.toMatchObject({ name });
   });
 });

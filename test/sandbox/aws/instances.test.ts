@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
 import { HOUR, SECOND } from '../../../lib/model/values/duration.ts';
-import { rig, TRANSPORTS, tagged } from './setup.ts';
+import { setUpEc2, TRANSPORTS, tagged } from './setup.ts';
 
 const list = async (ec2, input = {}) =>
   (await ec2.send(new DescribeInstancesCommand(input))).Reservations.flatMap(({ Instances }) => Instances);
@@ -16,7 +16,7 @@ const terminate = (ec2, InstanceIds) => ec2.send(new TerminateInstancesCommand({
 
 describe.each(TRANSPORTS)('instances, %s', (transport) => {
   it('does not know a new instance at first', async () => {
-    const { clock, ec2, launch } = await rig(transport, { maxVisibilityDelayMs: 5 * SECOND });
+    const { clock, ec2, launch } = await setUpEc2(transport, { maxVisibilityDelayMs: 5 * SECOND });
     const InstanceIds = await launch();
     const notFound = { name: 'InvalidInstanceID.NotFound' };
     await expect(ids(ec2, { InstanceIds })).rejects.toMatchObject(notFound);
@@ -27,7 +27,7 @@ describe.each(TRANSPORTS)('instances, %s', (transport) => {
   });
 
   it('shuts an instance down once, and shows it for another hour', async () => {
-    const { account, clock, ec2, launch } = await rig(transport);
+    const { account, clock, ec2, launch } = await setUpEc2(transport);
     const stopped = [];
     account.instances.on('stopped', ({ id }) => stopped.push(id));
     const launched = await launch({ capacityType: 'spot' });
@@ -46,7 +46,7 @@ describe.each(TRANSPORTS)('instances, %s', (transport) => {
   });
 
   it('terminates none if one id is unknown', async () => {
-    const { account, ec2, launch } = await rig(transport);
+    const { account, ec2, launch } = await setUpEc2(transport);
     await expect(terminate(ec2, [...(await launch()), 'i-00000000'])).rejects.toMatchObject({
       name: 'InvalidInstanceID.NotFound',
     });
@@ -54,7 +54,7 @@ describe.each(TRANSPORTS)('instances, %s', (transport) => {
   });
 
   it('pages in an order that varies, and skips none while the list changes', async () => {
-    const { account, ec2, launch } = await rig(transport, { maxPageSize: 7 });
+    const { account, ec2, launch } = await setUpEc2(transport, { maxPageSize: 7 });
     const launched = await launch({ count: 30 });
     expect(await ids(ec2)).not.toEqual(await ids(ec2));
     const seen = [];
@@ -70,7 +70,7 @@ describe.each(TRANSPORTS)('instances, %s', (transport) => {
   });
 
   it('filters by tags, with wildcards, and takes an empty list of ids to mean all', async () => {
-    const { account, ec2, launch } = await rig(transport);
+    const { account, ec2, launch } = await setUpEc2(transport);
     const ours = await launch({ TagSpecifications: [tagged('instance', { cluster: 'demo' })] });
     account.launchForeign({ tags: { cluster: 'demo-2' } });
     expect(await ids(ec2, { Filters: [{ Name: 'tag:cluster', Values: ['demo'] }] })).toEqual(ours);
@@ -79,7 +79,7 @@ describe.each(TRANSPORTS)('instances, %s', (transport) => {
   });
 
   it('sets and deletes tags, which stay text', async () => {
-    const { ec2, launch } = await rig(transport);
+    const { ec2, launch } = await setUpEc2(transport);
     const Resources = await launch();
     const tag = { Key: 'a.b/c', Value: ' <&amp;> é+\r\n' };
     await ec2.send(new CreateTagsCommand({ Resources, Tags: [tag] }));
@@ -97,12 +97,12 @@ describe.each(TRANSPORTS)('instances, %s', (transport) => {
     ['InvalidNextToken', { NextToken: 'more' }],
     ['FilterLimitExceeded', { Filters: [{ Name: 'instance-id', Values: Array(201).fill('i-0') }] }],
   ])('answers %s to a bad listing', async (name, input) => {
-    const { ec2 } = await rig(transport);
+    const { ec2 } = await setUpEc2(transport);
     await expect(list(ec2, input)).rejects.toMatchObject({ name, $metadata: { httpStatusCode: 400 } });
   });
 
   it('throttles each action by its own bucket, which refills', async () => {
-    const { clock, ec2 } = await rig(transport);
+    const { clock, ec2 } = await setUpEc2(transport);
     const limited = { name: 'RequestLimitExceeded', $fault: 'server', $metadata: { httpStatusCode: 503 } };
     for (let call = 0; call < 50; call++) await list(ec2);
     await expect(list(ec2)).rejects.toMatchObject(limited);

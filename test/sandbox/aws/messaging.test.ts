@@ -3,7 +3,7 @@ import { GetQueueAttributesCommand, SendMessageCommand, SQSClient } from '@aws-s
 import { describe, expect, it } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { compilePattern } from '../../../sandbox/aws/events/pattern.ts';
-import { rig, TRANSPORTS } from './setup.ts';
+import { setUpEc2, TRANSPORTS } from './setup.ts';
 import { newAccount } from './small-account.ts';
 
 function subscribe(account, pattern, bus?) {
@@ -24,7 +24,7 @@ function subscribe(account, pattern, bus?) {
 describe.each(TRANSPORTS)('messaging, %s', (transport) => {
   const entry = { EventBusName: 'bus', Source: 'app', DetailType: 'Hello', Detail: '{"a":1}' };
   async function bus() {
-    const { account, connect } = await rig(transport);
+    const { account, connect } = await setUpEc2(transport);
     account.eventBridge.createBus('bus');
     const Condition = { StringEquals: { 'events:source': 'app' } };
     account.principals.add('app', [
@@ -92,7 +92,7 @@ describe.each(TRANSPORTS)('messaging, %s', (transport) => {
   });
 
   it('delays a message by up to fifteen minutes', async () => {
-    const { account, clock, connect } = await rig(transport);
+    const { account, clock, connect } = await setUpEc2(transport);
     const sqs = connect(SQSClient);
     const queue = account.sqs.createQueue({ name: 'work' });
     const send = (DelaySeconds) =>

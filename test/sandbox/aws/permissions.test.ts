@@ -1,6 +1,6 @@
 import { CreateTagsCommand, EC2Client, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
-import { rig, TRANSPORTS, tagged } from './setup.ts';
+import { setUpEc2, TRANSPORTS, tagged } from './setup.ts';
 
 const arns = (...kinds) => kinds.map((kind) => `arn:aws:ec2:us-east-1:*:${kind}/*`);
 const LAUNCH = ['ec2:CreateFleet', 'ec2:RunInstances'];
@@ -31,7 +31,7 @@ const STATEMENTS = {
 
 describe.each(TRANSPORTS)('permissions, %s', (transport) => {
   async function limited(without = '') {
-    const parts = await rig(transport);
+    const parts = await setUpEc2(transport);
     const Statement = Object.entries(STATEMENTS).flatMap(([name, each]) =>
       name === without ? [] : { Effect: 'Allow', ...each },
     );

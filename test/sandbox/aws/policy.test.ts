@@ -4,12 +4,12 @@ import { matchesWildcard } from '../../../sandbox/aws/core/wildcard.ts';
 import { Policy } from '../../../sandbox/aws/iam/policy.ts';
 
 const ALLOW = { Effect: 'Allow', Action: 'ec2:*', Resource: '*' };
-const decide = (Statement, context = {}) =>
+const decide = (Statement, requestContext = {}) =>
   new Policy([{ Version: '2012-10-17', Statement }]).decide({
     principal: 'me',
     action: 'ec2:CreateTags',
     resource: 'arn:instance/i-1',
-    context,
+    requestContext,
   });
 
 describe('a policy', () => {

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { onTestFinished } from 'vitest';
 import type { CapacityType, Catalog } from '../../../lib/model/catalog/catalog.ts';
-import { type Connection, directConnection, httpConnection } from '../../../sandbox/aws/connection.ts';
+import { type AccountConnection, directConnection, httpConnection } from '../../../sandbox/aws/connection.ts';
 import type { Conditions } from '../../../sandbox/aws/core/behavior.ts';
 import { ADMIN } from '../../../sandbox/aws/iam/principals.ts';
 import { serveAccount } from '../../../sandbox/aws/wire/server.ts';
@@ -30,14 +30,19 @@ interface FleetOptions extends Partial<CreateFleetRequest> {
 }
 
 /** An account that holds the launch template `nodes`, and real SDK clients for it. */
-export async function rig(transport: Transport, conditions?: Partial<Conditions>, catalog?: Catalog, seed?: number) {
+export async function setUpEc2(
+  transport: Transport,
+  conditions?: Partial<Conditions>,
+  catalog?: Catalog,
+  seed?: number,
+) {
   const { account, clock } = newAccount(conditions, catalog, seed);
   const server = transport === 'http' ? await serveAccount(account) : undefined;
   onTestFinished(() => server?.close());
   const connectionOf = (principal: string) =>
     server ? httpConnection(account, principal, server.url, clock) : directConnection(account, principal);
   const connect = <Client extends object>(
-    Class: new (config: Connection['config'] & { maxAttempts: number }) => Client,
+    Class: new (config: AccountConnection['config'] & { maxAttempts: number }) => Client,
     principal = ADMIN,
   ) => {
     const { config, attach } = connectionOf(principal);

@@ -9,13 +9,13 @@ import { memoryWorld } from '../../support/memory-world.ts';
 const NEVER = Number.POSITIVE_INFINITY;
 const name = 'ip-10-0-0-1.ec2.internal';
 
-function booted(behaviour = {}, overrides = {}, world = memoryWorld(), options = {}) {
-  const kubelets = world.startKubelets({ behaviour: () => ({ bootMs: 1000, ...behaviour }), ...options });
-  const troubles: unknown[] = [];
-  kubelets.on('trouble', (trouble) => troubles.push(trouble));
+function booted(behaviour = {}, overrides = {}, setup = memoryWorld(), options = {}) {
+  const kubelets = setup.startKubelets({ behaviour: () => ({ bootMs: 1000, ...behaviour }), ...options });
+  const failures: unknown[] = [];
+  kubelets.on('trouble', (trouble) => failures.push(trouble));
   kubelets.boot(machine({ id: 'i-1', privateDnsName: name, ...overrides }));
-  const node = () => world.store.find('Node', { name });
-  return { ...world, kubelets, troubles, node, taintKeys: () => node().spec.taints?.map(({ key }) => key) };
+  const node = () => setup.store.find('Node', { name });
+  return { ...setup, kubelets, failures, node, taintKeys: () => node().spec.taints?.map(({ key }) => key) };
 }
 
 describe('a node', () => {
@@ -70,13 +70,13 @@ describe('a node', () => {
       await settle();
       expect(node()).toBeUndefined();
     }
-    expect(refused.troubles).toEqual([{ instanceId: 'i-1', problem: expect.stringContaining('cluster demo') }]);
+    expect(refused.failures).toEqual([{ instanceId: 'i-1', problem: expect.stringContaining('cluster demo') }]);
   });
 
   it('takes over a Node of its name, which keeps its providerID and gets no custom label', async () => {
-    const world = memoryWorld();
-    await world.addNode({ name, providerID: 'aws:///us-east-1b/i-0', ready: false });
-    const { settle, node } = booted({}, { userData: nodeConfig({ kubelet: { flags: ['--node-labels=a=b'] } }) }, world);
+    const setup = memoryWorld();
+    await setup.addNode({ name, providerID: 'aws:///us-east-1b/i-0', ready: false });
+    const { settle, node } = booted({}, { userData: nodeConfig({ kubelet: { flags: ['--node-labels=a=b'] } }) }, setup);
     await settle();
     expect(isNodeReady(node())).toBe(true);
     expect(node().metadata.labels).toHaveProperty(['node.kubernetes.io/instance-type'], 'm5.large');
@@ -87,11 +87,11 @@ describe('a node', () => {
   it.each([
     ['its instance stops', {}, (kubelets) => kubelets.halt('i-1')],
     ['it falls ill', { healthyMs: 6000 }, () => {}],
-  ])('goes NotReady with its pods when %s, and finishes no deletion', async (_, behaviour, strike) => {
+  ])('goes NotReady with its pods when %s, and finishes no deletion', async (_, behaviour, breakNode) => {
     const { cluster, store, settle, kubelets, node, taintKeys } = booted(behaviour);
     const { metadata } = await cluster.create('Pod', pod());
     await settle();
-    strike(kubelets);
+    breakNode(kubelets);
     await settle();
     await cluster.delete('Pod', metadata);
     await settle();
@@ -106,16 +106,16 @@ describe('a node', () => {
   });
 
   it('outlasts an API server that is away', async () => {
-    const world = memoryWorld();
-    const backAt = world.clock.now() + 20_000;
+    const setup = memoryWorld();
+    const backAt = setup.clock.now() + 20_000;
     const unavailable = () => Promise.reject(new ClusterError('Unavailable', 'away'));
-    const cluster = new Proxy(world.cluster, {
-      get: (real, method) => (world.clock.now() < backAt ? unavailable : real[method].bind(real)),
+    const cluster = new Proxy(setup.cluster, {
+      get: (real, method) => (setup.clock.now() < backAt ? unavailable : real[method].bind(real)),
     });
-    const { clock, store, troubles } = booted({}, {}, world, { cluster });
-    await world.cluster.create('Pod', pod());
+    const { clock, store, failures } = booted({}, {}, setup, { cluster });
+    await setup.cluster.create('Pod', pod());
     await clock.run(30_000);
-    expect([store.all('Pod').map(isPodReady), troubles]).toEqual([[true], []]);
+    expect([store.all('Pod').map(isPodReady), failures]).toEqual([[true], []]);
   });
 });
 

@@ -18,9 +18,9 @@ describe('a workload', () => {
     const { cluster, store, workloads, settle } = memoryWorld();
     workloads.set(web(2));
     await settle();
-    const [deleted, stray] = store.all('Pod');
+    const [deleted, released] = store.all('Pod');
     await cluster.delete('Pod', deleted.metadata);
-    await cluster.patch('Pod', stray.metadata, { metadata: { labels: { 'pod-template-hash': null } } });
+    await cluster.patch('Pod', released.metadata, { metadata: { labels: { 'pod-template-hash': null } } });
     await settle();
     expect(store.all('Pod').map((it) => controllerOf(it)?.kind)).toEqual([undefined, 'ReplicaSet', 'ReplicaSet']);
   });
@@ -40,13 +40,13 @@ describe('a workload', () => {
   });
 
   it('gives up its pending pods first', async () => {
-    const world = memoryWorld();
-    await world.addNode({ name: 'only' });
-    world.workloads.set(web(4, { requests: { cpu: '2' } }));
-    await world.settle();
-    world.workloads.scale({ name: 'web' }, 2);
-    await world.settle();
-    expect(Object.values(hostsOf(world))).toEqual(['only', 'only']);
+    const setup = memoryWorld();
+    await setup.addNode({ name: 'only' });
+    setup.workloads.set(web(4, { requests: { cpu: '2' } }));
+    await setup.settle();
+    setup.workloads.scale({ name: 'web' }, 2);
+    await setup.settle();
+    expect(Object.values(hostsOf(setup))).toEqual(['only', 'only']);
   });
 
   it('replaces its pods when its template changes', async () => {
@@ -65,46 +65,46 @@ describe('a workload', () => {
 
 describe('the scheduler', () => {
   it('marks a pod once, with an Event, and binds it when a node opens', async () => {
-    const world = memoryWorld();
-    const { cluster, store, settle } = world;
-    const shut = await world.addNode({ name: 'shut', unschedulable: true });
+    const setup = memoryWorld();
+    const { cluster, store, settle } = setup;
+    const cordoned = await setup.addNode({ name: 'shut', unschedulable: true });
     await cluster.create('Pod', pod({ name: 'waiting' }));
     await settle();
-    await world.addNode({ taints: [{ key: 'reserved', effect: 'NoSchedule' }] });
+    await setup.addNode({ taints: [{ key: 'reserved', effect: 'NoSchedule' }] });
     await settle();
     expect(store.all('Pod').map(isMarkedUnschedulable)).toEqual([true]);
     expect(store.all('Event')).toMatchObject([{ reason: 'FailedScheduling', involvedObject: { name: 'waiting' } }]);
-    await cluster.patch('Node', shut.metadata, { spec: { unschedulable: null } });
+    await cluster.patch('Node', cordoned.metadata, { spec: { unschedulable: null } });
     await settle();
-    expect(hostsOf(world)).toEqual({ waiting: 'shut' });
+    expect(hostsOf(setup)).toEqual({ waiting: 'shut' });
   });
 
   it.each([
     ['keeps a nominated seat from an equal pod', 0, { rival: undefined, nominee: 'only' }],
     ['gives a nominated seat to a pod of higher priority', 1, { rival: 'only', nominee: undefined }],
   ])('%s', async (_, priority, hosts) => {
-    const world = memoryWorld();
-    const { cluster, store, settle } = world;
+    const setup = memoryWorld();
+    const { cluster, store, settle } = setup;
     await cluster.create('Pod', pod({ name: 'rival', priority, requests: { cpu: '3' } }));
     const { metadata } = await cluster.create('Pod', pod({ name: 'nominee', requests: { cpu: '3' } }));
     await settle();
     await cluster.patchStatus('Pod', metadata, { status: { nominatedNodeName: 'only' } });
-    await world.addNode({ name: 'only' });
+    await setup.addNode({ name: 'only' });
     await settle();
-    expect(hostsOf(world)).toEqual(hosts);
+    expect(hostsOf(setup)).toEqual(hosts);
     expect(store.all('Pod').filter((it) => isMarkedUnschedulable(it) && it.status.nominatedNodeName)).toEqual([]);
   });
 
   it('follows nominations where it would otherwise spread', async () => {
-    const world = memoryWorld();
-    world.workloads.set(web(3, { requests: { cpu: '1' } }));
-    await world.settle();
-    for (const { metadata } of world.store.all('Pod').slice(0, 2)) {
-      await world.cluster.patchStatus('Pod', metadata, { status: { nominatedNodeName: 'planned' } });
+    const setup = memoryWorld();
+    setup.workloads.set(web(3, { requests: { cpu: '1' } }));
+    await setup.settle();
+    for (const { metadata } of setup.store.all('Pod').slice(0, 2)) {
+      await setup.cluster.patchStatus('Pod', metadata, { status: { nominatedNodeName: 'planned' } });
     }
-    await Promise.all([world.addNode({ name: 'planned' }), world.addNode({ name: 'other' })]);
-    await world.settle();
-    expect(Object.values(hostsOf(world))).toEqual(['planned', 'planned', 'other']);
+    await Promise.all([setup.addNode({ name: 'planned' }), setup.addNode({ name: 'other' })]);
+    await setup.settle();
+    expect(Object.values(hostsOf(setup))).toEqual(['planned', 'planned', 'other']);
   });
 
   it('leaves gated pods and those of other schedulers alone', async () => {
@@ -117,12 +117,12 @@ describe('the scheduler', () => {
 
   it('fills many nodes to the brim and no further, the same way every time', async () => {
     const run = async () => {
-      const world = memoryWorld();
-      const kubelets = world.startKubelets();
-      world.workloads.set(web(200, { requests: { cpu: '100m' } }));
+      const setup = memoryWorld();
+      const kubelets = setup.startKubelets();
+      setup.workloads.set(web(200, { requests: { cpu: '100m' } }));
       for (let i = 0; i < 10; i++) kubelets.boot(machine({ id: `i-${i}`, privateDnsName: `ip-${i}` }));
-      await world.clock.run(60_000);
-      return world.store.all('Pod');
+      await setup.clock.run(60_000);
+      return setup.store.all('Pod');
     };
     const pods = await run();
     const byNode = groupBy(pods.filter(isPodReady), ({ spec }) => spec.nodeName);
@@ -133,16 +133,16 @@ describe('the scheduler', () => {
 
 describe('DaemonSets and the pod collector', () => {
   it('start a pod on each node that admits it, cordoned or not, and clear up after a deleted node', async () => {
-    const world = memoryWorld();
-    await world.cluster.create('DaemonSet', daemonSet());
-    const cordoned = await world.addNode({ name: 'cordoned', unschedulable: true });
-    await world.addNode({ taints: [{ key: 'reserved', effect: 'NoSchedule' }] });
-    await world.settle();
-    expect(Object.values(hostsOf(world))).toEqual(['cordoned']);
-    await world.cluster.create('Pod', pod({ nodeName: 'cordoned' }));
-    await world.cluster.delete('Node', cordoned.metadata);
-    await world.clock.run(60_000);
-    expect(hostsOf(world)).toEqual({});
+    const setup = memoryWorld();
+    await setup.cluster.create('DaemonSet', daemonSet());
+    const cordoned = await setup.addNode({ name: 'cordoned', unschedulable: true });
+    await setup.addNode({ taints: [{ key: 'reserved', effect: 'NoSchedule' }] });
+    await setup.settle();
+    expect(Object.values(hostsOf(setup))).toEqual(['cordoned']);
+    await setup.cluster.create('Pod', pod({ nodeName: 'cordoned' }));
+    await setup.cluster.delete('Node', cordoned.metadata);
+    await setup.clock.run(60_000);
+    expect(hostsOf(setup)).toEqual({});
   });
 });
 

@@ -7,22 +7,22 @@ const never = () => new Promise<never>(() => undefined);
 
 /** Runs `provision` as given. The other functions return at once. */
 function running(provision: (event: SQSEvent, context: Context) => Promise<unknown>) {
-  const lives: AbortSignal[] = [];
+  const killSignals: AbortSignal[] = [];
   const crashes: (() => void)[] = [];
-  const world = deployment(() => (fn, killed, crash) => {
+  const deployed = deployment(() => (fn, killed, crash) => {
     if (fn.name !== 'provision') return async () => undefined;
-    lives.push(killed);
+    killSignals.push(killed);
     crashes.push(crash);
     return provision;
   });
-  world.runner.start();
-  return { ...world, lives, crashes };
+  deployed.runner.start();
+  return { ...deployed, killSignals, crashes };
 }
 
 describe('the Lambda runner', () => {
   it('keeps to the batch size and the concurrency cap, and reuses warm instances', async () => {
     const batches: number[] = [];
-    const { clock, runner, send, lives } = running(async ({ Records }) => {
+    const { clock, runner, send, killSignals } = running(async ({ Records }) => {
       batches.push(Records.length);
       await clock.sleep(SECOND);
     });
@@ -34,7 +34,7 @@ describe('the Lambda runner', () => {
     expect(await clock.run(10 * SECOND, () => runner.isQuiet())).toBe(true);
     expect(Math.max(...batches)).toBe(10);
     expect(batches.reduce((a, b) => a + b)).toBe(95);
-    expect(lives).toHaveLength(4);
+    expect(killSignals).toHaveLength(4);
   });
 
   it('retries only the failed message, after the visibility timeout, until it is a dead letter', async () => {
@@ -66,7 +66,7 @@ describe('the Lambda runner', () => {
 
   it('times out an invocation that never returns, destroys its instance and delivers its batch again', async () => {
     const handler = vi.fn(async (_: SQSEvent, _context: Context) => undefined).mockImplementationOnce(never);
-    const { clock, send, lives, invocationsOf } = running(handler);
+    const { clock, send, killSignals, invocationsOf } = running(handler);
     await send('provision', '{}');
     await clock.run(119 * SECOND);
     expect(handler.mock.calls[0]![1].getRemainingTimeInMillis()).toBe(SECOND);
@@ -74,7 +74,7 @@ describe('the Lambda runner', () => {
 
     await clock.run(MINUTE);
     expect(invocationsOf('provision')).toMatchObject([{ outcome: 'TimedOut' }, { outcome: 'Returned', cold: true }]);
-    expect(lives.map(({ aborted }) => aborted)).toEqual([true, false]);
+    expect(killSignals.map(({ aborted }) => aborted)).toEqual([true, false]);
   });
 
   it('ends an invocation as its instance crashes, and delivers its batch to a new one', async () => {
@@ -99,13 +99,13 @@ describe('the Lambda runner', () => {
   });
 
   it('stops in the middle of an invocation, and starts no other', async () => {
-    const { clock, runner, send, lives, invocationsOf } = running(never);
+    const { clock, runner, send, killSignals, invocationsOf } = running(never);
     await send('provision', '{}');
     await clock.run(SECOND);
     runner.stop();
     await clock.run(HOUR);
     expect(invocationsOf('provision')).toMatchObject([{ outcome: 'Stopped' }]);
     expect(invocationsOf('sweep')).toHaveLength(1);
-    expect(lives[0]!.aborted).toBe(true);
+    expect(killSignals[0]!.aborted).toBe(true);
   });
 });
