@@ -6,7 +6,7 @@ import { Recording } from '../../sandbox/recording.ts';
 import { nextName } from '../support/builders.ts';
 import { memoryWorld } from '../support/memory-world.ts';
 
-const PATIENT = { patienceMs: MINUTE };
+const PATIENT = { timeoutMs: MINUTE };
 
 function planners() {
   const { clock, cluster } = memoryWorld();
@@ -34,7 +34,7 @@ test('holders take turns, however long each works', async () => {
 test('a waiter gives up when its patience ends', async () => {
   const { clock, context } = planners();
   void withLease(context, PATIENT, () => clock.sleep(MINUTE));
-  const waiter = withLease(context, { patienceMs: 15 * SECOND }, async () => 'planned');
+  const waiter = withLease(context, { timeoutMs: 15 * SECOND }, async () => 'planned');
   expect(await clock.finish(waiter)).toEqual({ outcome: 'Busy' });
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { AWAITING_GROUP, groupFor, inGroup, turnOf } from '../../lib/controllers/nodeclaim/steering/opening-group.ts';
+import { AWAITING_GROUP, groupFor, inGroup, membersToOpen } from '../../lib/controllers/nodeclaim/opening-group.ts';
 import type { NodeClaim } from '../../lib/model/api/node-claim.ts';
 import { SECOND, timestamp } from '../../lib/model/values/duration.ts';
 
@@ -39,7 +39,7 @@ describe('opening groups', () => {
     ['the second leaves the first a whole invocation', second, [], 85, []],
     ['the second takes over from a first that died', second, [], 95, ['first', 'second']],
   ])('%s', (_, visited, others, seconds, expected) => {
-    const turn = turnOf(visited, [first, second, ...others], seconds * SECOND);
+    const turn = membersToOpen(visited, [first, second, ...others], seconds * SECOND);
     expect(Array.isArray(turn) ? names(turn) : []).toEqual(expected);
   });
 

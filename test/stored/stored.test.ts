@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { tagList } from '../../lib/adapters/aws/api/tags.ts';
-import { storedAgenda } from '../../lib/controllers/disruption/agenda.ts';
+import { storedSchedule } from '../../lib/controllers/disruption/agenda.ts';
 import { storedBackoffs } from '../../lib/controllers/shared/breaker.ts';
 import { storedCatalog } from '../../lib/controllers/shared/catalog.ts';
 import { storedHeartbeat } from '../../lib/controllers/shared/heartbeat.ts';
@@ -29,7 +29,7 @@ test.each(
   Object.entries({
     backoffs: storedBackoffs,
     catalog: storedCatalog,
-    disruption: storedAgenda,
+    disruption: storedSchedule,
     heartbeat: storedHeartbeat,
     observations: storedObservations,
     priorities: storedPriorities,

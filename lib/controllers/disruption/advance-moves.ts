@@ -11,11 +11,11 @@ import { LeaseLostError } from '../shared/lease.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { listAll } from '../shared/snapshot.ts';
 import { ignoreConflict, isConflict, writeStatus } from '../shared/writes.ts';
-import { callOff } from './call-off.ts';
-import type { Holder } from './holder.ts';
-import { leavingNodes, type MoveUnderWay, movesUnderWay, nextMoveStep, settledReplacements } from './moves.ts';
-import { proceed } from './proceed.ts';
-import { areRelieved } from './surge.ts';
+import { proceed } from './execute.ts';
+import type { DisruptionPass } from './holder.ts';
+import { type ActiveMove, activeMoves, finishedReplacements, leavingNodes, nextMoveStep } from './moves.ts';
+import { callOff } from './roll-back.ts';
+import { surgePodsReady } from './surge.ts';
 
 const CHECK_MARGIN_MS = MINUTE / 2;
 
@@ -31,16 +31,16 @@ export interface Backlog {
  * moves that this very invocation proposed got no further.
  */
 export async function advanceMoves(
-  holder: Holder,
+  pass: DisruptionPass,
   backlog: Backlog,
   causes: ReadonlyMap<string, string> = new Map(),
 ): Promise<void> {
-  const { context, view } = holder;
+  const { context, view } = pass;
   const claims = await listAll(context, 'NodeClaim');
   await settle(context, claims);
   const leaving = leavingNodes(claims);
   const ready = new Set<string>();
-  const attempt = async (moves: MoveUnderWay[], work: (move: MoveUnderWay) => Promise<void>): Promise<void> => {
+  const attempt = async (moves: ActiveMove[], work: (move: ActiveMove) => Promise<void>): Promise<void> => {
     for (const { item, error } of await tryEach(moves, work)) {
       if (error instanceof LeaseLostError) throw error;
       if (isConflict(error)) backlog.waitsMs.push(SECOND);
@@ -51,28 +51,28 @@ export async function advanceMoves(
     }
   };
 
-  await attempt(movesUnderWay(claims), async (move) => {
+  await attempt(activeMoves(claims), async (move) => {
     const { id, stage, since } = move.record;
     const step = nextMoveStep(move, context.clock.now());
     const cause = causes.get(id) ?? (step.action === 'CallOff' ? step.cause : await stopOf(context, move));
     if (cause) return callOff(context, move, cause);
     if (step.action === 'Wait') return;
-    if (stage !== 'Surging' || (await areRelieved(context, id, leaving))) ready.add(id);
+    if (stage !== 'Surging' || (await surgePodsReady(context, id, leaving))) ready.add(id);
     else backlog.waitsMs.push(pollDelayMs(ageMs(since, context.clock.now())));
   });
   if (ready.size === 0) return;
 
   const reading = await view.read();
-  const moves = movesUnderWay(reading.snapshot.claims).filter(({ record }) => ready.has(record.id));
+  const moves = activeMoves(reading.snapshot.claims).filter(({ record }) => ready.has(record.id));
   await attempt(moves, async (move) => {
     const isDue = nextMoveStep(move, context.clock.now()).action === 'Check';
-    const waitMs = isDue && !isNearDeadline(context, CHECK_MARGIN_MS) ? await proceed(holder, reading, move) : SECOND;
+    const waitMs = isDue && !isNearDeadline(context, CHECK_MARGIN_MS) ? await proceed(pass, reading, move) : SECOND;
     if (waitMs !== undefined) backlog.waitsMs.push(waitMs);
   });
 }
 
 /** What ends a move at once, without waiting for its replacements. */
-async function stopOf({ cluster, clock }: Context, { leaving: [claim] }: MoveUnderWay): Promise<string | undefined> {
+async function stopOf({ cluster, clock }: Context, { leaving: [claim] }: ActiveMove): Promise<string | undefined> {
   const { paused, provisioner } = await readPauseState(cluster, claim.spec.provisioner, 'disruption');
   if (paused) return 'Disruption was paused.';
   if (!provisioner || isDeleting(provisioner)) return 'Its provisioner was deleted.';
@@ -81,7 +81,7 @@ async function stopOf({ cluster, clock }: Context, { leaving: [claim] }: MoveUnd
 
 /** Once its move is over, a replacement is a node like any other. */
 function settle({ cluster }: Context, claims: readonly NodeClaim[]): Promise<void> {
-  return doEach(settledReplacements(claims), (claim) =>
+  return doEach(finishedReplacements(claims), (claim) =>
     ignoreConflict(writeStatus(cluster, claim, { replaces: null })),
   );
 }

@@ -7,12 +7,12 @@ import { isFailed } from './moves.ts';
 
 /* When `disrupt` runs between its scheduled times. All of this only saves time: the schedule alone finishes every move. */
 
-const SHORTEST_REST_MS = 5 * SECOND;
+const MIN_SEARCH_GAP_MS = 5 * SECOND;
 /** A search holds the Lease that provisioning needs, so hints get it for a tenth of the time at most. */
-const REST_PER_SEARCH = 9;
+const GAP_PER_SEARCH_TIME = 9;
 
 const time = timestampSchema.optional();
-export const storedAgenda = new StoredDocument(
+export const storedSchedule = new StoredDocument(
   'disruption',
   z.object({ restsUntil: time, DisruptionDue: time, MoveDue: time }),
 );
@@ -20,26 +20,26 @@ export const storedAgenda = new StoredDocument(
 /** Queues a look, unless one is queued already that comes no later. So repeated hints start no second chain. */
 export async function book(context: Context, kind: 'DisruptionDue' | 'MoveDue', inMs: number): Promise<void> {
   const now = context.clock.now();
-  const isBooked = await storedAgenda.update(context, (stored = {}) => {
+  const isBooked = await storedSchedule.update(context, (stored = {}) => {
     const bookedInMs = Date.parse(stored[kind] ?? '') - now;
     return bookedInMs > 0 && bookedInMs <= inMs ? stored : { ...stored, [kind]: timestamp(now + inMs) };
   });
   if (isBooked) await context.hints.requeue({ kind }, inMs);
 }
 
-export async function restAfterSearch(context: Context, beganAt: number): Promise<void> {
+export async function delayNextSearch(context: Context, beganAt: number): Promise<void> {
   const now = context.clock.now();
-  const restsUntil = timestamp(now + Math.max(SHORTEST_REST_MS, (now - beganAt) * REST_PER_SEARCH));
-  await storedAgenda.update(context, (stored) => ({ ...stored, restsUntil }));
+  const restsUntil = timestamp(now + Math.max(MIN_SEARCH_GAP_MS, (now - beganAt) * GAP_PER_SEARCH_TIME));
+  await storedSchedule.update(context, (stored) => ({ ...stored, restsUntil }));
 }
 
 /** When the rest after the last search ends, which is soon after that search did. */
 export async function readRestEnd(store: Store): Promise<string | undefined> {
-  return (await storedAgenda.read(store))?.restsUntil;
+  return (await storedSchedule.read(store))?.restsUntil;
 }
 
 /** How long it is until a hint may start a search. */
-export async function restLeftMs(context: Context): Promise<number> {
+export async function nextSearchInMs(context: Context): Promise<number> {
   const restsUntil = await readRestEnd(context);
   return restsUntil ? Math.max(0, Date.parse(restsUntil) - context.clock.now()) : 0;
 }

@@ -5,13 +5,13 @@ import type { Context } from '../ports/index.ts';
 import { LeaseLostError, withLease } from '../shared/lease.ts';
 import { listAll } from '../shared/snapshot.ts';
 import { advanceMoves, type Backlog } from './advance-moves.ts';
-import { book, restAfterSearch, restLeftMs } from './agenda.ts';
-import { isReadyToCheck, movesUnderWay, settledReplacements } from './moves.ts';
-import { search, shortestStillnessMs } from './search.ts';
-import { recordStanding } from './standing.ts';
-import { View } from './view.ts';
+import { book, delayNextSearch, nextSearchInMs } from './agenda.ts';
+import { recordBlockers } from './blockers.ts';
+import { View } from './input.ts';
+import { activeMoves, finishedReplacements, isReadyToCheck } from './moves.ts';
+import { search, shortestConsolidateAfterMs } from './search.ts';
 
-const LEASE_PATIENCE_MS = 20 * SECOND;
+const LEASE_TIMEOUT_MS = 20 * SECOND;
 const RETRY_AFTER_MS = 5 * SECOND;
 /** As serverless.yml has it. A wait this long is left to the schedule. */
 const SCHEDULED_EVERY_MS = 2 * MINUTE;
@@ -21,8 +21,8 @@ export async function disrupt(context: Context, prompt: 'Schedule' | readonly De
   const claims = await listAll(context, 'NodeClaim');
   if (claims.length === 0) return;
   const searches = prompt === 'Schedule' || (await isSearchDue(context, prompt));
-  const moves = movesUnderWay(claims);
-  if (!searches && moves.length + settledReplacements(claims).length === 0) return;
+  const moves = activeMoves(claims);
+  if (!searches && moves.length + finishedReplacements(claims).length === 0) return;
 
   const view = new View(context);
   const backlog: Backlog = { waitsMs: [], errors: [] };
@@ -41,19 +41,19 @@ export async function disrupt(context: Context, prompt: 'Schedule' | readonly De
 
 async function isSearchDue(context: Context, deliveries: readonly Delivery<Hint>[]): Promise<boolean> {
   if (!deliveries.some(({ message }) => message.kind === 'DisruptionDue')) return false;
-  const leftMs = await restLeftMs(context);
+  const leftMs = await nextSearchInMs(context);
   if (leftMs > 0) await book(context, 'DisruptionDue', leftMs);
   return leftMs === 0;
 }
 
 /** Returns false if another invocation had the Lease, or took it. */
 async function runPass(context: Context, view: View, backlog: Backlog, searches: boolean): Promise<boolean> {
-  const result = await withLease(context, { patienceMs: LEASE_PATIENCE_MS }, async (lease) => {
-    const holder = { context, lease, view };
+  const result = await withLease(context, { timeoutMs: LEASE_TIMEOUT_MS }, async (lease) => {
+    const pass = { context, lease, view };
     const beganAt = context.clock.now();
-    await advanceMoves(holder, backlog);
+    await advanceMoves(pass, backlog);
     if (!searches) return undefined;
-    return search(holder, backlog).finally(() => restAfterSearch(context, beganAt));
+    return search(pass, backlog).finally(() => delayNextSearch(context, beganAt));
   }).catch((error: unknown) => {
     if (error instanceof LeaseLostError) return undefined;
     throw error;
@@ -62,8 +62,9 @@ async function runPass(context: Context, view: View, backlog: Backlog, searches:
   if (!result.value) return true;
 
   const { stored, seen, blocked } = result.value;
-  await recordStanding(context, stored.claims, seen.claims, blocked);
-  const stillnessMs = shortestStillnessMs(result.value);
-  if (stillnessMs < SCHEDULED_EVERY_MS) await book(context, 'DisruptionDue', Math.max(SECOND, stillnessMs));
+  await recordBlockers(context, stored.claims, seen.claims, blocked);
+  const consolidateAfterMs = shortestConsolidateAfterMs(result.value);
+  if (consolidateAfterMs < SCHEDULED_EVERY_MS)
+    await book(context, 'DisruptionDue', Math.max(SECOND, consolidateAfterMs));
   return true;
 }

@@ -11,7 +11,7 @@ const PASSING: readonly BlockerCode[] = ['PodDisruptionBudget', 'Budget'];
 const PATIENCE_MS = 2 * MINUTE;
 
 /** A move as its claims record it. Nothing else does, so any invocation can take it up. */
-export interface MoveUnderWay {
+export interface ActiveMove {
   record: MoveRecord;
   /** Those of its claims that are not yet deleted. */
   leaving: [NodeClaim, ...NodeClaim[]];
@@ -24,14 +24,14 @@ export type MoveStep = { action: 'Wait' } | { action: 'Check' } | { action: 'Cal
 /** A crash can leave the claims of one move at different stages. The one that comes first here counts. */
 const PRECEDENCE: readonly MoveRecord['stage'][] = ['CalledOff', 'Proposed', 'Surging', 'Replacing', 'Draining'];
 
-export function movesUnderWay(claims: readonly NodeClaim[]): MoveUnderWay[] {
+export function activeMoves(claims: readonly NodeClaim[]): ActiveMove[] {
   const replacements = groupBy(claims, ({ status }) => status.replaces?.move);
   const members = claims.flatMap((claim) =>
     claim.status.move && !isDeleting(claim) ? { claim, record: claim.status.move } : [],
   );
   return [...groupBy(members, ({ record }) => record.id)].map(([id, group]) => {
     const [first, ...others] = group.sort((a, b) => rankOf(a.record) - rankOf(b.record));
-    const leaving: MoveUnderWay['leaving'] = [first.claim, ...others.map(({ claim }) => claim)];
+    const leaving: ActiveMove['leaving'] = [first.claim, ...others.map(({ claim }) => claim)];
     return { record: first.record, leaving, replacements: replacements.get(id) ?? [] };
   });
 }
@@ -43,13 +43,13 @@ export function leavingNodes(claims: readonly NodeClaim[]): Set<string> {
 }
 
 /** The replacements whose move is over, because no claim that records it is left. */
-export function settledReplacements(claims: readonly NodeClaim[]): NodeClaim[] {
+export function finishedReplacements(claims: readonly NodeClaim[]): NodeClaim[] {
   const recorded = new Set(claims.map(({ status }) => status.move?.id));
   return claims.filter(({ status }) => status.replaces && !recorded.has(status.replaces.move));
 }
 
 /** What the claims alone say of a move. `Check` asks for a fresh look at the whole cluster. */
-export function nextMoveStep({ record, leaving, replacements }: MoveUnderWay, now: number): MoveStep {
+export function nextMoveStep({ record, leaving, replacements }: ActiveMove, now: number): MoveStep {
   const callOff = (cause: string): MoveStep => ({ action: 'CallOff', cause });
   if (record.stage === 'CalledOff') return callOff(leaving[0].status.calledOff?.cause ?? 'It was called off.');
   if (record.stage === 'Proposed') return callOff('The invocation that began it did not finish.');
@@ -66,12 +66,12 @@ export function nextMoveStep({ record, leaving, replacements }: MoveUnderWay, no
 }
 
 /** A surging move is looked at often, and is ready only the last time. */
-export function isReadyToCheck(move: MoveUnderWay, now: number): boolean {
+export function isReadyToCheck(move: ActiveMove, now: number): boolean {
   return move.record.stage !== 'Surging' && nextMoveStep(move, now).action === 'Check';
 }
 
 /** Whether what blocks a move is still worth waiting out. A surge has a time limit of its own. */
-export function waitsOut({ record, replacements }: MoveUnderWay, code: BlockerCode, now: number): boolean {
+export function waitsOut({ record, replacements }: ActiveMove, code: BlockerCode, now: number): boolean {
   if (!PASSING.includes(code)) return false;
   const readyAt = Math.max(
     ...[record.since, ...replacements.flatMap(({ status }) => status.openedAt ?? [])].map(Date.parse),

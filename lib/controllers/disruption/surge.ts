@@ -3,53 +3,57 @@ import { controllerOf, keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { isServing, isSurged, SURGE_MARK, TEMPLATE_HASH } from '../../model/surge.ts';
 import type { Context } from '../ports/index.ts';
-import { announce } from '../shared/events.ts';
+import { recordEvents } from '../shared/events.ts';
 import { listAll } from '../shared/snapshot.ts';
 import { preconditionsOf, retryOnConflict } from '../shared/writes.ts';
 
-const takenSchema = z.object({
+const originalOwnerSchema = z.object({
   hash: z.string(),
   owner: z.object({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string() }),
 });
-type Taken = z.infer<typeof takenSchema>;
+type OriginalOwner = z.infer<typeof originalOwnerSchema>;
 
 /** Takes a pod from its ReplicaSet, which starts a successor. One write both takes and marks, so no crash can strand it. */
-export async function detach(context: Context, pod: Pod, move: string): Promise<void> {
+export async function detachFromReplicaSet(context: Context, pod: Pod, move: string): Promise<void> {
   const owner = controllerOf(pod);
   const { labels, ownerReferences = [] } = pod.metadata;
   await context.cluster.patch('Pod', pod.metadata, {
     metadata: {
       uid: pod.metadata.uid,
       labels: { [SURGE_MARK]: move, [TEMPLATE_HASH]: null },
-      annotations: { [SURGE_MARK]: JSON.stringify(takenSchema.parse({ hash: labels?.[TEMPLATE_HASH], owner })) },
+      annotations: {
+        [SURGE_MARK]: JSON.stringify(originalOwnerSchema.parse({ hash: labels?.[TEMPLATE_HASH], owner })),
+      },
       ownerReferences: ownerReferences.filter((each) => each !== owner),
     },
   });
   context.log.info('Started a successor', { pod: keyOf(pod), node: pod.spec.nodeName, move });
   const message = 'Its node is about to leave. It serves on until its successor is Ready.';
-  await announce(context, [{ kind: 'Pod', about: pod, type: 'Normal', reason: 'Surging', message, gist: move }]);
+  await recordEvents(context, [
+    { kind: 'Pod', object: pod, type: 'Normal', reason: 'Surging', message, dedupeKey: move },
+  ]);
 }
 
 /**
  * Gives a pod back to its ReplicaSet, which then deletes the replica that has come least far. The owner is put back too,
  * so that the pod is collected if the Deployment was deleted meanwhile.
  */
-export function giveBack({ cluster, log }: Context, { metadata }: Pod): Promise<void> {
+export function reattachToReplicaSet({ cluster, log }: Context, { metadata }: Pod): Promise<void> {
   return retryOnConflict(async () => {
     const pod = await cluster.get('Pod', metadata);
     if (!pod || !isSurged(pod)) return;
-    const taken = takenFrom(pod);
+    const original = originalOwnerOf(pod);
     const { ownerReferences = [] } = pod.metadata;
-    const controller = taken && !controllerOf(pod) ? [{ ...taken.owner, controller: true }] : [];
+    const controller = original && !controllerOf(pod) ? [{ ...original.owner, controller: true }] : [];
     await cluster.patch('Pod', metadata, {
       metadata: {
         ...preconditionsOf(pod),
-        labels: { [SURGE_MARK]: null, ...(taken && { [TEMPLATE_HASH]: taken.hash }) },
+        labels: { [SURGE_MARK]: null, ...(original && { [TEMPLATE_HASH]: original.hash }) },
         annotations: { [SURGE_MARK]: null },
         ownerReferences: [...ownerReferences, ...controller],
       },
     });
-    if (taken) log.info('Gave a pod back to its ReplicaSet', { pod: keyOf(pod) });
+    if (original) log.info('Gave a pod back to its ReplicaSet', { pod: keyOf(pod) });
     else log.warn('Left a pod with no ReplicaSet, because its annotation was changed', { pod: keyOf(pod) });
   });
 }
@@ -60,14 +64,14 @@ export function surgedBy(context: Context, move: string): Promise<Pod[]> {
 
 /** The pods that the ReplicaSet of a surged pod has now. */
 export async function successorsOf(context: Context, pod: Pod): Promise<Pod[]> {
-  const taken = takenFrom(pod);
-  if (!taken) return [];
-  const query = { namespace: namespaceOf(pod), labelSelector: `${TEMPLATE_HASH}=${taken.hash}` };
-  return (await listAll(context, 'Pod', query)).filter((each) => controllerOf(each)?.uid === taken.owner.uid);
+  const original = originalOwnerOf(pod);
+  if (!original) return [];
+  const query = { namespace: namespaceOf(pod), labelSelector: `${TEMPLATE_HASH}=${original.hash}` };
+  return (await listAll(context, 'Pod', query)).filter((each) => controllerOf(each)?.uid === original.owner.uid);
 }
 
 /** A replica on a node that is leaving is no relief: a sibling, or a successor that tolerates the taint. */
-export async function areRelieved(context: Context, move: string, leaving: ReadonlySet<string>): Promise<boolean> {
+export async function surgePodsReady(context: Context, move: string, leaving: ReadonlySet<string>): Promise<boolean> {
   for (const pod of await surgedBy(context, move)) {
     const successors = await successorsOf(context, pod);
     if (!successors.some((each) => isServing(each) && !leaving.has(each.spec.nodeName ?? ''))) return false;
@@ -75,9 +79,9 @@ export async function areRelieved(context: Context, move: string, leaving: Reado
   return true;
 }
 
-function takenFrom({ metadata }: Pod): Taken | undefined {
+function originalOwnerOf({ metadata }: Pod): OriginalOwner | undefined {
   try {
-    return takenSchema.parse(JSON.parse(metadata.annotations?.[SURGE_MARK] ?? ''));
+    return originalOwnerSchema.parse(JSON.parse(metadata.annotations?.[SURGE_MARK] ?? ''));
   } catch {
     return undefined;
   }

@@ -22,7 +22,7 @@ export interface DrainPlan {
   remaining: Pod[];
   evict: Pod[];
   /** Pods of the current wave that ask not to be evicted. */
-  held: Pod[];
+  protectedPods: Pod[];
   /** Pods that need all the time that is left of the termination grace period. They are deleted, whatever guards them. */
   overdue: { pod: Pod; gracePeriodSeconds: number }[];
   /** Ready pods that came in spite of the cordon. Waiting for them to go would only let their successors come. */
@@ -40,17 +40,17 @@ export function planDrain(pods: readonly Pod[], { startedAt, deadline }: DrainTi
   const drainable = pods.filter((pod) => isDrainable(pod) && !isStuck(pod, now));
   const hasReturned = (pod: Pod): boolean => ignoredCordon(pod, startedAt) && !isProtected(pod, now);
   const remaining = drainable.filter((pod) => !hasReturned(pod));
-  const standing = remaining.filter((pod) => !isDeleting(pod));
+  const active = remaining.filter((pod) => !isDeleting(pod));
   const isOverdue = (pod: Pod): boolean => now >= deadline - graceMs(pod);
   const wave = Math.min(...remaining.map(waveOf));
-  const due = standing.filter((pod) => waveOf(pod) === wave && !isOverdue(pod));
+  const due = active.filter((pod) => waveOf(pod) === wave && !isOverdue(pod));
   const gracePeriodSeconds = Math.max(1, Math.floor((deadline - now) / SECOND));
   return {
     remaining,
     evict: due.filter((pod) => !isProtected(pod, now)),
-    held: due.filter((pod) => isProtected(pod, now)),
+    protectedPods: due.filter((pod) => isProtected(pod, now)),
     // A pod that came after the deadline stops with the node. Deleting it would bring its successor, without end.
-    overdue: standing
+    overdue: active
       .filter((pod) => isOverdue(pod) && !isCreatedSince(pod, Math.max(startedAt, deadline)))
       .map((pod) => ({ pod, gracePeriodSeconds })),
     returned: drainable.filter((pod) => hasReturned(pod) && isPodReady(pod) && !isDeleting(pod)),
@@ -58,12 +58,12 @@ export function planDrain(pods: readonly Pod[], { startedAt, deadline }: DrainTi
 }
 
 /** A sentence for each PDB that cannot spare all of its pods among those that returned. They stop together. */
-export function objectionsTo(returned: Pod[], podDisruptionBudgets: PodDisruptionBudget[]): string[] {
-  const budgets = new PdbIndex({ podDisruptionBudgets, pods: returned });
-  const covers = returned.flatMap((pod) => budgets.covering(pod));
-  return [...groupBy(covers, (budget) => budget)]
-    .filter(([budget, { length }]) => length > budgets.statusOf(budget).disruptionsAllowed)
-    .map(([budget]) => `PDB ${keyOf(budget)} cannot spare the pods that came back in spite of the cordon.`);
+export function pdbViolations(returned: Pod[], podDisruptionBudgets: PodDisruptionBudget[]): string[] {
+  const pdbs = new PdbIndex({ podDisruptionBudgets, pods: returned });
+  const covers = returned.flatMap((pod) => pdbs.covering(pod));
+  return [...groupBy(covers, (pdb) => pdb)]
+    .filter(([pdb, { length }]) => length > pdbs.statusOf(pdb).disruptionsAllowed)
+    .map(([pdb]) => `PDB ${keyOf(pdb)} cannot spare the pods that came back in spite of the cordon.`);
 }
 
 /** A daemon that tolerates the drain's taint has asked to stay to the end. Any other pod that does is evicted last. */

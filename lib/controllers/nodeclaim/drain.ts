@@ -9,19 +9,19 @@ import { evictionWaves } from '../../planning/disruption/eviction-order.ts';
 import { ClusterError, type Eviction } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { announce } from '../shared/events.ts';
+import { recordEvents } from '../shared/events.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { listAll } from '../shared/snapshot.ts';
 import { ignoreConflict, isConflict, preconditionsOf, withCondition, writeStatus } from '../shared/writes.ts';
-import { CORDON_SEEN_WITHIN_MS, type DrainPlan, objectionsTo, planDrain } from './drain-plan.ts';
+import { CORDON_SEEN_WITHIN_MS, type DrainPlan, pdbViolations, planDrain } from './drain-plan.ts';
 import { ageMs, drainDeadline, pollDelayMs } from './next-step.ts';
-import type { Progress } from './step.ts';
+import type { StepResult } from './step.ts';
 
 /** Each try at a termination restarts the pods that came back. This is long enough for the alarm on blocked drains. */
-const SPARE_RETURNED_MS = 20 * MINUTE;
+const REEVICTION_DELAY_MS = 20 * MINUTE;
 const BLOCKERS_NAMED = 3;
 
-export async function cordon(context: Context, deleted: NodeClaim, node: Node): Promise<Progress> {
+export async function cordon(context: Context, deleted: NodeClaim, node: Node): Promise<StepResult> {
   const { cluster, clock, log, hints } = context;
   const taints = node.spec.taints ?? [];
   await cluster.patch('Node', node.metadata, {
@@ -46,7 +46,7 @@ export async function cordon(context: Context, deleted: NodeClaim, node: Node): 
 }
 
 /** One round of a drain: evicts what may go now, and says what is in the way. Asks for a wait unless it is over. */
-export async function drain(context: Context, claim: NodeClaim, node: Node): Promise<Progress> {
+export async function drain(context: Context, claim: NodeClaim, node: Node): Promise<StepResult> {
   const { cluster, clock } = context;
   const now = clock.now();
   const drainingMs = ageMs(claim.status.drainStartedAt, now);
@@ -63,14 +63,14 @@ export async function drain(context: Context, claim: NodeClaim, node: Node): Pro
   const { paused } = await readPauseState(cluster, claim.spec.provisioner, 'disruption');
   const blockers = paused
     ? ['Dovetail is paused.']
-    : await (isEmpty ? clearReturned(context, plan.returned, claim) : clear(context, plan, claim, node));
+    : await (isEmpty ? evictReturned(context, plan.returned, claim) : evictRemaining(context, plan, claim, node));
   if (isEmpty && blockers.length === 0) return finish(context, claim);
   blockers.push(...unreadable.map(({ namespace, name, problem }) => `${namespace}/${name} cannot be read: ${problem}`));
   const waitMs = drainingMs > HOUR ? MINUTE : pollDelayMs(drainingMs);
   return { claim: await reportProgress(context, claim, node, blockers), waitMs };
 }
 
-async function finish({ cluster, clock }: Context, claim: NodeClaim): Promise<Progress> {
+async function finish({ cluster, clock }: Context, claim: NodeClaim): Promise<StepResult> {
   if (claim.status.drainedAt) return { claim };
   const now = clock.now();
   const conditions = withCondition(claim, { type: 'Drained', status: 'True', reason: 'Drained' }, now);
@@ -78,16 +78,16 @@ async function finish({ cluster, clock }: Context, claim: NodeClaim): Promise<Pr
 }
 
 /** Evicts all of them or none. The successors of some could come back too, and be evicted again in every round. */
-async function clearReturned(context: Context, returned: Pod[], { status }: NodeClaim): Promise<string[]> {
+async function evictReturned(context: Context, returned: Pod[], { status }: NodeClaim): Promise<string[]> {
   const { cluster, clock } = context;
   const failedAt = status.terminationFailedAt;
-  if (failedAt && ageMs(failedAt, clock.now()) < SPARE_RETURNED_MS) {
-    const retryAt = timestamp(Date.parse(failedAt) + SPARE_RETURNED_MS);
+  if (failedAt && ageMs(failedAt, clock.now()) < REEVICTION_DELAY_MS) {
+    const retryAt = timestamp(Date.parse(failedAt) + REEVICTION_DELAY_MS);
     return [
       `EC2 did not terminate the instance. The pods that came back are spared until the next try, at ${retryAt}.`,
     ];
   }
-  const blockers = objectionsTo(returned, await listAll(context, 'PodDisruptionBudget'));
+  const blockers = pdbViolations(returned, await listAll(context, 'PodDisruptionBudget'));
   for (const method of ['dryRunEviction', 'evict'] as const) {
     if (blockers.length > 0) break;
     await doEach(returned, async (pod) => {
@@ -99,13 +99,13 @@ async function clearReturned(context: Context, returned: Pod[], { status }: Node
 }
 
 /** Returns what stands in the way, a sentence for each pod. */
-async function clear(
+async function evictRemaining(
   { cluster, log }: Context,
-  { evict, held, overdue }: DrainPlan,
+  { evict, protectedPods, overdue }: DrainPlan,
   claim: NodeClaim,
   node: Node,
 ): Promise<string[]> {
-  const blockers = held.map((pod) => `${keyOf(pod)} is marked do-not-disrupt.`);
+  const blockers = protectedPods.map((pod) => `${keyOf(pod)} is marked do-not-disrupt.`);
   const fieldsOf = (pod: Pod): Record<string, string> => ({ pod: keyOf(pod), node: node.metadata.name });
   await doEach(overdue, async ({ pod, gracePeriodSeconds }) => {
     const preconditions = { uid: pod.metadata.uid };
@@ -143,7 +143,7 @@ async function reportProgress(context: Context, claim: NodeClaim, node: Node, bl
   const reported = await writeStatus(context.cluster, claim, { drainedAt: null, conditions });
   if (reason === 'Blocked') {
     context.log.info('Drain is blocked', { node: node.metadata.name, claim: claim.metadata.name, cause: message });
-    await announce(context, [{ kind: 'Node', about: node, type: 'Warning', reason: 'FailedDraining', message }]);
+    await recordEvents(context, [{ kind: 'Node', object: node, type: 'Warning', reason: 'FailedDraining', message }]);
   }
   return reported;
 }

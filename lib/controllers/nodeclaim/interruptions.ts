@@ -2,9 +2,9 @@ import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Interruption } from '../../model/hints.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import type { Context } from '../ports/index.ts';
-import { announce } from '../shared/events.ts';
+import { recordEvents } from '../shared/events.ts';
 import { rememberShortages } from '../shared/shortages.ts';
-import { removeAfresh } from './leave.ts';
+import { removeWithRetry } from './leave.ts';
 import { claimOfInstance } from './lookup.ts';
 
 /** Acts on news from EC2, and returns the claims to advance. An instance with no claim is somebody else's. */
@@ -33,20 +33,20 @@ async function respond(
           context.log.warn('Could not remember an interrupted pool', { instanceType, zone, cause: messageOf(error) }),
         );
       }
-      return removeAfresh(context, claim, {
+      return removeWithRetry(context, claim, {
         reason: cause,
         message: 'EC2 takes this spot instance back in two minutes.',
       });
     }
     case 'ScheduledMaintenance':
-      return removeAfresh(context, claim, {
+      return removeWithRetry(context, claim, {
         reason: cause,
         message: 'AWS has scheduled maintenance on this instance.',
       });
     case 'Rebalance': {
       const message = 'EC2 says that this spot instance is at a raised risk of interruption.';
       const reason = 'SpotRebalanceRecommendation';
-      await announce(context, [{ kind: 'NodeClaim', about: claim, type: 'Normal', reason, message }]);
+      await recordEvents(context, [{ kind: 'NodeClaim', object: claim, type: 'Normal', reason, message }]);
       return undefined;
     }
     case 'StateChange':

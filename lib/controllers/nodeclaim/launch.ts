@@ -7,20 +7,20 @@ import type { LaunchOutcome } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { countFailure } from '../shared/breaker.ts';
 import { loadCatalog } from '../shared/catalog.ts';
-import { announce } from '../shared/events.ts';
+import { recordEvents } from '../shared/events.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { rememberShortages } from '../shared/shortages.ts';
 import { preconditionsOf, retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
 import { claimedInstance, type Launched } from './claimed-instance.ts';
 import { remove } from './leave.ts';
-import type { Progress } from './step.ts';
+import type { StepResult } from './step.ts';
 
 const PAUSED_RETRY_MS = 15 * SECOND;
 
-type Refused = Extract<LaunchOutcome, { outcome: 'Empty' | 'Rejected' }>;
+type FailedLaunch = Extract<LaunchOutcome, { outcome: 'Empty' | 'Rejected' }>;
 
 /** Sends a claim's stored request, with its stored token, having first written down that it is about to. */
-export async function launch(context: Context, committed: NodeClaim, stored: StoredLaunch): Promise<Progress> {
+export async function launch(context: Context, committed: NodeClaim, stored: StoredLaunch): Promise<StepResult> {
   const { cluster, cloud, clock, log } = context;
   const { paused, provisioner } = await readPauseState(cluster, committed.spec.provisioner, 'launch');
   if (!provisioner || isDeleting(provisioner)) {
@@ -45,10 +45,10 @@ export async function launch(context: Context, committed: NodeClaim, stored: Sto
   return progress;
 }
 
-export async function recordInstance(context: Context, launching: NodeClaim, launched: Launched): Promise<Progress> {
+export async function recordInstance(context: Context, launching: NodeClaim, launched: Launched): Promise<StepResult> {
   const { cluster, clock, log, metrics } = context;
   const catalog = await loadCatalog(context);
-  const claim = await settleLaunch(context, launching, async (latest) => {
+  const claim = await recordOutcome(context, launching, async (latest) => {
     const instance = claimedInstance(launched, latest, catalog, clock.now());
     const labels = { [LABEL.instanceId]: instance.id };
     const labelled = await cluster.patch('NodeClaim', latest.metadata, {
@@ -73,7 +73,7 @@ export async function recordInstance(context: Context, launching: NodeClaim, lau
   return { claim };
 }
 
-async function recordRefusal(context: Context, launching: NodeClaim, result: Refused): Promise<Progress> {
+async function recordRefusal(context: Context, launching: NodeClaim, result: FailedLaunch): Promise<StepResult> {
   const { refusals, fault } = result;
   const codes = [...new Set(refusals.map(({ code }) => code))].join(', ');
   const message = fault ? `${fault.code}: ${fault.message}` : `EC2 refused every option (${codes || 'with no code'}).`;
@@ -89,9 +89,11 @@ async function recordRefusal(context: Context, launching: NodeClaim, result: Ref
     provisioner: launching.spec.provisioner,
     cause: message,
   });
-  await announce(context, [{ kind: 'NodeClaim', about: launching, type: 'Warning', reason: 'LaunchFailed', message }]);
+  await recordEvents(context, [
+    { kind: 'NodeClaim', object: launching, type: 'Warning', reason: 'LaunchFailed', message },
+  ]);
 
-  const claim = await settleLaunch(context, launching, async (latest) => {
+  const claim = await recordOutcome(context, launching, async (latest) => {
     // A call that was turned away says nothing of an earlier one, so such a claim stays to look for its instance.
     if (result.outcome === 'Rejected' && latest.status.launch?.attempts !== 1) {
       return (await remove(context, latest, { reason: 'LaunchFailed', message })).claim;
@@ -104,7 +106,7 @@ async function recordRefusal(context: Context, launching: NodeClaim, result: Ref
 }
 
 /** EC2's answer is not lost to a race: it is written over any change to the claim, unless that was the same answer. */
-function settleLaunch(
+function recordOutcome(
   { cluster }: Context,
   claim: NodeClaim,
   write: (latest: NodeClaim) => Promise<NodeClaim | undefined>,

@@ -4,7 +4,7 @@ import type { Node } from '../../model/objects/node.ts';
 import { SECOND, timestamp } from '../../model/values/duration.ts';
 import type { Context } from '../ports/index.ts';
 import { countFailure } from '../shared/breaker.ts';
-import { announce } from '../shared/events.ts';
+import { recordEvents } from '../shared/events.ts';
 import { readPauseState } from '../shared/settings.ts';
 import {
   hasFinalizer,
@@ -17,28 +17,28 @@ import {
 } from '../shared/writes.ts';
 import { drain } from './drain.ts';
 import { ageMs, pollDelayMs, VISIBLE_WITHIN_MS } from './next-step.ts';
-import type { Progress, Removal, Termination } from './step.ts';
+import type { RemovalCause, StepResult, Termination } from './step.ts';
 import { hasVolumesToDetach } from './volumes.ts';
 
 const PAUSED_RETRY_MS = 15 * SECOND;
 
 /** Says why a claim goes, and deletes it. Its finalizer then keeps it until its instance is gone. */
-export async function remove(context: Context, standing: NodeClaim, removal: Removal): Promise<Progress> {
-  if (isDeleting(standing)) return { claim: standing };
+export async function remove(context: Context, active: NodeClaim, removal: RemovalCause): Promise<StepResult> {
+  if (isDeleting(active)) return { claim: active };
   const { cluster, clock, log } = context;
-  const { reason, message, inVain } = removal;
-  const conditions = withCondition(standing, { type: 'Ready', status: 'False', reason, message }, clock.now());
-  const claim = await writeStatus(cluster, standing, { removalReason: reason, conditions });
+  const { reason, message, countsAsFailure } = removal;
+  const conditions = withCondition(active, { type: 'Ready', status: 'False', reason, message }, clock.now());
+  const claim = await writeStatus(cluster, active, { removalReason: reason, conditions });
   // Counted before the deletion, which is what lets the next plan buy the same again.
-  if (inVain && standing.status.removalReason !== reason) {
+  if (countsAsFailure && active.status.removalReason !== reason) {
     await countFailure(context, { scope: 'NodeTemplate', name: claim.spec.nodeTemplate }, message);
   }
   await cluster.delete('NodeClaim', claim.metadata, { preconditions: preconditionsOf(claim) });
   if (claim.status.phase !== 'Failed') {
     const fields = { claim: claim.metadata.name, node: claim.status.nodeName, reason, cause: message };
-    log[inVain ? 'warn' : 'info']('Removing node', fields);
-    await announce(context, [
-      { kind: 'NodeClaim', about: claim, type: inVain ? 'Warning' : 'Normal', reason, message },
+    log[countsAsFailure ? 'warn' : 'info']('Removing node', fields);
+    await recordEvents(context, [
+      { kind: 'NodeClaim', object: claim, type: countsAsFailure ? 'Warning' : 'Normal', reason, message },
     ]);
     if (claim.status.plannedPods?.length) await context.hints.publish([{ kind: 'PodsPending' }]);
   }
@@ -46,7 +46,11 @@ export async function remove(context: Context, standing: NodeClaim, removal: Rem
 }
 
 /** `remove`, for a cause that holds whatever else has happened to the claim meanwhile. */
-export function removeAfresh(context: Context, claim: NodeClaim, removal: Removal): Promise<NodeClaim | undefined> {
+export function removeWithRetry(
+  context: Context,
+  claim: NodeClaim,
+  removal: RemovalCause,
+): Promise<NodeClaim | undefined> {
   return retryOnConflict(async (isRetry) => {
     const latest = isRetry ? await context.cluster.get('NodeClaim', claim.metadata) : claim;
     return latest && (await remove(context, latest, removal)).claim;
@@ -57,7 +61,7 @@ export async function terminateInstance(
   context: Context,
   claim: NodeClaim,
   { instance, node, awaitsVolumes }: Termination,
-): Promise<Progress> {
+): Promise<StepResult> {
   const { cluster, cloud, clock, log, metrics } = context;
   if (node && awaitsVolumes && (await hasVolumesToDetach(context, node))) {
     return { claim, waitMs: pollDelayMs(ageMs(claim.status.drainedAt, clock.now())) };
@@ -85,7 +89,7 @@ export async function terminateInstance(
 }
 
 /** Lets go of a claim whose instance is gone, or never was. The Node goes first, so that no crash can strand it. */
-export async function release(context: Context, claim: NodeClaim, node: Node | undefined): Promise<Progress> {
+export async function release(context: Context, claim: NodeClaim, node: Node | undefined): Promise<StepResult> {
   if (node) await deleteNode(context, node);
   await releaseFinalizer(context.cluster, 'NodeClaim', claim);
   // Its share of the limits is free again, and the pods that it was meant for, or that died with it, need another node.

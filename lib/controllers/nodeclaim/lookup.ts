@@ -5,7 +5,7 @@ import { LABEL, TAG } from '../../model/values/names.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Ports } from '../ports/index.ts';
 import { listAll } from '../shared/snapshot.ts';
-import type { Sighting } from './step.ts';
+import type { InstanceObservation } from './step.ts';
 
 /* Joins claims, Nodes and instances. Node names recur, so only the instance's id ever decides. */
 
@@ -48,10 +48,10 @@ export function isInstanceOf({ metadata, status }: NodeClaim, instance: Instance
 }
 
 /** Asks EC2 about the instances of several claims, in as few calls as it can. */
-export async function sightInstances(
+export async function describeInstances(
   { cloud, log }: Ports,
   claims: readonly NodeClaim[],
-): Promise<(claim: NodeClaim) => Sighting> {
+): Promise<(claim: NodeClaim) => InstanceObservation> {
   const launched = claims.filter(({ status }) => status.instance);
   const ids = launched.flatMap(({ status }) => status.instance?.id ?? []);
   const unanswered = claims.filter(({ status }) => status.launch?.attemptedAt);

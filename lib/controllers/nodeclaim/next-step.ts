@@ -5,7 +5,7 @@ import { formatTaint, hasTaint } from '../../model/taints.ts';
 import { durationMs, formatDuration, MINUTE, SECOND } from '../../model/values/duration.ts';
 import { ANNOTATION, DISRUPTED_TAINT } from '../../model/values/names.ts';
 import { parseResources } from '../../model/values/resources.ts';
-import type { Sighting, Step } from './step.ts';
+import type { InstanceObservation, Step } from './step.ts';
 
 const LAUNCH_TIMEOUT_MS = 5 * MINUTE;
 const REGISTRATION_TIMEOUT_MS = 15 * MINUTE;
@@ -22,7 +22,7 @@ const REST: Step = { action: 'Rest' };
  * Every transition of a NodeClaim, from recorded to gone. `node` is the Node with the claim's `providerID`, and is
  * undefined only if the API server has none.
  */
-export function nextStep(claim: NodeClaim, node: Node | undefined, instance: Sighting, now: number): Step {
+export function nextStep(claim: NodeClaim, node: Node | undefined, instance: InstanceObservation, now: number): Step {
   const { instance: claimed, launch, phase } = claim.status;
   if (claimed) {
     if (isDeleting(claim)) return whileLeaving(claim, claimed, node, instance, now);
@@ -65,7 +65,7 @@ export function awaitedBy({ spec }: NodeClaim, node: Node): string | undefined {
   return device && `it offers no ${device[0]} yet`;
 }
 
-function whileLaunching(claim: NodeClaim, launch: StoredLaunch, instance: Sighting, now: number): Step {
+function whileLaunching(claim: NodeClaim, launch: StoredLaunch, instance: InstanceObservation, now: number): Step {
   if (typeof instance === 'object') return { action: 'Record', instance };
   const sinceAttemptMs = ageMs(launch.attemptedAt, now);
   if (isDeleting(claim)) {
@@ -87,20 +87,20 @@ function causeOfLoss(
   claim: NodeClaim,
   claimed: ClaimedInstance,
   node: Node | undefined,
-  instance: Sighting,
+  instance: InstanceObservation,
   now: number,
 ): Step | undefined {
   const { phase } = claim.status;
   const isDown = typeof instance === 'object' && instance.state !== 'pending' && instance.state !== 'running';
   if (isDown || isGone(claim, claimed, node, instance, now)) {
-    const inVain = phase === 'Launched';
+    const countsAsFailure = phase === 'Launched';
     const state = typeof instance === 'object' ? instance.state : 'gone';
-    const advice = inVain ? " It never joined: check the template's disks and their KMS key." : '';
+    const advice = countsAsFailure ? " It never joined: check the template's disks and their KMS key." : '';
     return {
       action: 'Remove',
       reason: 'InstanceLost',
       message: `Instance ${claimed.id} is ${state}.${advice}`,
-      inVain,
+      countsAsFailure,
     };
   }
   if (node ? isDeleting(node) : phase !== 'Launched') {
@@ -118,7 +118,7 @@ function whileJoining(claim: NodeClaim, claimed: ClaimedInstance, node: Node | u
       `Instance ${claimed.id} did not join within ${formatDuration(REGISTRATION_TIMEOUT_MS)}. Likely causes: the ` +
       "node role has no EC2_LINUX access entry, the subnet or security groups cannot reach the cluster's endpoint, " +
       'or the user data failed.';
-    return { action: 'Remove', reason: 'RegistrationTimeout', message, inVain: true };
+    return { action: 'Remove', reason: 'RegistrationTimeout', message, countsAsFailure: true };
   }
   if (phase === 'Open') return plannedPods?.length ? { action: 'Steer', node } : REST;
   if (phase === 'Launched' || node.metadata.annotations?.[ANNOTATION.claim] !== claim.metadata.name) {
@@ -129,22 +129,22 @@ function whileJoining(claim: NodeClaim, claimed: ClaimedInstance, node: Node | u
   if (!awaited || (isNodeReady(node) && waitedMs > STARTUP_DEADLINE_MS)) return { action: 'Open', node };
   if (waitedMs <= READY_TIMEOUT_MS) return { action: 'Wait', on: 'register', ms: pollDelayMs(waitedMs) };
   const message = `Node ${node.metadata.name} joined ${formatDuration(waitedMs)} ago, but ${awaited}.`;
-  return { action: 'Remove', reason: 'NeverReady', message, inVain: true };
+  return { action: 'Remove', reason: 'NeverReady', message, countsAsFailure: true };
 }
 
 function whileLeaving(
   claim: NodeClaim,
   claimed: ClaimedInstance,
   node: Node | undefined,
-  instance: Sighting,
+  instance: InstanceObservation,
   now: number,
 ): Step {
   const { drainStartedAt, drainedAt, terminatedAt } = claim.status;
   if (isGone(claim, claimed, node, instance, now)) return { action: 'Release', node };
   if (terminatedAt) return { action: 'Wait', on: 'terminate', ms: pollDelayMs(ageMs(terminatedAt, now)) };
   // A stopped instance runs no pod. A PDB would count those that it had as unhealthy, and refuse to let them go.
-  const isStopped = typeof instance === 'object' && instance.state === 'stopped';
-  if (!node || isStopped) return { action: 'Terminate', instance: claimed };
+  const isStoppedInstance = typeof instance === 'object' && instance.state === 'stopped';
+  if (!node || isStoppedInstance) return { action: 'Terminate', instance: claimed };
   const isCordoned = node.spec.unschedulable && hasTaint(node.spec.taints, DISRUPTED_TAINT);
   if (!drainStartedAt || !isCordoned) return { action: 'Cordon', node };
   if (!drainedAt) return { action: 'Drain', node };
@@ -157,7 +157,7 @@ function isGone(
   { status }: NodeClaim,
   claimed: ClaimedInstance,
   node: Node | undefined,
-  instance: Sighting,
+  instance: InstanceObservation,
   now: number,
 ): boolean {
   if (instance !== 'Missing') return instance !== 'Unknown' && instance.state === 'terminated';

@@ -8,22 +8,22 @@ import { CORDON_TAINT, DISRUPTED_TAINT, LABEL } from '../../model/values/names.t
 import type { Context } from '../ports/index.ts';
 import { clearFailures } from '../shared/breaker.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { announce, type Notice } from '../shared/events.ts';
-import { learnFromNode } from '../shared/observations.ts';
+import { type EventInput, recordEvents } from '../shared/events.ts';
+import { recordObservedCapacity } from '../shared/observations.ts';
 import { loadSettings } from '../shared/settings.ts';
 import { isConflict, preconditionsOf, retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
 import { ageMs, awaitedBy } from './next-step.ts';
-import { gather, type Opening } from './steering/gather.ts';
-import { isShut } from './steering/opening-group.ts';
+import { isUnopened } from './opening-group.ts';
+import { nodesReadyToOpen, type Opening } from './ready-nodes.ts';
 import { podsAwaiting } from './steering/planned-pods.ts';
 import { steer } from './steering/steer.ts';
-import type { Progress } from './step.ts';
+import type { StepResult } from './step.ts';
 
 /** Steering that has taken this long must be killing its invocation, by time or by memory. */
 const STEERING_DEADLINE_MS = 2 * MINUTE;
 
 /** Steers the planned pods to a node, then lets the scheduler use it. Others of its group may open with it. */
-export async function open(context: Context, claim: NodeClaim, node: Node): Promise<Progress> {
+export async function open(context: Context, claim: NodeClaim, node: Node): Promise<StepResult> {
   const openings = await prepare(context, claim, node).catch((error: unknown): Opening[] => {
     if (isConflict(error)) throw error;
     warnUnsteered(context, node, error);
@@ -33,12 +33,12 @@ export async function open(context: Context, claim: NodeClaim, node: Node): Prom
 
   await doEach(openings, (opening) => uncordon(context, opening.node));
   await doEach(openings, (opening) => recordOpening(context, opening));
-  await announce(context, openings.flatMap(noticesOf));
+  await recordEvents(context, openings.flatMap(eventsOf));
   return { claim: await context.cluster.get('NodeClaim', claim.metadata) };
 }
 
 /** All that is best done before a node opens, and none of which may keep it shut. */
-async function prepare(context: Context, registered: NodeClaim, node: Node): Promise<Opening[] | Progress> {
+async function prepare(context: Context, registered: NodeClaim, node: Node): Promise<Opening[] | StepResult> {
   const begun = conditionOf(registered, 'Ready');
   if (ageMs(begun?.lastTransitionTime, context.clock.now()) > STEERING_DEADLINE_MS) {
     throw new Error('Steering was begun, and never finished');
@@ -47,7 +47,7 @@ async function prepare(context: Context, registered: NodeClaim, node: Node): Pro
   const { steering } = await loadSettings(context.cluster);
   if (steering === 'Off') return [{ claim, node, pods: await podsAwaiting(context, claim) }];
 
-  const openings = await gather(context, claim, node);
+  const openings = await nodesReadyToOpen(context, claim, node);
   if (!Array.isArray(openings)) return openings;
   await steer(context, openings, steering).catch((error: unknown) => warnUnsteered(context, node, error));
   return openings;
@@ -59,7 +59,7 @@ async function begin(context: Context, registered: NodeClaim, node: Node): Promi
   const conditions = withCondition(registered, opening, context.clock.now());
   const claim = await writeStatus(context.cluster, registered, { conditions });
   await Promise.all([
-    learnFromNode(context, claim, node),
+    recordObservedCapacity(context, claim, node),
     clearFailures(context, [{ scope: 'NodeTemplate', name: claim.spec.nodeTemplate }]),
   ]).catch((error: unknown) => context.log.warn('Could not learn from a node', { cause: messageOf(error) }));
   return claim;
@@ -93,9 +93,9 @@ async function recordOpening(context: Context, { claim, node, pods }: Opening): 
   } as const;
   const opened = await retryOnConflict(async () => {
     const latest = await cluster.get('NodeClaim', claim.metadata);
-    if (!latest || !isShut(latest)) return undefined;
-    const seated = new Set([...(latest.status.plannedPods ?? []), ...pods.map(keyOf)]);
-    const plannedPods = seated.size > 0 ? [...seated] : null;
+    if (!latest || !isUnopened(latest)) return undefined;
+    const assigned = new Set([...(latest.status.plannedPods ?? []), ...pods.map(keyOf)]);
+    const plannedPods = assigned.size > 0 ? [...assigned] : null;
     const conditions = withCondition(latest, ready, clock.now());
     return writeStatus(cluster, latest, { phase: 'Open', openedAt: timestamp(clock.now()), plannedPods, conditions });
   });
@@ -108,7 +108,7 @@ async function recordOpening(context: Context, { claim, node, pods }: Opening): 
   if (pods.length > 0) metrics.record('PendingToReadySeconds', Math.max(...waitedMs) / SECOND);
 }
 
-function noticesOf({ claim, node, pods }: Opening): Notice[] {
+function eventsOf({ claim, node, pods }: Opening): EventInput[] {
   const message = `Pod should schedule on node/${node.metadata.name} (nodeclaim/${claim.metadata.name})`;
-  return pods.map((pod) => ({ kind: 'Pod', about: pod, type: 'Normal', reason: 'NominatePod', message }));
+  return pods.map((pod) => ({ kind: 'Pod', object: pod, type: 'Normal', reason: 'NominatePod', message }));
 }

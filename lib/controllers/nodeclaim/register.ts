@@ -3,8 +3,8 @@ import type { Hint } from '../../model/hints.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Delivery } from '../ports/hints.ts';
 import type { Context, Failures } from '../ports/index.ts';
+import { reconcileClaims } from './deliveries.ts';
 import { claimOfNode } from './lookup.ts';
-import { visitClaims } from './visits.ts';
 
 /** A webhook fires before its object is stored. This is nearly always long enough, and each claim also looks for itself. */
 const STORED_WITHIN_MS = 200;
@@ -15,14 +15,14 @@ export async function register(context: Context, deliveries: Delivery<Hint>[]): 
   const earlyByMs = Math.max(...changedAt) + STORED_WITHIN_MS - context.clock.now();
   if (earlyByMs > 0) await context.clock.sleep(Math.min(earlyByMs, STORED_WITHIN_MS));
 
-  const { failures } = await visitClaims(context, 'register', deliveries, async (hint) => {
+  const { failures } = await reconcileClaims(context, 'register', deliveries, async (hint) => {
     if (hint.kind === 'RegistrationDue') return [await context.cluster.get('NodeClaim', { name: hint.claim })];
-    return hint.kind === 'NodeChanged' ? [await claimBehind(context, hint.node, hint.isNew)] : [];
+    return hint.kind === 'NodeChanged' ? [await claimOfNodeName(context, hint.node, hint.isNew)] : [];
   });
   return failures;
 }
 
-async function claimBehind(context: Context, name: string, isNew = false): Promise<NodeClaim | undefined> {
+async function claimOfNodeName(context: Context, name: string, isNew = false): Promise<NodeClaim | undefined> {
   const node = await context.cluster.get('Node', { name });
   if (!node) return undefined;
   const claim = await claimOfNode(context, node);

@@ -4,14 +4,14 @@ import type { Node } from '../../model/objects/node.ts';
 import type { Instance } from '../ports/cloud.ts';
 
 /** What EC2 says of a claim's instance. `Missing` takes a whole, successful read; anything less is `Unknown`. */
-export type Sighting = Instance | 'Missing' | 'Unknown';
+export type InstanceObservation = Instance | 'Missing' | 'Unknown';
 
-export interface Removal {
+export interface RemovalCause {
   /** One word from a small set: it is a metric's dimension. */
   reason: string;
   message: string;
   /** Whether this counts towards the breaker of the claim's template. */
-  inVain?: boolean;
+  countsAsFailure?: boolean;
 }
 
 export interface Termination {
@@ -30,12 +30,12 @@ export type Step =
   | { action: 'Record'; instance: Instance }
   | { action: 'Link' | 'Open' | 'Steer' | 'Cordon' | 'Drain'; node: Node }
   /** Deletes the claim, which starts its termination. */
-  | ({ action: 'Remove' } & Removal)
+  | ({ action: 'Remove' } & RemovalCause)
   | ({ action: 'Terminate' } & Termination)
   | { action: 'Release'; node?: Node };
 
 /** What carrying out a step leaves. With `waitMs`, the next step is not due before then. */
-export interface Progress {
+export interface StepResult {
   /** Absent once the claim is gone. */
   claim?: NodeClaim;
   waitMs?: number;

@@ -5,24 +5,24 @@ import { SECOND } from '../../model/values/duration.ts';
 import type { Delivery } from '../ports/hints.ts';
 import type { Context, Failures } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
+import { reconcileClaims } from './deliveries.ts';
 import { interrupt } from './interruptions.ts';
 import { claimOfNode } from './lookup.ts';
-import { retireProvisioner } from './retirement.ts';
-import { visitClaims } from './visits.ts';
+import { finalizeProvisioner } from './provisioner-deletion.ts';
 
-const MOST_LOOKS = 3;
+const MAX_RECHECKS = 3;
 
 type Deletion = Extract<Hint, { kind: 'DeletionRequested' }>;
 
 /** Cordons, drains and deletes nodes: when a Provisioner, NodeClaim or Node is deleted, and on interruptions. */
 export async function terminate(context: Context, deliveries: Delivery<Hint | Interruption>[]): Promise<Failures> {
-  const { failures, released } = await visitClaims(context, 'terminate', deliveries, async (message) => {
+  const { failures, released } = await reconcileClaims(context, 'terminate', deliveries, async (message) => {
     if (message.kind === 'Interruption') return interrupt(context, message);
     if (message.kind === 'DeletionRequested') return [await followDeletion(context, message)];
     return message.kind === 'TerminationDue' ? [await context.cluster.get('NodeClaim', { name: message.claim })] : [];
   });
   // A provisioner that is being deleted may have been waiting for these.
-  await doEach(new Set(released.map(({ spec }) => spec.provisioner)), (name) => retireProvisioner(context, name));
+  await doEach(new Set(released.map(({ spec }) => spec.provisioner)), (name) => finalizeProvisioner(context, name));
   return failures;
 }
 
@@ -30,7 +30,7 @@ async function followDeletion(context: Context, hint: Deletion): Promise<NodeCla
   const { cluster } = context;
   const { resource, name } = hint;
   if (resource === 'Provisioner') {
-    if ((await retireProvisioner(context, name)) === 'Standing') await lookAgain(context, hint);
+    if ((await finalizeProvisioner(context, name)) === 'Standing') await lookAgain(context, hint);
     return undefined;
   }
   if (resource === 'NodeClaim') return confirmed(context, hint, await cluster.get('NodeClaim', { name }));
@@ -50,5 +50,5 @@ async function confirmed<T extends KubernetesObject>(
 
 /** The webhook fires before a deletion is stored, and also for one that then fails. */
 async function lookAgain({ hints }: Context, { looks = 0, ...hint }: Deletion): Promise<void> {
-  if (looks < MOST_LOOKS) await hints.requeue({ ...hint, looks: looks + 1 }, 2 ** looks * SECOND);
+  if (looks < MAX_RECHECKS) await hints.requeue({ ...hint, looks: looks + 1 }, 2 ** looks * SECOND);
 }

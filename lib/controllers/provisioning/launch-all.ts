@@ -1,8 +1,8 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
-import { advance } from '../nodeclaim/advance.ts';
 import { nodeFinder } from '../nodeclaim/lookup.ts';
+import { reconcile } from '../nodeclaim/reconciler.ts';
 import { dueHint } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
 import { tryEach } from '../shared/concurrency.ts';
@@ -15,19 +15,19 @@ const RETRY_AFTER_MS = 2 * SECOND;
 export async function launchAll(context: Context, pass: Pass): Promise<NodeClaim[]> {
   const claims: NodeClaim[] = [];
   // Pods are told while later launches wait for their turn at EC2, and no launch waits for that.
-  let told = Promise.resolve();
+  let reported = Promise.resolve();
   const nodes = nodeFinder(context);
   const failures = await tryEach(pass.committed, async (claim) => {
-    const after = await advance(context, claim, { as: 'provision', nodes });
+    const after = await reconcile(context, claim, { as: 'provision', nodes });
     if (!after) return;
     claims.push(after);
-    told = told.then(() => reportLaunch(context, pass, after));
+    reported = reported.then(() => reportLaunch(context, pass, after));
   });
   // Should even this fail, the sweep finds the claim overdue.
   await tryEach(failures, ({ item: claim, error }) => {
     context.log.error('Could not advance a claim', { claim: claim.metadata.name, cause: messageOf(error) });
     return context.hints.requeue(dueHint('provision', claim), RETRY_AFTER_MS);
   });
-  await told;
+  await reported;
   return claims;
 }

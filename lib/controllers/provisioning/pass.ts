@@ -21,12 +21,12 @@ import { loadPriorities, type PriorityConfiguration } from '../shared/priorities
 import { getSettings, loadSettings } from '../shared/settings.ts';
 import { listAll, readable, UNBOUND_PODS, UNFINISHED_PODS } from '../shared/snapshot.ts';
 import { ignoreConflict, writeStatus } from '../shared/writes.ts';
-import { describeOwnCluster, readForPlanning } from './basis.ts';
 import { awaitBatch } from './batch.ts';
-import { type Basis, type Recorded, recordClaims, reportUnrecorded } from './record.ts';
+import { type Basis, type CommitResult, commitClaims, reportUncommitted } from './commit.ts';
+import { describeOwnCluster, readForPlanning } from './prepare.ts';
 
 /** What one pass decided and wrote down. Its claims are committed, and not yet launched. */
-export interface Pass extends Recorded {
+export interface Pass extends CommitResult {
   plan: Plan;
   /** The pods that wanted a node, by `NAMESPACE/NAME`. */
   provisionable: ReadonlyMap<string, Pod>;
@@ -107,13 +107,13 @@ async function keepsHeadroom(context: Context): Promise<boolean> {
   return provisioners.some((provisioner) => wantsHeadroom(provisioner, context.clock.now()));
 }
 
-async function decide(context: Context, lease: PlanningLease, basis: Basis): Promise<Recorded & { plan: Plan }> {
+async function decide(context: Context, lease: PlanningLease, basis: Basis): Promise<CommitResult & { plan: Plan }> {
   const { snapshot, catalog, settings } = basis;
   const result = planProvisioning(planningInput(snapshot, catalog, settings));
   logPlan(context, result);
-  const recorded = await recordClaims(context, lease, basis, result.nodes);
-  await reportUnrecorded(context, basis, recorded.failures);
-  await seatOnClaims(context, result, snapshot);
+  const recorded = await commitClaims(context, lease, basis, result.nodes);
+  await reportUncommitted(context, basis, recorded.failures);
+  await assignToUnopenedClaims(context, result, snapshot);
   return { ...recorded, plan: result };
 }
 
@@ -129,7 +129,7 @@ function logPlan({ log }: Context, { nodes, existing, unschedulable, relaxations
 }
 
 /** Pods that the plan put on a node in flight are steered with those for which it was bought. */
-async function seatOnClaims({ cluster }: Context, { existing }: Plan, snapshot: Snapshot): Promise<void> {
+async function assignToUnopenedClaims({ cluster }: Context, { existing }: Plan, snapshot: Snapshot): Promise<void> {
   const byName = indexBy(snapshot.claims, ({ metadata }) => metadata.name);
   const byKey = indexBy(snapshot.pods, keyOf);
   await doEach(existing, async ({ claim: name = '', pods }) => {

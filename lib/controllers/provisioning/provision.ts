@@ -3,7 +3,7 @@ import type { Hint } from '../../model/hints.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
-import { visitClaims } from '../nodeclaim/visits.ts';
+import { reconcileClaims } from '../nodeclaim/deliveries.ts';
 import type { Delivery } from '../ports/hints.ts';
 import type { Context, Failures } from '../ports/index.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
@@ -11,9 +11,9 @@ import { withLease } from '../shared/lease.ts';
 import { acknowledgeProbes } from '../shared/probes.ts';
 import { launchAll } from './launch-all.ts';
 import { runPass } from './pass.ts';
-import { reportRefusals } from './report.ts';
+import { reportUnschedulable } from './report.ts';
 
-const LEASE_PATIENCE_MS = 20 * SECOND;
+const LEASE_TIMEOUT_MS = 20 * SECOND;
 /** A pass is not started with less time than this left. */
 const PASS_MARGIN_MS = 70 * SECOND;
 /** Covers a hint that ran ahead of its change being stored, and clocks that differ. */
@@ -22,13 +22,13 @@ const RETRY_AFTER_MS = 5 * SECOND;
 
 /** Launches claims that are due, then plans and buys for the pods that wait. */
 export async function provision(context: Context, deliveries: Delivery<Hint>[]): Promise<Failures> {
-  const { failures } = await visitClaims(context, 'provision', deliveries, async (hint) =>
+  const { failures } = await reconcileClaims(context, 'provision', deliveries, async (hint) =>
     hint.kind === 'LaunchDue' ? [await context.cluster.get('NodeClaim', { name: hint.claim })] : [],
   );
   const pending = deliveries.filter(({ message }) => message.kind === 'PodsPending');
   if (pending.length === 0) return failures;
   try {
-    await serve(context, pending);
+    await planAndLaunch(context, pending);
   } catch (error) {
     context.log.error('Could not provision', { cause: messageOf(error) });
     failures.push(...pending.map(({ id }) => id));
@@ -37,13 +37,13 @@ export async function provision(context: Context, deliveries: Delivery<Hint>[]):
 }
 
 /** When EC2 refuses a launch, plans again at once: the next choice must not wait for another event. */
-async function serve(context: Context, pending: readonly Delivery<Hint>[]): Promise<void> {
+async function planAndLaunch(context: Context, pending: readonly Delivery<Hint>[]): Promise<void> {
   const expected = new Set(pending.flatMap(({ message }) => (message.kind === 'PodsPending' && message.pod) || []));
   await acknowledgeProbes(context, expected);
   const sentAt = Math.max(...pending.map((delivery) => delivery.sentAt));
   for (let isFirst = true; !isNearDeadline(context, PASS_MARGIN_MS); isFirst = false) {
     const options = {
-      patienceMs: LEASE_PATIENCE_MS,
+      timeoutMs: LEASE_TIMEOUT_MS,
       unlessPassBeganSince: isFirst ? sentAt + HINT_LEAD_MS : undefined,
     };
     const result = await withLease(context, options, (lease) => runPass(context, lease, { expected, batch: isFirst }));
@@ -52,7 +52,7 @@ async function serve(context: Context, pending: readonly Delivery<Hint>[]): Prom
     if (!pass) return;
 
     const claims = await launchAll(context, pass);
-    await reportRefusals(context, pass);
+    await reportUnschedulable(context, pass);
     if (pass.failures.length > 0) return context.hints.requeue({ kind: 'PodsPending' }, RETRY_AFTER_MS);
     if (!claims.some(wasRefused)) return;
   }

@@ -5,7 +5,7 @@ import { groupBy } from '../../model/values/collections.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { ageMs } from '../nodeclaim/next-step.ts';
 import type { Context } from '../ports/index.ts';
-import { announce, eventNameOf, type Notice } from '../shared/events.ts';
+import { type EventInput, eventNameOf, recordEvents } from '../shared/events.ts';
 import { reportUnmatched } from '../shared/priorities.ts';
 import { listAll } from '../shared/snapshot.ts';
 import type { Pass } from './pass.ts';
@@ -14,7 +14,7 @@ import type { Pass } from './pass.ts';
 const REFUSED = 'FailedProvisioning';
 
 /** Tells each pod that the plan could not place why not, and says it again only when the cause changes. */
-export async function reportRefusals(context: Context, pass: Pass): Promise<void> {
+export async function reportUnschedulable(context: Context, pass: Pass): Promise<void> {
   const { plan, provisionable, priorities } = pass;
   await reportHeadroom(context, pass);
   if (priorities.configMap) await reportUnmatched(context, priorities.configMap, plan.unmatchedGroups);
@@ -25,13 +25,13 @@ export async function reportRefusals(context: Context, pass: Pass): Promise<void
 
   const told = await listAll(context, 'Event', { fieldSelector: `reason=${REFUSED}` });
   const toldNames = new Set(told.map(({ metadata }) => metadata.name));
-  const notices = plan.unschedulable.flatMap((refused) => {
+  const events = plan.unschedulable.flatMap((refused) => {
     const pod = provisionable.get(refused.pod);
     return pod ? { ...refusal(pod, refused), pod: refused.pod } : [];
   });
-  const news = await announce(
+  const news = await recordEvents(
     context,
-    notices.filter((notice) => !toldNames.has(eventNameOf(notice))),
+    events.filter((notice) => !toldNames.has(eventNameOf(notice))),
   );
   for (const [explanation, same] of groupBy(news, ({ message }) => message)) {
     context.log.info('Could not place pods', { pod: same[0].pod, pods: same.length, explanation });
@@ -47,32 +47,32 @@ export async function reportLaunch(context: Context, { provisionable }: Pass, cl
   const waitedMs = pods.map((pod) => ageMs(pod.metadata.creationTimestamp, Date.parse(launchedAt)));
   context.metrics.record('PendingToLaunchSeconds', Math.max(...waitedMs) / SECOND);
   const message = `Launched nodeclaim/${metadata.name}: ${spec.capacityType} ${instanceType} in ${zone}`;
-  await announce(
+  await recordEvents(
     context,
-    pods.map((about): Notice => ({ kind: 'Pod', about, type: 'Normal', reason: 'TriggeredLaunch', message })),
+    pods.map((object): EventInput => ({ kind: 'Pod', object, type: 'Normal', reason: 'TriggeredLaunch', message })),
   );
 }
 
 async function reportHeadroom(context: Context, { plan, provisioners }: Pass): Promise<void> {
-  const notices = provisioners.flatMap((about) =>
+  const events = provisioners.flatMap((object) =>
     plan.missingHeadroom
-      .filter(({ provisioner }) => provisioner === about.metadata.name)
-      .map((missing): Notice => {
-        const words = { message: formatMissingHeadroom(missing), gist: gistOf(missing.reason) };
-        return { kind: 'Provisioner', about, type: 'Warning', reason: 'HeadroomMissing', ...words };
+      .filter(({ provisioner }) => provisioner === object.metadata.name)
+      .map((missing): EventInput => {
+        const words = { message: formatMissingHeadroom(missing), dedupeKey: dedupeKeyOf(missing.reason) };
+        return { kind: 'Provisioner', object, type: 'Warning', reason: 'HeadroomMissing', ...words };
       }),
   );
-  for (const { about, message } of await announce(context, notices)) {
-    context.log.info('Could not keep headroom', { provisioner: about.metadata.name, explanation: message });
+  for (const { object, message } of await recordEvents(context, events)) {
+    context.log.info('Could not keep headroom', { provisioner: object.metadata.name, explanation: message });
   }
 }
 
-function refusal(about: Pod, { reasons }: UnschedulablePod): Notice {
+function refusal(object: Pod, { reasons }: UnschedulablePod): EventInput {
   const message = reasons.map(formatReason).join('\n');
-  return { kind: 'Pod', about, type: 'Warning', reason: REFUSED, message, gist: reasons.map(gistOf).join() };
+  return { kind: 'Pod', object, type: 'Warning', reason: REFUSED, message, dedupeKey: reasons.map(dedupeKeyOf).join() };
 }
 
 /** Countdowns and figures of use move from pass to pass. They are not news. */
-function gistOf({ provisioner, code, message }: Reason): string {
+function dedupeKeyOf({ provisioner, code, message }: Reason): string {
   return `${provisioner} ${code} ${message.replace(/\d[\w.:]*/g, '')}`;
 }

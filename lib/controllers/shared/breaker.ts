@@ -9,7 +9,7 @@ const FIRST_PAUSE_MS = 2 * MINUTE;
 const LONGEST_PAUSE_MS = 2 * HOUR;
 const FORGET_AFTER_MS = 24 * HOUR;
 
-export type Subject = Pick<Backoff, 'scope' | 'name'>;
+export type BreakerKey = Pick<Backoff, 'scope' | 'name'>;
 
 export const storedBackoffs = new StoredDocument('backoffs', z.array(backoffSchema));
 
@@ -20,7 +20,7 @@ export function isOpen(backoff: Backoff | undefined, now: number): boolean {
 /** Nodes that fail while the breaker is open were bought before it opened, so they do not lengthen the pause. */
 export function afterFailure(
   before: Backoff | undefined,
-  failure: Subject & Pick<Backoff, 'cause' | 'batch'>,
+  failure: BreakerKey & Pick<Backoff, 'cause' | 'batch'>,
   now: number,
 ): Backoff {
   if (before && (isOpen(before, now) || (failure.batch && failure.batch === before.batch))) return before;
@@ -31,26 +31,26 @@ export function afterFailure(
 }
 
 /** Counts a node that was bought in vain. Failures that name the same `batch` count as one. */
-export async function countFailure(ports: Ports, subject: Subject, cause: string, batch?: string): Promise<void> {
+export async function countFailure(ports: Ports, key: BreakerKey, cause: string, batch?: string): Promise<void> {
   const now = ports.clock.now();
   let latest: Backoff | undefined;
   const changed = await storedBackoffs.update(ports, (stored = []) => {
     const kept = stored.filter(({ at }) => Date.parse(at) + FORGET_AFTER_MS > now);
-    const before = kept.find((backoff) => isAbout(backoff, subject));
-    const after = afterFailure(before, { ...subject, cause, batch }, now);
+    const before = kept.find((backoff) => hasKey(backoff, key));
+    const after = afterFailure(before, { ...key, cause, batch }, now);
     latest = after;
     return before ? kept.map((backoff) => (backoff === before ? after : backoff)) : [...kept, after];
   });
   if (changed && isOpen(latest, now)) ports.log.warn('Stopped buying after repeated failures', { ...latest });
 }
 
-export async function clearFailures(ports: Ports, subjects: readonly Subject[]): Promise<void> {
-  if (subjects.length === 0) return;
+export async function clearFailures(ports: Ports, keys: readonly BreakerKey[]): Promise<void> {
+  if (keys.length === 0) return;
   await storedBackoffs.update(ports, (stored = []) =>
-    stored.filter((backoff) => !subjects.some((subject) => isAbout(backoff, subject))),
+    stored.filter((backoff) => !keys.some((key) => hasKey(backoff, key))),
   );
 }
 
-function isAbout(backoff: Backoff, { scope, name }: Subject): boolean {
+function hasKey(backoff: Backoff, { scope, name }: BreakerKey): boolean {
   return backoff.scope === scope && backoff.name === name;
 }

@@ -1,5 +1,5 @@
 /** How many calls one invocation has under way at a time. */
-const WIDTH = 16;
+const CONCURRENCY = 16;
 
 export interface Failure<T> {
   item: T;
@@ -20,7 +20,7 @@ export async function tryEach<T>(items: Iterable<T>, work: (item: T) => Promise<
       }
     }
   }
-  await Promise.all(all.slice(0, WIDTH).map(workThrough));
+  await Promise.all(all.slice(0, CONCURRENCY).map(workThrough));
   return failures;
 }
 

@@ -13,11 +13,11 @@ const LARGEST_PLAIN = 128 * 1024;
 
 export type Store = Pick<Ports, 'cluster' | 'log'>;
 
-type Change<T> = (value: T | undefined) => T;
+type Update<T> = (value: T | undefined) => T;
 
 /** The changes that go into one write. More may join until it has begun. */
-interface Round<T> {
-  changes: Change<T>[];
+interface WriteBatch<T> {
+  changes: Update<T>[];
   hasBegun: boolean;
   /** Whether each change altered the value. */
   altered: Promise<boolean[]>;
@@ -32,7 +32,7 @@ export class StoredDocument<T> {
   readonly #ref: { namespace: string; name: string };
   readonly #schema: z.ZodType<T>;
   /** The latest round of each invocation. */
-  readonly #rounds = new WeakMap<Store, Round<T>>();
+  readonly #rounds = new WeakMap<Store, WriteBatch<T>>();
   /** Spares a warm function from parsing the same text again. */
   #last?: { text: string; value: T };
 
@@ -49,24 +49,24 @@ export class StoredDocument<T> {
    * Applies `change` by compare-and-swap, and returns whether that altered the value. Changes that one invocation makes
    * side by side share a write. Left to race each other, only one would win at each try.
    */
-  async update(store: Store, change: Change<T>): Promise<boolean> {
+  async update(store: Store, change: Update<T>): Promise<boolean> {
     const latest = this.#rounds.get(store);
-    const round = latest && !latest.hasBegun ? latest : this.#queueRound(store, latest);
-    const index = round.changes.push(change) - 1;
-    return (await round.altered)[index] ?? false;
+    const batch = latest && !latest.hasBegun ? latest : this.#queueRound(store, latest);
+    const index = batch.changes.push(change) - 1;
+    return (await batch.altered)[index] ?? false;
   }
 
-  #queueRound(store: Store, previous: Round<T> | undefined): Round<T> {
+  #queueRound(store: Store, previous: WriteBatch<T> | undefined): WriteBatch<T> {
     const altered = Promise.allSettled([previous?.altered]).then(() => {
-      round.hasBegun = true;
-      return retryOnConflict(() => this.#apply(store, round.changes));
+      batch.hasBegun = true;
+      return retryOnConflict(() => this.#apply(store, batch.changes));
     });
-    const round: Round<T> = { changes: [], hasBegun: false, altered };
-    this.#rounds.set(store, round);
-    return round;
+    const batch: WriteBatch<T> = { changes: [], hasBegun: false, altered };
+    this.#rounds.set(store, batch);
+    return batch;
   }
 
-  async #apply(store: Store, changes: readonly Change<T>[]): Promise<boolean[]> {
+  async #apply(store: Store, changes: readonly Update<T>[]): Promise<boolean[]> {
     const stored = await store.cluster.get('ConfigMap', this.#ref);
     let value = this.#decode(store, stored);
     let json = JSON.stringify(value);

@@ -12,26 +12,26 @@ import { ignoreConflict } from './writes.ts';
 const LONGEST_MESSAGE = 4096;
 
 /** Something to tell whoever runs `kubectl describe`. */
-export interface Notice {
+export interface EventInput {
   kind: Kind;
-  about: KubernetesObject;
+  object: KubernetesObject;
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
   /** What makes it news. By default the whole message does. */
-  gist?: string;
+  dedupeKey?: string;
 }
 
 /** An Event is named for its content, so the API server itself refuses a repeat until the first has expired. */
-export function eventNameOf({ about: { metadata }, reason, message, gist = message }: Notice): string {
-  const digest = createHash('sha256').update(`${metadata.uid}\n${reason}\n${gist}`).digest('hex');
+export function eventNameOf({ object: { metadata }, reason, message, dedupeKey = message }: EventInput): string {
+  const digest = createHash('sha256').update(`${metadata.uid}\n${reason}\n${dedupeKey}`).digest('hex');
   return `${metadata.name.slice(0, 200).replace(/[.-]+$/, '')}.${digest.slice(0, 16)}`;
 }
 
 /** Records Events and returns the notices that were news. Events are a courtesy, so this never throws. */
-export async function announce<T extends Notice>(context: Context, notices: readonly T[]): Promise<T[]> {
+export async function recordEvents<T extends EventInput>(context: Context, events: readonly T[]): Promise<T[]> {
   const news: T[] = [];
-  const [failure] = await tryEach(notices, async (notice) => {
+  const [failure] = await tryEach(events, async (notice) => {
     if (isNearDeadline(context)) return;
     if (await ignoreConflict(context.cluster.create('Event', eventOf(notice, context.clock.now())))) news.push(notice);
   });
@@ -39,9 +39,9 @@ export async function announce<T extends Notice>(context: Context, notices: read
   return news;
 }
 
-function eventOf(notice: Notice, now: number): Event {
+function eventOf(notice: EventInput, now: number): Event {
   const { kind, type, reason, message } = notice;
-  const { name, namespace, uid } = notice.about.metadata;
+  const { name, namespace, uid } = notice.object.metadata;
   return {
     metadata: { name: eventNameOf(notice), namespace: namespace ?? 'default' },
     involvedObject: { apiVersion: KINDS[kind].apiVersion, kind, name, namespace, uid },

@@ -18,7 +18,7 @@ export class LeaseLostError extends Error {
 
 export interface LeaseOptions {
   /** How long to wait for another holder. */
-  patienceMs: number;
+  timeoutMs: number;
   /** Lets a waiter leave once a provisioning pass that began at this time or later has been completed. */
   unlessPassBeganSince?: number;
 }
@@ -56,8 +56,8 @@ export async function readLastPass(cluster: Cluster): Promise<string | undefined
 
 async function acquire(context: Context, options: LeaseOptions): Promise<Lease | 'Busy' | 'Needless'> {
   const { cluster, clock } = context;
-  const { patienceMs, unlessPassBeganSince = Number.POSITIVE_INFINITY } = options;
-  const giveUpAt = clock.now() + patienceMs;
+  const { timeoutMs, unlessPassBeganSince = Number.POSITIVE_INFINITY } = options;
+  const giveUpAt = clock.now() + timeoutMs;
   const holder = { holderIdentity: context.newId(), leaseDurationSeconds: DURATION_SECONDS };
   for (;;) {
     const stored = await cluster.get('Lease', REF);

@@ -12,7 +12,7 @@ const KEEP_FOR_MS = 60 * 24 * HOUR;
 export const storedObservations = new StoredDocument('observations', z.array(observationSchema));
 
 /** Keeps the memory that a real node reports, so that its type is sized rightly even after the node is gone. */
-export async function learnFromNode(ports: Ports, { spec, status }: NodeClaim, node: Node): Promise<void> {
+export async function recordObservedCapacity(ports: Ports, { spec, status }: NodeClaim, node: Node): Promise<void> {
   const memoryCapacityBytes = parseResources(node.status?.capacity).memory;
   if (!memoryCapacityBytes || !status.instance) return;
   const now = ports.clock.now();

@@ -31,12 +31,12 @@ export function pendingPodsOf(pods: readonly Pod[]): PendingPods {
 
 /** Whether a pass has anything to do: a pod with no seat, pods on a draining node, or a claim left uncommitted. */
 export function needsPass(provisionable: readonly Pod[], claims: readonly NodeClaim[]): boolean {
-  const standing = claims.filter((claim) => !isDeleting(claim));
-  const seated = new Set(standing.flatMap(({ status }) => status.plannedPods ?? []));
+  const active = claims.filter((claim) => !isDeleting(claim));
+  const assigned = new Set(active.flatMap(({ status }) => status.plannedPods ?? []));
   return (
-    provisionable.some((pod) => !seated.has(keyOf(pod))) ||
+    provisionable.some((pod) => !assigned.has(keyOf(pod))) ||
     claims.some(({ status }) => status.phase === 'Draining' && !status.drainedAt) ||
-    standing.some(({ status }) => !status.phase)
+    active.some(({ status }) => !status.phase)
   );
 }
 

@@ -4,7 +4,7 @@ import { PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
 import { parsePriorities } from '../../planning/expanders/priorities.ts';
 import type { Context } from '../ports/index.ts';
 import { StoredDocument } from './documents.ts';
-import { announce } from './events.ts';
+import { recordEvents } from './events.ts';
 
 const GROUPS_NAMED = 10;
 
@@ -43,18 +43,20 @@ export async function loadPriorities(context: Context): Promise<PriorityConfigur
   return { configMap, text: good };
 }
 
-export async function reportUnmatched(context: Context, about: ConfigMap, groups: readonly string[]): Promise<void> {
+export async function reportUnmatched(context: Context, object: ConfigMap, groups: readonly string[]): Promise<void> {
   if (groups.length === 0) return;
   const more = groups.length > GROUPS_NAMED ? ` and ${groups.length - GROUPS_NAMED} more` : '';
   const message = `No priority matches ${groups.slice(0, GROUPS_NAMED).join(', ')}${more}. They are tried last.`;
   const reason = 'PriorityConfigMapNotMatchedGroup';
-  const gist = about.metadata.resourceVersion;
-  await announce(context, [{ kind: 'ConfigMap', about, type: 'Warning', reason, message, gist }]);
+  const dedupeKey = object.metadata.resourceVersion;
+  await recordEvents(context, [{ kind: 'ConfigMap', object, type: 'Warning', reason, message, dedupeKey }]);
 }
 
-async function reportInvalid(context: Context, about: ConfigMap, cause: string, hasGood: boolean): Promise<void> {
+async function reportInvalid(context: Context, object: ConfigMap, cause: string, hasGood: boolean): Promise<void> {
   context.log.warn('Ignored an invalid priority configuration', { cause });
   const effect = hasGood ? 'The last good one stays in force.' : 'The priority expander makes no choice.';
   const message = `The configuration is ignored: ${cause}. ${effect}`;
-  await announce(context, [{ kind: 'ConfigMap', about, type: 'Warning', reason: 'PriorityConfigMapInvalid', message }]);
+  await recordEvents(context, [
+    { kind: 'ConfigMap', object, type: 'Warning', reason: 'PriorityConfigMapInvalid', message },
+  ]);
 }

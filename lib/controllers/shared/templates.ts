@@ -5,7 +5,7 @@ import { isSameJson } from '../../model/values/json.ts';
 import { CloudError, type ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { clearFailures } from './breaker.ts';
-import { announce } from './events.ts';
+import { recordEvents } from './events.ts';
 import { ignoreConflict, preconditionsOf, withCondition } from './writes.ts';
 
 /** Whether a template's status describes its present spec, and found all that a launch needs. */
@@ -37,8 +37,8 @@ export async function resolveTemplate(
   );
   if (ready.message) {
     context.log.warn('Node template is not ready', { nodeTemplate: name, cause: ready.message });
-    await announce(context, [
-      { kind: 'NodeTemplate', about: template, type: 'Warning', reason: 'NotResolved', message: ready.message },
+    await recordEvents(context, [
+      { kind: 'NodeTemplate', object: template, type: 'Warning', reason: 'NotResolved', message: ready.message },
     ]);
   }
   return { ...template, status };

@@ -7,7 +7,7 @@ import { type Cluster, ClusterError, type Patch, type Preconditions } from '../p
 
 /* Every write to a cluster is made on condition that the object is still the one that the decision was based on. */
 
-const MOST_TRIES = 8;
+const MAX_ATTEMPTS = 8;
 
 export function preconditionsOf({ metadata: { uid, resourceVersion } }: KubernetesObject): Preconditions {
   return { uid, resourceVersion };
@@ -34,7 +34,7 @@ export async function retryOnConflict<T>(attempt: (isRetry: boolean) => Promise<
     try {
       return await attempt(tries > 1);
     } catch (error) {
-      if (!isConflict(error) || tries === MOST_TRIES) throw error;
+      if (!isConflict(error) || tries === MAX_ATTEMPTS) throw error;
     }
   }
 }

@@ -12,9 +12,9 @@ import { ignoreConflict, writeStatus } from '../shared/writes.ts';
 import type { Census } from './census.ts';
 
 /** Writes a new claim for an instance of ours that has a Node and has lost its own. */
-export async function adopt(context: Context, census: Census, instance: Instance, node: Node): Promise<void> {
+export async function adopt(context: Context, snapshot: Census, instance: Instance, node: Node): Promise<void> {
   const { cluster, clock, log } = context;
-  const wanted = claimFor(census, instance, node);
+  const wanted = claimFor(snapshot, instance, node);
   const { name } = wanted.metadata;
   const draft =
     (await cluster.get('NodeClaim', { name })) ?? (await ignoreConflict(cluster.create('NodeClaim', wanted)));

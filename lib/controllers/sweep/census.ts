@@ -17,7 +17,7 @@ export interface Census {
   claims: NodeClaim[];
   nodes: Node[];
   /** False if a claim or a Node could not be read, so that the absence of one proves nothing. */
-  isWhole: boolean;
+  isComplete: boolean;
   provisioners: Provisioner[];
   nodeTemplates: NodeTemplate[];
   settings?: Settings;
@@ -38,7 +38,7 @@ export async function takeCensus(context: Store, instances: Instance[] | undefin
     instances,
     claims: readable(log, 'NodeClaim', claims),
     nodes: readable(log, 'Node', nodes),
-    isWhole: claims.unreadable.length + nodes.unreadable.length === 0,
+    isComplete: claims.unreadable.length + nodes.unreadable.length === 0,
     provisioners,
     nodeTemplates,
     settings,

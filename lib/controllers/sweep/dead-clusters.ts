@@ -6,9 +6,9 @@ import type { ClusterInfo, Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { getSettings } from '../shared/settings.ts';
-import { isAlive, type Reaping, reap, spare } from './reaping.ts';
+import { isAlive, type ReapRule, reap, unmark } from './reaping.ts';
 
-const CLUSTER_GONE: Reaping = { mark: TAG.clusterGoneAt, confirmAfterMs: 10 * MINUTE, reason: 'ClusterGone' };
+const CLUSTER_GONE: ReapRule = { mark: TAG.clusterGoneAt, confirmAfterMs: 10 * MINUTE, reason: 'ClusterGone' };
 
 /** Whether an instance or a launch template was made for this cluster, and not for an earlier one of its name. */
 export function isOfCluster({ tags }: { tags: Labels }, eks: ClusterInfo | undefined): boolean {
@@ -26,7 +26,7 @@ export async function cleanUpAfterClusters(
 ): Promise<void> {
   const ours = instances.filter((instance) => isAlive(instance) && instance.tags[TAG.clusterCreatedAt]);
   await doEach(ours, async (instance) => {
-    if (isOfCluster(instance, eks)) await spare(context, instance, CLUSTER_GONE);
+    if (isOfCluster(instance, eks)) await unmark(context, instance, CLUSTER_GONE);
     else if (!(eks && (await isSuccessorPaused(context)))) await reap(context, instance, CLUSTER_GONE);
   });
   if (eks || ours.length > 0) return;

@@ -8,18 +8,22 @@ import type { Context } from '../ports/index.ts';
 import type { MetricName } from '../ports/telemetry.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import type { Census } from './census.ts';
-import type { Standing } from './status.ts';
+import type { StatusSummary } from './status.ts';
 
-export async function recordGauges(context: Context, census: Census, { fleet, openBreakers }: Standing): Promise<void> {
+export async function recordGauges(
+  context: Context,
+  snapshot: Census,
+  { clusterNodes, openBreakers }: StatusSummary,
+): Promise<void> {
   const { metrics, clock } = context;
-  const { provisionable, claims, provisioners, settings } = census;
-  const total = usageOf(fleet);
-  const overdue = withoutSleepers(provisionable, { ...census, now: clock.now() }, await loadCatalog(context));
+  const { provisionable, claims, provisioners, settings } = snapshot;
+  const total = usageOf(clusterNodes);
+  const overdue = withoutSleepers(provisionable, { ...snapshot, now: clock.now() }, await loadCatalog(context));
   const longestWaitMs = overdue.reduce(
     (most, pod) => Math.max(most, ageMs(pod.metadata.creationTimestamp, clock.now())),
     0,
   );
-  const limits = limitsOf(provisioners, settings?.spec.limits ?? {}, fleet).filter(({ ceiling }) => ceiling > 0);
+  const limits = limitsOf(provisioners, settings?.spec.limits ?? {}, clusterNodes).filter(({ ceiling }) => ceiling > 0);
   metrics.record('Nodes', total.nodes ?? 0);
   metrics.record('CostPerHour', total.costPerHour ?? 0);
   metrics.record('LimitUsePercent', 100 * Math.max(0, ...limits.map(({ used, ceiling }) => used / ceiling)));

@@ -12,10 +12,10 @@ const KEEP_FOR_MS = 24 * HOUR;
 /** A template is made shortly before the claim that names it. */
 const NEW_FOR_MS = 2 * MINUTE;
 
-export async function deleteUnusedLaunchTemplates(context: Context, census: Census, eks: ClusterInfo): Promise<void> {
+export async function deleteUnusedLaunchTemplates(context: Context, snapshot: Census, eks: ClusterInfo): Promise<void> {
   const { cloud, clock, log } = context;
-  const provisioners = new Set(census.provisioners.map(({ metadata }) => metadata.name));
-  const requests = census.claims.flatMap(({ status }) => status.launch?.request ?? []);
+  const provisioners = new Set(snapshot.provisioners.map(({ metadata }) => metadata.name));
+  const requests = snapshot.claims.flatMap(({ status }) => status.launch?.request ?? []);
   const isUnused = (template: LaunchTemplate): boolean => {
     const isOwned = isOfCluster(template, eks) && provisioners.has(template.tags[TAG.provisioner] ?? '');
     const isOld = ageMs(template.createdAt, clock.now()) > (isOwned ? KEEP_FOR_MS : NEW_FOR_MS);

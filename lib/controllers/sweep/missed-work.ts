@@ -6,7 +6,7 @@ import { indexBy } from '../../model/values/collections.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
 import { ageMs, nextStep } from '../nodeclaim/next-step.ts';
-import { dueHint, ownerOf, type Sighting } from '../nodeclaim/step.ts';
+import { dueHint, type InstanceObservation, ownerOf } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
 import { needsPass } from '../shared/pending-pods.ts';
 import type { Census } from './census.ts';
@@ -14,36 +14,36 @@ import type { Census } from './census.ts';
 /** A claim's own chain of messages gets this long past `nextStepAt` before it is taken to be broken. */
 const GRACE_MS = 5 * SECOND;
 
-export async function hintAtMissedWork({ hints, clock }: Context, census: Census): Promise<void> {
-  await hints.publish(missedWork(census, clock.now()));
+export async function publishMissedHints({ hints, clock }: Context, snapshot: Census): Promise<void> {
+  await hints.publish(missedWork(snapshot, clock.now()));
 }
 
 /** The hints that events would have given. The functions that get them read everything again. */
-function missedWork(census: Census, now: number): Hint[] {
-  const { claims, provisioners, provisionable } = census;
-  const standing = new Set(provisioners.filter((each) => !isDeleting(each)).map(({ metadata }) => metadata.name));
+function missedWork(snapshot: Census, now: number): Hint[] {
+  const { claims, provisioners, provisionable } = snapshot;
+  const active = new Set(provisioners.filter((each) => !isDeleting(each)).map(({ metadata }) => metadata.name));
   const named = new Set([
     ...provisioners.map(({ metadata }) => metadata.name),
     ...claims.map(({ spec }) => spec.provisioner),
   ]);
-  const retiring = [...named].filter((name) => !standing.has(name));
+  const retiring = [...named].filter((name) => !active.has(name));
   // Room is used up by pods that fit, of which no event tells.
   const keepsHeadroom = provisioners.some((provisioner) => wantsHeadroom(provisioner, now));
   return [
     ...(needsPass(provisionable, claims) || keepsHeadroom ? [{ kind: 'PodsPending' } as const] : []),
     ...retiring.map((name): Hint => ({ kind: 'DeletionRequested', resource: 'Provisioner', name })),
-    ...overdueClaims(census, now),
+    ...overdueClaims(snapshot, now),
   ];
 }
 
 function overdueClaims({ claims, nodes, instances }: Census, now: number): Hint[] {
   const nodesById = indexBy(nodes, ({ spec }) => spec.providerID);
   const instancesById = indexBy(instances ?? [], ({ id }) => id);
-  const sight = ({ status }: NodeClaim): Sighting =>
+  const observe = ({ status }: NodeClaim): InstanceObservation =>
     instances && status.instance ? (instancesById.get(status.instance.id) ?? 'Missing') : 'Unknown';
   return claims.flatMap((claim) => {
     const { instance, nextStepAt } = claim.status;
-    const step = nextStep(claim, instance && nodesById.get(providerIdOf(instance)), sight(claim), now);
+    const step = nextStep(claim, instance && nodesById.get(providerIdOf(instance)), observe(claim), now);
     const isAttended = nextStepAt !== undefined && ageMs(nextStepAt, now) < GRACE_MS;
     if (step.action === 'Rest' || (isAttended && step.action !== 'Remove')) return [];
     return dueHint(ownerOf(step) ?? 'terminate', claim);

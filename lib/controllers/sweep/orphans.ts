@@ -12,21 +12,21 @@ import { readPauseState } from '../shared/settings.ts';
 import { hasFinalizer } from '../shared/writes.ts';
 import { adopt } from './adoption.ts';
 import type { Census } from './census.ts';
-import { isAlive, type Reaping, reap, spare } from './reaping.ts';
+import { isAlive, type ReapRule, reap, unmark } from './reaping.ts';
 
-const ORPHANED: Reaping = { mark: TAG.orphanedAt, confirmAfterMs: 2 * MINUTE, reason: 'Orphaned' };
+const ORPHANED: ReapRule = { mark: TAG.orphanedAt, confirmAfterMs: 2 * MINUTE, reason: 'Orphaned' };
 
 /** Deals with our instances and Nodes that have no claim. It acts only on whole reads of both EC2 and the cluster. */
-export async function settleOrphans(context: Context, census: Census): Promise<void> {
-  const { instances, claims, nodes, isWhole } = census;
-  if (!instances || !isWhole) return;
+export async function handleOrphans(context: Context, snapshot: Census): Promise<void> {
+  const { instances, claims, nodes, isComplete } = snapshot;
+  if (!instances || !isComplete) return;
   const nodesById = indexBy(nodes, instanceIdOf);
   await doEach(instances.filter(isAlive), async (instance) => {
-    if (claims.some((claim) => isInstanceOf(claim, instance))) return spare(context, instance, ORPHANED);
+    if (claims.some((claim) => isInstanceOf(claim, instance))) return unmark(context, instance, ORPHANED);
     // With a Node it may be running pods, and those leave only by a drain.
     const node = nodesById.get(instance.id);
-    if (node) return adopt(context, census, instance, node);
-    if (!(await isStopped(context, instance))) await reap(context, instance, ORPHANED);
+    if (node) return adopt(context, snapshot, instance, node);
+    if (!(await isDisruptionPaused(context, instance))) await reap(context, instance, ORPHANED);
   });
 
   const claimed = new Set(claims.map(({ status }) => status.instance?.id));
@@ -39,7 +39,7 @@ export async function settleOrphans(context: Context, census: Census): Promise<v
 }
 
 /** Read afresh, since the census may be a minute old by now. */
-async function isStopped({ cluster }: Context, { tags }: Instance): Promise<boolean> {
+async function isDisruptionPaused({ cluster }: Context, { tags }: Instance): Promise<boolean> {
   return (await readPauseState(cluster, tags[TAG.provisioner] || 'unknown', 'disruption')).paused;
 }
 

@@ -3,7 +3,7 @@ import { ageMs } from '../nodeclaim/next-step.ts';
 import type { Instance, Mark } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 
-export interface Reaping {
+export interface ReapRule {
   /** The tag that holds the time of the first sighting. */
   mark: Mark;
   confirmAfterMs: number;
@@ -18,7 +18,7 @@ export function isAlive({ state }: Instance): boolean {
 export async function reap(
   context: Context,
   instance: Instance,
-  { mark, confirmAfterMs, reason }: Reaping,
+  { mark, confirmAfterMs, reason }: ReapRule,
 ): Promise<void> {
   const { cloud, clock, log, metrics } = context;
   const { id } = instance;
@@ -33,6 +33,6 @@ export async function reap(
 }
 
 /** Takes a mark back, so that two sightings with a sound one between them never add up. */
-export async function spare({ cloud }: Context, instance: Instance, { mark }: Reaping): Promise<void> {
+export async function unmark({ cloud }: Context, instance: Instance, { mark }: ReapRule): Promise<void> {
   if (instance.tags[mark] !== undefined) await cloud.mark(instance.id, mark, undefined);
 }

@@ -7,7 +7,6 @@ import { MINUTE } from '../../model/values/duration.ts';
 import { isSameJson } from '../../model/values/json.ts';
 import { formatResources } from '../../model/values/resources.ts';
 import { type ClusterNode, clusterNodesOf, usageOf } from '../../planning/cluster/nodes.ts';
-import { disruptionConditions } from '../disruption/conditions.ts';
 import type { ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { isOpen, storedBackoffs } from '../shared/breaker.ts';
@@ -16,34 +15,35 @@ import { doEach } from '../shared/concurrency.ts';
 import { isResolved, resolveTemplate } from '../shared/templates.ts';
 import { ignoreConflict, preconditionsOf, withCondition, withConditions } from '../shared/writes.ts';
 import type { Census } from './census.ts';
+import { disruptionConditions } from './provisioner-conditions.ts';
 
 /** A template that resolves is looked up again on every fifth minute, to notice new images and subnets. */
 const RESOLVE_EVERY_MINUTES = 5;
 
-export interface Standing {
-  fleet: ClusterNode[];
+export interface StatusSummary {
+  clusterNodes: ClusterNode[];
   openBreakers: Backoff[];
 }
 
 /** Looks up the templates that are due, and returns all of them as they then stand. */
-export async function refreshTemplates(context: Context, census: Census, eks: ClusterInfo): Promise<NodeTemplate[]> {
+export async function refreshTemplates(context: Context, snapshot: Census, eks: ClusterInfo): Promise<NodeTemplate[]> {
   const isDue = Math.floor(context.clock.now() / MINUTE) % RESOLVE_EVERY_MINUTES === 0;
   const templates: NodeTemplate[] = [];
-  await doEach(census.nodeTemplates, async (template) => {
+  await doEach(snapshot.nodeTemplates, async (template) => {
     templates.push(isDue || !isResolved(template) ? await resolveTemplate(context, template, eks) : template);
   });
   return templates;
 }
 
 /** Writes the status of each provisioner and of the settings, where it has changed. */
-export async function refreshStatus(context: Context, census: Census): Promise<Standing> {
+export async function refreshStatus(context: Context, snapshot: Census): Promise<StatusSummary> {
   const { cluster, clock } = context;
-  const { settings } = census;
+  const { settings } = snapshot;
   const now = clock.now();
-  const fleet = clusterNodesOf(census, await loadCatalog(context), settings?.spec ?? DEFAULT_SETTINGS);
+  const clusterNodes = clusterNodesOf(snapshot, await loadCatalog(context), settings?.spec ?? DEFAULT_SETTINGS);
   const openBreakers = ((await storedBackoffs.read(context)) ?? []).filter((backoff) => isOpen(backoff, now));
-  await doEach(census.provisioners, async (provisioner) => {
-    const { nodes = 0, costPerHour = 0, ...capacity } = usageOf(fleet, provisioner.metadata.name);
+  await doEach(snapshot.provisioners, async (provisioner) => {
+    const { nodes = 0, costPerHour = 0, ...capacity } = usageOf(clusterNodes, provisioner.metadata.name);
     const none = Object.fromEntries(Object.keys(provisioner.status?.resources ?? {}).map((resource) => [resource, 0]));
     const status = {
       nodes,
@@ -51,7 +51,7 @@ export async function refreshStatus(context: Context, census: Census): Promise<S
       resources: formatResources({ cpu: 0, memory: 0, ...none, ...capacity }),
       conditions: withConditions(
         provisioner,
-        [readiness(provisioner, census, openBreakers), ...disruptionConditions(provisioner, settings, now)],
+        [readiness(provisioner, snapshot, openBreakers), ...disruptionConditions(provisioner, settings, now)],
         now,
       ),
     };
@@ -69,7 +69,7 @@ export async function refreshStatus(context: Context, census: Census): Promise<S
       }),
     );
   }
-  return { fleet, openBreakers };
+  return { clusterNodes, openBreakers };
 }
 
 function readiness({ spec }: Provisioner, { nodeTemplates }: Census, openBreakers: readonly Backoff[]): Condition {

@@ -8,8 +8,8 @@ import { takeCensus } from './census.ts';
 import { cleanUpAfterClusters, isOfCluster } from './dead-clusters.ts';
 import { recordGauges } from './gauges.ts';
 import { deleteUnusedLaunchTemplates } from './launch-templates.ts';
-import { hintAtMissedWork } from './missed-work.ts';
-import { settleOrphans } from './orphans.ts';
+import { publishMissedHints } from './missed-work.ts';
+import { handleOrphans } from './orphans.ts';
 import { refreshStatus, refreshTemplates } from './status.ts';
 
 type Chore = <T>(name: string, work: () => Promise<T>) => Promise<T | undefined>;
@@ -40,18 +40,18 @@ export async function sweep(context: Context): Promise<void> {
 }
 
 async function sweepCluster(context: Context, chore: Chore, eks: ClusterInfo, instances?: Instance[]): Promise<void> {
-  const census = await chore('read the cluster', () => takeCensus(context, instances));
-  if (!census) return;
-  await chore('hint at missed work', () => hintAtMissedWork(context, census));
+  const snapshot = await chore('read the cluster', () => takeCensus(context, instances));
+  if (!snapshot) return;
+  await chore('hint at missed work', () => publishMissedHints(context, snapshot));
   await chore('refresh the catalog', () => refreshCatalog(context));
   const nodeTemplates =
-    (await chore('refresh templates', () => refreshTemplates(context, census, eks))) ?? census.nodeTemplates;
+    (await chore('refresh templates', () => refreshTemplates(context, snapshot, eks))) ?? snapshot.nodeTemplates;
   await Promise.all([
-    chore('settle orphans', () => settleOrphans(context, census)),
+    chore('settle orphans', () => handleOrphans(context, snapshot)),
     chore('check priorities', () => loadPriorities(context)),
-    chore('delete launch templates', () => deleteUnusedLaunchTemplates(context, census, eks)),
+    chore('delete launch templates', () => deleteUnusedLaunchTemplates(context, snapshot, eks)),
     chore('report', async () =>
-      recordGauges(context, census, await refreshStatus(context, { ...census, nodeTemplates })),
+      recordGauges(context, snapshot, await refreshStatus(context, { ...snapshot, nodeTemplates })),
     ),
   ]);
 }

@@ -21,7 +21,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
   },
   commit: {
     removes: 'the commit step: claims are launched without confirming the Lease',
-    file: 'lib/controllers/provisioning/record.ts',
+    file: 'lib/controllers/provisioning/commit.ts',
     find: 'await lease.confirm();',
     replacement: '',
     breaks: 'no limit exceeded',
@@ -72,7 +72,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
     removes: 'the last look for a deletion: a false hint is followed up for ever',
     file: 'lib/controllers/nodeclaim/terminate.ts',
     find: 'looks: looks + 1',
-    replacement: 'looks: MOST_LOOKS - 1',
+    replacement: 'looks: MAX_RECHECKS - 1',
     breaks: 'the queues go quiet',
   },
   budgets: {
@@ -84,7 +84,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
   },
   replacement: {
     removes: 'the wait for replacements: a node drains as soon as they are bought',
-    file: 'lib/controllers/disruption/begin.ts',
+    file: 'lib/controllers/disruption/propose.ts',
     find: 'await report(context, proposal, replacements);',
     replacement: 'await force(context, proposal);',
     breaks: 'replacement open before the drain',

@@ -14,15 +14,15 @@ import { loadSettings } from '../../shared/settings.ts';
 import { readSurroundings, UNFINISHED_PODS } from '../../shared/snapshot.ts';
 import type { Nominations } from './nomination.ts';
 
-const LEASE_PATIENCE_MS = 12 * SECOND;
+const LEASE_TIMEOUT_MS = 12 * SECOND;
 /** Leaves the time to nominate the other pods and to open the nodes. */
 const MARGIN_MS = 25 * SECOND;
 const BINDINGS_PER_CHECK = 20;
 
 /** Binds what can safely be bound of the pods with a hard spread, to nodes that are still cordoned. */
-export async function bindSpreadPods(context: Context, seats: Nominations): Promise<void> {
+export async function bindSpreadPods(context: Context, assignments: Nominations): Promise<void> {
   const { cluster, clock, log } = context;
-  const { outcome } = await withLease(context, { patienceMs: LEASE_PATIENCE_MS }, async (lease) => {
+  const { outcome } = await withLease(context, { timeoutMs: LEASE_TIMEOUT_MS }, async (lease) => {
     const [surroundings, nodes, pods] = await Promise.all([
       readSurroundings(context),
       cluster.list('Node'),
@@ -33,7 +33,7 @@ export async function bindSpreadPods(context: Context, seats: Nominations): Prom
     const snapshot = { ...surroundings, now: clock.now(), nodes: nodes.items, pods: pods.items };
     const bindings = planBindings(
       planningInput(snapshot, await loadCatalog(context), await loadSettings(cluster)),
-      seats,
+      assignments,
     );
     for (const run of chunks(bindings, BINDINGS_PER_CHECK)) {
       if (isNearDeadline(context, MARGIN_MS)) return;

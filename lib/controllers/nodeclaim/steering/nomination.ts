@@ -14,7 +14,7 @@ import { readPods } from './planned-pods.ts';
 const DAEMON_LABEL = 'pod-template-generation';
 const FIRST_PAUSE_MS = 250;
 /** More than one node usually takes. Beyond that a listing is quicker. */
-const MOST_READ_SINGLY = 120;
+const MAX_SINGLE_READS = 120;
 
 /** By pod's `NAMESPACE/NAME`, the name of its node. */
 export type Nominations = ReadonlyMap<string, string>;
@@ -35,14 +35,10 @@ export async function nominate(context: Context, pods: readonly Pod[], nominatio
  * Nominates again, for up to `patienceMs`, until every nomination stands at once. The scheduler clears that of each pod
  * which it tries while the node is shut, and every node that joins makes it try them all.
  */
-export async function restoreNominations(
-  context: Context,
-  nominations: Nominations,
-  patienceMs: number,
-): Promise<void> {
-  const giveUpAt = context.clock.now() + patienceMs;
+export async function restoreNominations(context: Context, nominations: Nominations, timeoutMs: number): Promise<void> {
+  const giveUpAt = context.clock.now() + timeoutMs;
   const read = async (): Promise<Pod[]> =>
-    nominations.size <= MOST_READ_SINGLY
+    nominations.size <= MAX_SINGLE_READS
       ? readPods(context, [...nominations.keys()])
       : (await listAll(context, 'Pod', UNBOUND_PODS)).filter((pod) => nominations.has(keyOf(pod)));
   for (let pauseMs = FIRST_PAUSE_MS; (await read()).some(lacksNomination); pauseMs *= 2) {
@@ -66,7 +62,7 @@ export async function waitingDaemons(context: Context): Promise<{ pod: Pod; node
 }
 
 /** A nomination that outlived its seat would hold room for nothing, and pass for a preemption under way. */
-export function withdraw({ cluster }: Context, pods: readonly Pod[]): Promise<void> {
+export function clearNominations({ cluster }: Context, pods: readonly Pod[]): Promise<void> {
   return doEach(pods, (pod) =>
     ignoreConflict(
       cluster.patchStatus('Pod', pod.metadata, { metadata: preconditionsOf(pod), status: { nominatedNodeName: null } }),

@@ -30,7 +30,7 @@ export async function podsAwaiting(ports: Ports, claim: NodeClaim): Promise<Pod[
 export async function listAwaiting(ports: Ports, known: readonly Pod[] = []): Promise<(claim: NodeClaim) => Pod[]> {
   const [claims, unbound] = await Promise.all([listAll(ports, 'NodeClaim'), listAll(ports, 'Pod', UNBOUND_PODS)]);
   const pods = indexBy([...known, ...unbound], keyOf);
-  const heirs = indexBy(withReplacementPods(claims, [...pods.values()]), ({ metadata }) => metadata.name);
+  const claimsByName = indexBy(withReplacementPods(claims, [...pods.values()]), ({ metadata }) => metadata.name);
   return ({ metadata }) =>
-    (heirs.get(metadata.name)?.status.plannedPods ?? []).flatMap((key) => pods.get(key) ?? []).filter(isPending);
+    (claimsByName.get(metadata.name)?.status.plannedPods ?? []).flatMap((key) => pods.get(key) ?? []).filter(isPending);
 }

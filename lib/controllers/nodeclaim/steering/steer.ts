@@ -4,8 +4,8 @@ import { hasHardSpread } from '../../../model/pods.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import type { Context } from '../../ports/index.ts';
+import type { Opening } from '../ready-nodes.ts';
 import { bindSpreadPods } from './bind.ts';
-import type { Opening } from './gather.ts';
 import { type Nominations, nominate, restoreNominations, waitingDaemons } from './nomination.ts';
 
 /** How long nodes stay shut for the scheduler to fall quiet. */
@@ -21,21 +21,23 @@ export async function steer(
 ): Promise<void> {
   const pods = openings.flatMap((opening) => opening.pods);
   if (pods.length === 0) return;
-  const seats = new Map(openings.flatMap(({ node, pods }) => pods.map((pod) => [keyOf(pod), node.metadata.name])));
+  const assignments = new Map(
+    openings.flatMap(({ node, pods }) => pods.map((pod) => [keyOf(pod), node.metadata.name])),
+  );
   const mayBind = setting === 'Bind' && pods.some(hasHardSpread);
-  if (mayBind) await tryToBind(context, seats);
+  if (mayBind) await tryToBind(context, assignments);
 
-  const names = new Set(seats.values());
+  const names = new Set(assignments.values());
   const daemons = (await waitingDaemons(context)).filter(({ nodeName }) => names.has(nodeName));
-  for (const { pod, nodeName } of daemons) seats.set(keyOf(pod), nodeName);
+  for (const { pod, nodeName } of daemons) assignments.set(keyOf(pod), nodeName);
   // After binding, the pods as they were read are out of date, and are nominated once they have been read again.
-  if (!mayBind) await nominate(context, [...daemons.map(({ pod }) => pod), ...pods], seats);
-  const patienceMs = openings.length > 1 ? QUIET_WITHIN_MS.group + seats.size * MS_PER_POD : QUIET_WITHIN_MS.alone;
-  await restoreNominations(context, seats, patienceMs);
+  if (!mayBind) await nominate(context, [...daemons.map(({ pod }) => pod), ...pods], assignments);
+  const timeoutMs = openings.length > 1 ? QUIET_WITHIN_MS.group + assignments.size * MS_PER_POD : QUIET_WITHIN_MS.alone;
+  await restoreNominations(context, assignments, timeoutMs);
 }
 
-function tryToBind(context: Context, seats: Nominations): Promise<void> {
-  return bindSpreadPods(context, seats).catch((error: unknown) =>
+function tryToBind(context: Context, assignments: Nominations): Promise<void> {
+  return bindSpreadPods(context, assignments).catch((error: unknown) =>
     context.log.info('Nominating pods that could not be bound', { cause: messageOf(error) }),
   );
 }

@@ -5,20 +5,20 @@ import { timestamp } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { isSameJson } from '../../model/values/json.ts';
 import { isForced, type Move } from '../../planning/disruption/move.ts';
-import { removeAfresh } from '../nodeclaim/leave.ts';
+import { removeWithRetry } from '../nodeclaim/leave.ts';
 import { dueHint } from '../nodeclaim/step.ts';
 import type { Patch } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
-import { type Basis, recordClaims, reportUnrecorded } from '../provisioning/record.ts';
+import { type Basis, commitClaims, reportUncommitted } from '../provisioning/commit.ts';
 import { doEach, tryEach } from '../shared/concurrency.ts';
-import { announce, type Notice } from '../shared/events.ts';
+import { type EventInput, recordEvents } from '../shared/events.ts';
 import { LeaseLostError } from '../shared/lease.ts';
 import { retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
 import { destinationsFrom } from './destinations.ts';
-import type { Holder } from './holder.ts';
+import type { DisruptionPass } from './holder.ts';
 import { LATE_BINDING_MS, taint } from './taint.ts';
 
-interface Proposal {
+interface ProposedMove {
   id: string;
   move: Move;
   claims: NodeClaim[];
@@ -28,8 +28,12 @@ interface Proposal {
  * Records moves on their claims, taints their nodes, looks again, and commits their replacements. A move that does not
  * get that far stays `Proposed`, which calls it off: the result says why, by the move's id.
  */
-export async function beginMoves(holder: Holder, basis: Basis, moves: readonly Move[]): Promise<Map<string, string>> {
-  const { context, lease, view } = holder;
+export async function beginMoves(
+  pass: DisruptionPass,
+  basis: Basis,
+  moves: readonly Move[],
+): Promise<Map<string, string>> {
+  const { context, lease, view } = pass;
   const causes = new Map<string, string>();
   const byName = indexBy(basis.snapshot.claims, ({ metadata }) => metadata.name);
   const planned = moves.map((move) => ({
@@ -37,7 +41,7 @@ export async function beginMoves(holder: Holder, basis: Basis, moves: readonly M
     move,
     claims: move.claims.flatMap((name) => byName.get(name) ?? []),
   }));
-  const attempt = async (proposals: Proposal[], work: (proposal: Proposal) => Promise<string | undefined>) => {
+  const attempt = async (proposals: ProposedMove[], work: (proposal: ProposedMove) => Promise<string | undefined>) => {
     const failures = await tryEach(proposals, async (proposal) => {
       const cause = await work(proposal);
       if (cause) causes.set(proposal.id, cause);
@@ -58,19 +62,19 @@ export async function beginMoves(holder: Holder, basis: Basis, moves: readonly M
   const again = tainted.some(({ move }) => move.replacements.length > 0) ? await view.read() : undefined;
   await attempt(tainted, async (proposal) => {
     const veto = proposal.move.replacements.length > 0 ? again?.checks.guard(proposal.move) : undefined;
-    return veto?.message ?? replace(holder, basis, proposal);
+    return veto?.message ?? replace(pass, basis, proposal);
   });
   return causes;
 }
 
-async function force(context: Context, { move: { reason, message }, claims }: Proposal): Promise<undefined> {
+async function force(context: Context, { move: { reason, message }, claims }: ProposedMove): Promise<undefined> {
   await doEach(claims, async (claim) => {
-    await removeAfresh(context, claim, { reason, message });
+    await removeWithRetry(context, claim, { reason, message });
     await context.hints.requeue(dueHint('terminate', claim), 0);
   });
 }
 
-async function propose(context: Context, proposal: Proposal): Promise<undefined> {
+async function propose(context: Context, proposal: ProposedMove): Promise<undefined> {
   const { id, move } = proposal;
   const { reason, message, savingPerHour } = move;
   const now = context.clock.now();
@@ -96,17 +100,21 @@ async function propose(context: Context, proposal: Proposal): Promise<undefined>
   await doEach(proposal.claims, (claim) => taint(context, claim));
 }
 
-async function replace({ context, lease }: Holder, basis: Basis, proposal: Proposal): Promise<string | undefined> {
+async function replace(
+  { context, lease }: DisruptionPass,
+  basis: Basis,
+  proposal: ProposedMove,
+): Promise<string | undefined> {
   const { id, move, claims } = proposal;
   const replaces = { move: id, claims: move.claims };
-  const { committed, failures } = await recordClaims(context, lease, basis, move.replacements, { replaces });
-  await reportUnrecorded(context, basis, failures);
+  const { committed, failures } = await commitClaims(context, lease, basis, move.replacements, { replaces });
+  await reportUncommitted(context, basis, failures);
   if (failures[0]) return `A replacement could not be recorded: ${messageOf(failures[0].error)}`;
 
-  const seats = new Map(
+  const assignments = new Map(
     committed.flatMap(({ metadata, status }) => status.plannedPods?.map((pod) => [pod, metadata.name] as const) ?? []),
   );
-  const destinations = move.destinations.map((each) => ({ ...each, to: seats.get(each.pod) ?? each.to }));
+  const destinations = move.destinations.map((each) => ({ ...each, to: assignments.get(each.pod) ?? each.to }));
   const replacements = committed.map(({ metadata }) => metadata.name).sort();
   const stage = { stage: 'Replacing', since: timestamp(context.clock.now()), replacements } as const;
   await doEach(claims, (claim) =>
@@ -135,7 +143,7 @@ function writeAfresh(
   });
 }
 
-async function report(context: Context, { id, move, claims }: Proposal, replacements: string[]): Promise<void> {
+async function report(context: Context, { id, move, claims }: ProposedMove, replacements: string[]): Promise<void> {
   const { reason, nodes, evictions, savingPerHour } = move;
   context.log.info('Began a move', {
     move: id,
@@ -148,8 +156,8 @@ async function report(context: Context, { id, move, claims }: Proposal, replacem
   });
   if (replacements.length === 0) return;
   const message = `${move.message} It drains once ${replacements.map((name) => `nodeclaim/${name}`).join(', ')} can take its pods.`;
-  await announce(
+  await recordEvents(
     context,
-    claims.map((about): Notice => ({ kind: 'NodeClaim', about, type: 'Normal', reason: 'Replacing', message })),
+    claims.map((object): EventInput => ({ kind: 'NodeClaim', object, type: 'Normal', reason: 'Replacing', message })),
   );
 }

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { objectionsTo, planDrain } from '../../../lib/controllers/nodeclaim/drain-plan.ts';
-import type { Pod } from '../../../lib/model/objects/pod.ts';
-import { MINUTE, SECOND, timestamp } from '../../../lib/model/values/duration.ts';
-import { ANNOTATION, DISRUPTED_TAINT } from '../../../lib/model/values/names.ts';
-import { type PodOptions, pod } from '../../support/builders.ts';
+import { pdbViolations, planDrain } from '../../lib/controllers/nodeclaim/drain-plan.ts';
+import type { Pod } from '../../lib/model/objects/pod.ts';
+import { MINUTE, SECOND, timestamp } from '../../lib/model/values/duration.ts';
+import { ANNOTATION, DISRUPTED_TAINT } from '../../lib/model/values/names.ts';
+import { type PodOptions, pod } from '../support/builders.ts';
 
 const NOW = Date.UTC(2027, 0, 4, 9);
 const STARTED = NOW - 10 * SECOND;
@@ -70,15 +70,15 @@ describe('a drain', () => {
     ],
     ['holds it for as long as it asks', ['protectedStill', 'protectedOnce'], ['protectedOnce'], ['protectedStill']],
     ['holds one that tolerated its way in', ['returnedProtected'], [], ['returnedProtected']],
-  ])('%s', (_, pods, evicted, held = []) => {
+  ])('%s', (_, pods, evicted, protectedPods = []) => {
     const plan = planFor(pods);
-    expect([namesOf(plan.evict), namesOf(plan.held), plan.overdue]).toEqual([evicted, held, []]);
+    expect([namesOf(plan.evict), namesOf(plan.protectedPods), plan.overdue]).toEqual([evicted, protectedPods, []]);
   });
 
   test.each<Name>(['finished', 'static', 'stuck', 'tolerantDaemon', 'returned', 'namedItsNode'])(
     'is over with only a %s pod left',
     (name) => {
-      expect(planFor([name], NOW)).toEqual({ remaining: [], evict: [], held: [], overdue: [], returned: [] });
+      expect(planFor([name], NOW)).toEqual({ remaining: [], evict: [], protectedPods: [], overdue: [], returned: [] });
     },
   );
 
@@ -106,7 +106,7 @@ describe('a drain', () => {
       spec: { selector: { matchLabels: { app: 'web' } } },
       status: { disruptionsAllowed },
     };
-    expect(objectionsTo([...web, pod()], [budget])).toEqual(heard.map((name) => expect.stringContaining(name)));
+    expect(pdbViolations([...web, pod()], [budget])).toEqual(heard.map((name) => expect.stringContaining(name)));
   });
 
   test.each<[number, [Name, number][]]>([

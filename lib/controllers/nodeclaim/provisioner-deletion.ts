@@ -10,22 +10,22 @@ import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { listAll } from '../shared/snapshot.ts';
 import { ignoreConflict, releaseFinalizer } from '../shared/writes.ts';
-import { removeAfresh } from './leave.ts';
+import { removeWithRetry } from './leave.ts';
 import { dueHint } from './step.ts';
 
 /** If a provisioner is deleted, removes its nodes, and lets it go after the last. */
-export async function retireProvisioner(context: Context, name: string): Promise<'Standing' | 'Retiring'> {
+export async function finalizeProvisioner(context: Context, name: string): Promise<'Standing' | 'Retiring'> {
   const { cluster, hints } = context;
-  if (isStanding(await cluster.get('Provisioner', { name }))) return 'Standing';
+  if (isActive(await cluster.get('Provisioner', { name }))) return 'Standing';
   const { items, unreadable } = await cluster.list('NodeClaim', { labelSelector: `${LABEL.provisioner}=${name}` });
   // Read again after the claims, which could otherwise be those of a new provisioner of the same name.
   const provisioner = await cluster.get('Provisioner', { name });
-  if (isStanding(provisioner)) return 'Standing';
+  if (isActive(provisioner)) return 'Standing';
 
-  const standing = items.filter((claim) => !isDeleting(claim));
-  const isBudgeted = provisioner?.spec.deletionPolicy === 'Budgeted' && standing.length > 0;
-  await doEach(isBudgeted ? await withinBudget(context, provisioner, items) : standing, async (claim) => {
-    await removeAfresh(context, claim, { reason: 'ProvisionerDeleted', message: 'Its provisioner was deleted.' });
+  const active = items.filter((claim) => !isDeleting(claim));
+  const isBudgeted = provisioner?.spec.deletionPolicy === 'Budgeted' && active.length > 0;
+  await doEach(isBudgeted ? await withinBudget(context, provisioner, items) : active, async (claim) => {
+    await removeWithRetry(context, claim, { reason: 'ProvisionerDeleted', message: 'Its provisioner was deleted.' });
     await hints.requeue(dueHint('terminate', claim), 0);
   });
   if (provisioner && items.length + unreadable.length === 0) {
@@ -34,7 +34,7 @@ export async function retireProvisioner(context: Context, name: string): Promise
   return 'Retiring';
 }
 
-function isStanding(provisioner: Provisioner | undefined): boolean {
+function isActive(provisioner: Provisioner | undefined): boolean {
   return provisioner !== undefined && !isDeleting(provisioner);
 }
 
@@ -47,9 +47,9 @@ async function withinBudget(context: Context, provisioner: Provisioner, claims: 
     listAll(context, 'Node', { labelSelector: `${LABEL.provisioner}=${provisioner.metadata.name}` }),
     loadCatalog(context),
   ]);
-  const fleet = clusterNodesOf({ nodes, claims, provisioners: [provisioner] }, catalog, DEFAULT_SETTINGS);
-  const allowed = allowanceOf(provisioner, fleet, undefined, context.clock.now()).nodes;
-  const serving = fleet.filter(({ claim }) => claim?.status.phase === 'Open' && !isDeleting(claim));
+  const clusterNodes = clusterNodesOf({ nodes, claims, provisioners: [provisioner] }, catalog, DEFAULT_SETTINGS);
+  const allowed = allowanceOf(provisioner, clusterNodes, undefined, context.clock.now()).nodes;
+  const serving = clusterNodes.filter(({ claim }) => claim?.status.phase === 'Open' && !isDeleting(claim));
   const healthy = serving.filter((member) => member.node && !isNotReady(member));
   const chosen = healthy.filter(({ state }) => state === 'Open').slice(0, allowed);
   const kept = new Set(healthy.filter((member) => !chosen.includes(member)).map(({ claim }) => claim));

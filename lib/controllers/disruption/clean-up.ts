@@ -5,14 +5,14 @@ import { hasTaint } from '../../model/taints.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { giveBack } from './surge.ts';
+import { reattachToReplicaSet } from './surge.ts';
 import { untaint } from './taint.ts';
 
 /**
  * Undoes marks that no move accounts for. A holder that stalled can taint a node or take a pod after its successor has
  * called the move off. Returns whether there were any.
  */
-export async function mend(context: Context, { claims, nodes, pods }: Snapshot): Promise<boolean> {
+export async function cleanUpStaleDisruptions(context: Context, { claims, nodes, pods }: Snapshot): Promise<boolean> {
   const tainted = new Set<string | undefined>(
     nodes.filter(({ spec }) => hasTaint(spec.taints, DISRUPTED_TAINT)).map(({ metadata }) => metadata.name),
   );
@@ -24,6 +24,6 @@ export async function mend(context: Context, { claims, nodes, pods }: Snapshot):
     if (await untaint(context, claim))
       context.log.warn('Lifted a taint that no move needs', { node: claim.status.nodeName });
   });
-  await doEach(strayPods, (pod) => giveBack(context, pod));
+  await doEach(strayPods, (pod) => reattachToReplicaSet(context, pod));
   return strayTaints.length + strayPods.length > 0;
 }

@@ -4,7 +4,7 @@ import type { ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { readSurroundings, type Surroundings } from '../shared/snapshot.ts';
 import { isResolved, resolveTemplate } from '../shared/templates.ts';
-import { discardUncommitted } from './record.ts';
+import { discardUncommitted } from './commit.ts';
 
 export async function describeOwnCluster({ cloud }: Context): Promise<ClusterInfo> {
   const eks = await cloud.describeCluster();

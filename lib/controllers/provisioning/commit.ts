@@ -9,7 +9,7 @@ import { SECOND, timestamp } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { GATE_TAINT } from '../../model/values/names.ts';
 import { assignmentsFor } from '../../planning/cluster/assignments.ts';
-import { groupFor, inGroup } from '../nodeclaim/steering/opening-group.ts';
+import { groupFor, inGroup } from '../nodeclaim/opening-group.ts';
 import { CloudError, type ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { countFailure } from '../shared/breaker.ts';
@@ -31,7 +31,7 @@ import { newClaim, storedOptions } from './new-claim.ts';
 /** Enough to commit what has been written by then. */
 const COMMIT_MARGIN_MS = 40 * SECOND;
 /** The sweep leaves a new claim to its maker for this long. */
-const FIRST_TURN_MS = 30 * SECOND;
+const FIRST_ATTEMPT_MS = 30 * SECOND;
 
 /** What a plan was made from. */
 export interface Basis {
@@ -41,7 +41,7 @@ export interface Basis {
   eks: ClusterInfo;
 }
 
-export interface Recorded {
+export interface CommitResult {
   committed: NodeClaim[];
   /** Planned nodes that got no claim. Another pass must plan for their pods. */
   failures: Failure<PlannedNode>[];
@@ -57,15 +57,15 @@ interface Draft {
  * Writes a claim for each node, confirms the Lease, and only then commits them. A Lease cannot fence EC2, so this order
  * is what stops a stalled holder from buying what its successor has bought already.
  */
-export async function recordClaims(
+export async function commitClaims(
   context: Context,
   lease: PlanningLease,
   basis: Basis,
   nodes: readonly PlannedNode[],
   purpose: Pick<NodeClaimStatus, 'replaces'> = {},
-): Promise<Recorded> {
+): Promise<CommitResult> {
   if (nodes.length === 0) return { committed: [], failures: [] };
-  await doEach(new Set(nodes.map(({ provisioner }) => provisioner)), (name) => holdProvisioner(context, name));
+  await doEach(new Set(nodes.map(({ provisioner }) => provisioner)), (name) => addProvisionerFinalizer(context, name));
   const batch = context.newId().slice(0, 12);
   const group = groupFor(nodes.length, batch, basis.snapshot.claims, context.clock.now());
   const drafts: Draft[] = [];
@@ -76,7 +76,7 @@ export async function recordClaims(
 
   const committed: NodeClaim[] = [];
   const pods = indexBy(basis.snapshot.pods, keyOf);
-  const nextStepAt = timestamp(context.clock.now() + FIRST_TURN_MS);
+  const nextStepAt = timestamp(context.clock.now() + FIRST_ATTEMPT_MS);
   const uncommitted = await tryEach(drafts, async ({ node, claim, launch }) => {
     committed.push(
       await writeStatus(context.cluster, claim, {
@@ -107,7 +107,7 @@ export async function discardUncommitted({ cluster }: Context, claims: readonly 
 }
 
 /** A provisioner's finalizer keeps it until its last node is gone. */
-function holdProvisioner({ cluster }: Context, name: string): Promise<void> {
+function addProvisionerFinalizer({ cluster }: Context, name: string): Promise<void> {
   return retryOnConflict(async () => {
     const provisioner = await cluster.get('Provisioner', { name });
     if (!provisioner || isDeleting(provisioner) || hasFinalizer(provisioner)) return;
@@ -149,10 +149,10 @@ async function writeDraft(
 }
 
 /** Logs why planned nodes got no claim, once for each provisioner, and holds a misconfiguration against its template. */
-export async function reportUnrecorded(
+export async function reportUncommitted(
   context: Context,
   { snapshot }: Basis,
-  failures: Recorded['failures'],
+  failures: CommitResult['failures'],
 ): Promise<void> {
   await doEach(snapshot.provisioners, async ({ metadata: { name }, spec }) => {
     const own = failures.filter(({ item }) => item.provisioner === name);

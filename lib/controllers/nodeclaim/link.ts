@@ -5,12 +5,12 @@ import { timestamp } from '../../model/values/duration.ts';
 import { ANNOTATION, GATE_TAINT, LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
 import { preconditionsOf, withCondition, withFinalizer, writeStatus } from '../shared/writes.ts';
-import type { Progress } from './step.ts';
+import type { StepResult } from './step.ts';
 
 const CANDIDATES_LOGGED = 5;
 
 /** Joins a Node to its claim, and swaps its gate taint for a cordon, which every DaemonSet tolerates. */
-export async function link(context: Context, launched: NodeClaim, node: Node): Promise<Progress> {
+export async function link(context: Context, launched: NodeClaim, node: Node): Promise<StepResult> {
   // The claim is written first: once the Node is labelled as registered, only its name leads to it.
   const claim = launched.status.phase === 'Launched' ? await recordNode(context, launched, node) : launched;
   const { spec, status } = claim;

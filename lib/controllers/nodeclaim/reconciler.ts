@@ -6,34 +6,38 @@ import type { Context } from '../ports/index.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
 import { isConflict, writeStatus } from '../shared/writes.ts';
 import { cordon, drain } from './drain.ts';
-import { link } from './join.ts';
 import { launch, recordInstance } from './launch.ts';
 import { release, remove, terminateInstance } from './leave.ts';
+import { link } from './link.ts';
 import type { NodeFinder } from './lookup.ts';
 import { nextStep } from './next-step.ts';
 import { open } from './open.ts';
-import { awaitLanding } from './steering/landing.ts';
-import { dueHint, ownerOf, type Progress, type Sighting, type Step } from './step.ts';
+import { waitForPodsToBind } from './scheduling-outcome.ts';
+import { dueHint, type InstanceObservation, ownerOf, type Step, type StepResult } from './step.ts';
 
 /** More than a claim's whole life takes, so only a claim that others keep writing to runs out of them. */
-const MOST_STEPS = 20;
+const MAX_STEPS = 20;
 /** A wait this long is left to the sweep. That bounds every chain of messages, which Lambda is told not to cut. */
 const SWEEP_EVERY_MS = MINUTE;
 
-export interface Visit {
+export interface ReconcileRequest {
   /** The function that is running. */
   as: QueueName;
   nodes: NodeFinder;
-  instance?: Sighting;
+  instance?: InstanceObservation;
   /** The `nextStepAt` for which this visit was queued. */
   dueAt?: string;
 }
 
 /** Takes a claim's steps until one must wait or belongs to another function. Returns the claim as it was left. */
-export async function advance(context: Context, start: NodeClaim, visit: Visit): Promise<NodeClaim | undefined> {
+export async function reconcile(
+  context: Context,
+  start: NodeClaim,
+  visit: ReconcileRequest,
+): Promise<NodeClaim | undefined> {
   let claim: NodeClaim | undefined = start;
   for (let steps = 0; claim; steps++) {
-    if (steps === MOST_STEPS || isNearDeadline(context)) {
+    if (steps === MAX_STEPS || isNearDeadline(context)) {
       await context.hints.requeue(dueHint(visit.as, claim, visit.dueAt), 0);
       break;
     }
@@ -53,7 +57,7 @@ export async function advance(context: Context, start: NodeClaim, visit: Visit):
 async function takeStep(
   context: Context,
   claim: NodeClaim,
-  visit: Visit,
+  visit: ReconcileRequest,
 ): Promise<{ claim?: NodeClaim; isOver: boolean }> {
   const step = nextStep(claim, await visit.nodes.of(claim), visit.instance ?? 'Unknown', context.clock.now());
   if (step.action === 'Rest') return { claim, isOver: true };
@@ -67,7 +71,7 @@ async function takeStep(
   return { claim: await lookAgain(context, progress.claim, owner, progress.waitMs, visit), isOver: true };
 }
 
-function carryOut(context: Context, claim: NodeClaim, step: Exclude<Step, { action: 'Rest' }>): Promise<Progress> {
+function carryOut(context: Context, claim: NodeClaim, step: Exclude<Step, { action: 'Rest' }>): Promise<StepResult> {
   switch (step.action) {
     case 'Wait':
       return Promise.resolve({ claim, waitMs: step.ms });
@@ -80,7 +84,7 @@ function carryOut(context: Context, claim: NodeClaim, step: Exclude<Step, { acti
     case 'Open':
       return open(context, claim, step.node);
     case 'Steer':
-      return awaitLanding(context, claim, step.node);
+      return waitForPodsToBind(context, claim, step.node);
     case 'Remove':
       return remove(context, claim, step);
     case 'Cordon':
@@ -100,7 +104,7 @@ async function lookAgain(
   claim: NodeClaim,
   queue: QueueName,
   waitMs: number,
-  visit: Visit,
+  visit: ReconcileRequest,
 ): Promise<NodeClaim> {
   const now = context.clock.now();
   const { nextStepAt = '' } = claim.status;

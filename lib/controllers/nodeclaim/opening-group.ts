@@ -1,10 +1,10 @@
-import type { NodeClaim } from '../../../model/api/node-claim.ts';
-import { conditionOf, isDeleting } from '../../../model/objects/meta.ts';
-import type { Pod } from '../../../model/objects/pod.ts';
-import { hasHardSpread } from '../../../model/pods.ts';
-import { groupBy, sumBy } from '../../../model/values/collections.ts';
-import { SECOND } from '../../../model/values/duration.ts';
-import { LABEL } from '../../../model/values/names.ts';
+import type { NodeClaim } from '../../model/api/node-claim.ts';
+import { conditionOf, isDeleting } from '../../model/objects/meta.ts';
+import type { Pod } from '../../model/objects/pod.ts';
+import { hasHardSpread } from '../../model/pods.ts';
+import { groupBy, sumBy } from '../../model/values/collections.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { LABEL } from '../../model/values/names.ts';
 
 /*
  * A pod with a spread over zones can land only while its replicas land in the other zones. On a node that opens alone it
@@ -18,7 +18,7 @@ export const AWAITING_GROUP = 'AwaitingGroup';
 /** As many nodes as one invocation has the time to open. */
 const LARGEST_GROUP = 100;
 /** The scheduler gets through this many in the 2 s for which a lone node waits for quiet. */
-const LARGEST_CALM_BATCH = 100;
+const LARGE_BATCH_PODS = 100;
 /** A later plan's nodes join a group this young, since they will be ready at about the same time. */
 const JOINABLE_FOR_MS = 20 * SECOND;
 /** How long the first node to be ready waits for the last. */
@@ -30,7 +30,7 @@ const TAKE_OVER_AFTER_MS = LONGEST_WAIT_MS + 60 * SECOND;
 export function groupFor(count: number, batch: string, claims: readonly NodeClaim[], now: number): string | undefined {
   if (count > LARGEST_GROUP) return undefined;
   const isYoung = (claim: NodeClaim): boolean =>
-    isShut(claim) && now - Date.parse(claim.metadata.creationTimestamp ?? '') < JOINABLE_FOR_MS;
+    isUnopened(claim) && now - Date.parse(claim.metadata.creationTimestamp ?? '') < JOINABLE_FOR_MS;
   const joinable = [...groupBy(claims, groupOf)].find(
     ([group, members]) => group && members.length + count <= LARGEST_GROUP && members.every(isYoung),
   );
@@ -50,9 +50,12 @@ export function groupOf({ metadata }: NodeClaim): string | undefined {
 }
 
 /** Whether the claims' pods are too many to stay nominated while the nodes open in turn. Replicas can swap seats freely. */
-export function isCrowd(claims: readonly NodeClaim[]): boolean {
-  const seats = claims.flatMap(({ status }) => status.plannedWorkloads ?? []);
-  return sumBy(seats, ({ pods }) => pods) > LARGEST_CALM_BATCH && groupBy(seats, ({ workload }) => workload).size > 1;
+export function isLargeBatch(claims: readonly NodeClaim[]): boolean {
+  const assignments = claims.flatMap(({ status }) => status.plannedWorkloads ?? []);
+  return (
+    sumBy(assignments, ({ pods }) => pods) > LARGE_BATCH_PODS &&
+    groupBy(assignments, ({ workload }) => workload).size > 1
+  );
 }
 
 /** Whether a pod's admission to one node depends on pods that land on others. */
@@ -64,7 +67,7 @@ export function needsOtherNodes({ spec }: Pod): boolean {
 /** Since when a claim has waited for its group, if it does. */
 export function waitingSince(claim: NodeClaim): number | undefined {
   const ready = conditionOf(claim, 'Ready');
-  if (ready?.reason !== AWAITING_GROUP || !isShut(claim)) return undefined;
+  if (ready?.reason !== AWAITING_GROUP || !isUnopened(claim)) return undefined;
   return Date.parse(ready.lastTransitionTime ?? '') || 0;
 }
 
@@ -72,15 +75,19 @@ export function waitingSince(claim: NodeClaim): number | undefined {
  * The claims whose nodes the visitor of a waiting claim is to open now, or else when to ask again. The job falls to
  * the claim that has waited longest, once no member is still on its way or its patience has run out.
  */
-export function turnOf(visited: NodeClaim, group: readonly NodeClaim[], now: number): NodeClaim[] | { waitMs: number } {
-  const others = group.filter((claim) => isShut(claim) && claim.metadata.name !== visited.metadata.name);
+export function membersToOpen(
+  reconciled: NodeClaim,
+  group: readonly NodeClaim[],
+  now: number,
+): NodeClaim[] | { waitMs: number } {
+  const others = group.filter((claim) => isUnopened(claim) && claim.metadata.name !== reconciled.metadata.name);
   const since = (claim: NodeClaim): number => waitingSince(claim) ?? now;
-  const waiting = [visited, ...others.filter((claim) => waitingSince(claim) !== undefined)].sort(
+  const waiting = [reconciled, ...others.filter((claim) => waitingSince(claim) !== undefined)].sort(
     (a, b) => since(a) - since(b) || a.metadata.name.localeCompare(b.metadata.name),
   );
-  const waitedMs = now - since(visited);
+  const waitedMs = now - since(reconciled);
   const isComplete = waiting.length > others.length;
-  if (waiting[0] !== visited) {
+  if (waiting[0] !== reconciled) {
     // Each look lists the group, so the members of a large one look less often.
     const waitMs = Math.min(
       Math.max(10 * SECOND, waiting.length * SECOND),
@@ -93,7 +100,7 @@ export function turnOf(visited: NodeClaim, group: readonly NodeClaim[], now: num
 }
 
 /** Whether a claim's node has yet to open, and still may. */
-export function isShut(claim: NodeClaim): boolean {
+export function isUnopened(claim: NodeClaim): boolean {
   const { phase } = claim.status;
   return !isDeleting(claim) && (phase === 'Committed' || phase === 'Launched' || phase === 'Registered');
 }

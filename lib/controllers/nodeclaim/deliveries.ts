@@ -5,10 +5,10 @@ import { messageOf } from '../../model/values/errors.ts';
 import type { Delivery } from '../ports/hints.ts';
 import type { Context, Failures } from '../ports/index.ts';
 import { tryEach } from '../shared/concurrency.ts';
-import { advance } from './advance.ts';
-import { nodeFinder, sightInstances } from './lookup.ts';
+import { describeInstances, nodeFinder } from './lookup.ts';
+import { reconcile } from './reconciler.ts';
 
-export interface VisitReport {
+export interface BatchResult {
   failures: Failures;
   /** The claims that were there before their visit, and are gone after it. */
   released: NodeClaim[];
@@ -18,12 +18,12 @@ export interface VisitReport {
  * Finds the claims that a batch of messages is about, and advances each once. A message fails, and so comes again, only
  * if the work on one of its own claims failed.
  */
-export async function visitClaims<T extends object>(
+export async function reconcileClaims<T extends object>(
   context: Context,
   as: QueueName,
   deliveries: readonly Delivery<T>[],
   claimsOf: (message: T) => Promise<(NodeClaim | undefined)[]>,
-): Promise<VisitReport> {
+): Promise<BatchResult> {
   const found: { delivery: Delivery<T>; claim: NodeClaim }[] = [];
   const unfound = await tryEach(deliveries, async (delivery) => {
     for (const claim of await claimsOf(delivery.message)) if (claim) found.push({ delivery, claim });
@@ -35,15 +35,15 @@ export async function visitClaims<T extends object>(
   const visits = [...groupBy(found, ({ claim }) => claim.metadata.name).values()];
   const claims = visits.map(([{ claim }]) => claim);
   // A new node must open even while EC2 throttles, so registering never asks it anything.
-  const sight = await sightInstances(context, as === 'register' ? [] : claims);
+  const observe = await describeInstances(context, as === 'register' ? [] : claims);
   const nodes = nodeFinder(context);
   const released: NodeClaim[] = [];
   const failed = await tryEach(visits, async (prompts) => {
     const [{ claim }] = prompts;
     const { nextStepAt } = claim.status;
     const isDue = prompts.some(({ delivery: { message } }) => 'dueAt' in message && message.dueAt === nextStepAt);
-    const visit = { as, nodes, instance: sight(claim), dueAt: isDue ? nextStepAt : undefined };
-    if (!(await advance(context, claim, visit))) released.push(claim);
+    const visit = { as, nodes, instance: observe(claim), dueAt: isDue ? nextStepAt : undefined };
+    if (!(await reconcile(context, claim, visit))) released.push(claim);
   });
   for (const { item, error } of failed) {
     context.log.error('Could not advance a claim', { claim: item[0].claim.metadata.name, cause: messageOf(error) });

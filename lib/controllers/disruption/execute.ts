@@ -12,12 +12,12 @@ import { dueHint } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { writeStatus } from '../shared/writes.ts';
-import { callOff } from './call-off.ts';
 import { destinationsFrom } from './destinations.ts';
-import type { Holder } from './holder.ts';
-import { leavingNodes, type MoveUnderWay, waitsOut } from './moves.ts';
-import { detach } from './surge.ts';
-import type { Reading } from './view.ts';
+import type { DisruptionPass } from './holder.ts';
+import type { Reading } from './input.ts';
+import { type ActiveMove, leavingNodes, waitsOut } from './moves.ts';
+import { callOff } from './roll-back.ts';
+import { detachFromReplicaSet } from './surge.ts';
 
 const BLOCKED_RETRY_MS = 10 * SECOND;
 
@@ -27,8 +27,8 @@ const endangeredBySnapshot = new WeakMap<Snapshot, Pod[][]>();
  * For a move whose replacements are open: simulates it afresh, then surges, drains or calls it off. Returns how long to
  * wait, if it must be looked at again.
  */
-export async function proceed(holder: Holder, reading: Reading, move: MoveUnderWay): Promise<number | undefined> {
-  const { context, lease } = holder;
+export async function proceed(pass: DisruptionPass, reading: Reading, move: ActiveMove): Promise<number | undefined> {
+  const { context, lease } = pass;
   const { id, reason } = move.record;
   const claims = move.leaving.map(({ metadata }) => metadata.name);
   const verdict = faultOf(reading, move) ?? reading.checks.check({ reason, claims });
@@ -41,7 +41,7 @@ export async function proceed(holder: Holder, reading: Reading, move: MoveUnderW
     const last = lastReplicasOn(reading.snapshot, move);
     if (last.length > 0) {
       await doEach(move.leaving, (claim) => enter(context, claim, 'Surging', move, verdict.destinations));
-      await doEach(last, (pod) => detach(context, pod, id));
+      await doEach(last, (pod) => detachFromReplicaSet(context, pod, id));
       return SECOND;
     }
     await drain(context, move, verdict.destinations);
@@ -50,7 +50,7 @@ export async function proceed(holder: Holder, reading: Reading, move: MoveUnderW
 }
 
 /** What makes a reading unfit to judge the move by. */
-function faultOf({ snapshot, unreadable }: Reading, { leaving }: MoveUnderWay): string | undefined {
+function faultOf({ snapshot, unreadable }: Reading, { leaving }: ActiveMove): string | undefined {
   for (const { status } of leaving) {
     const { nodeName = '' } = status;
     const node = snapshot.nodes.find(({ metadata }) => metadata.name === nodeName);
@@ -63,22 +63,22 @@ function faultOf({ snapshot, unreadable }: Reading, { leaving }: MoveUnderWay): 
 }
 
 /** One pod on the move's nodes of each Deployment that has no Ready replica on a node that stays. */
-function lastReplicasOn(snapshot: Snapshot, { leaving }: MoveUnderWay): Pod[] {
+function lastReplicasOn(snapshot: Snapshot, { leaving }: ActiveMove): Pod[] {
   const provisioner = snapshot.provisioners.find(({ metadata }) => metadata.name === leaving[0].spec.provisioner);
   if (!provisioner?.spec.disruption.surge) return [];
   const nodes = new Set(leaving.map(({ status }) => status.nodeName));
   const endangered = getOrCreate(endangeredBySnapshot, snapshot, () => {
-    const doomed = leavingNodes(snapshot.claims);
-    return surgeableReplicas(snapshot).filter((all) => all.every(({ spec }) => doomed.has(spec.nodeName ?? '')));
+    const terminating = leavingNodes(snapshot.claims);
+    return surgeableReplicas(snapshot).filter((all) => all.every(({ spec }) => terminating.has(spec.nodeName ?? '')));
   });
   return endangered.flatMap((replicas) => replicas.find(({ spec }) => nodes.has(spec.nodeName)) ?? []);
 }
 
 /** Deleting a claim is the point of no return. One that a crash leaves standing is simulated again first. */
-async function drain(context: Context, move: MoveUnderWay, destinations: readonly Destination[]): Promise<void> {
+async function drain(context: Context, move: ActiveMove, destinations: readonly Destination[]): Promise<void> {
   const { id, reason, message, savingPerHour, claims } = move.record;
-  await doEach(move.leaving, async (standing) => {
-    const claim = await enter(context, standing, 'Draining', move, destinations);
+  await doEach(move.leaving, async (active) => {
+    const claim = await enter(context, active, 'Draining', move, destinations);
     await remove(context, claim, { reason, message });
     await context.hints.requeue(dueHint('terminate', claim), 0);
   });
@@ -90,7 +90,7 @@ function enter(
   { cluster, clock }: Context,
   claim: NodeClaim,
   stage: MoveRecord['stage'],
-  { replacements }: MoveUnderWay,
+  { replacements }: ActiveMove,
   destinations: readonly Destination[],
 ): Promise<NodeClaim> {
   const isSurgingOn = stage === 'Surging' && claim.status.move?.stage === stage;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { nextStep } from '../../lib/controllers/nodeclaim/next-step.ts';
-import type { Sighting } from '../../lib/controllers/nodeclaim/step.ts';
+import type { InstanceObservation } from '../../lib/controllers/nodeclaim/step.ts';
 import type { Instance } from '../../lib/controllers/ports/cloud.ts';
 import type { NodeClaim, NodeClaimStatus } from '../../lib/model/api/node-claim.ts';
 import { MINUTE, SECOND, timestamp } from '../../lib/model/values/duration.ts';
@@ -35,8 +35,8 @@ function stepOf({ status = {}, spec, createdAt = ago(SECOND), deletedAt, node: o
     status,
   };
   const linked = { metadata: { annotations: { [ANNOTATION.claim]: 'it' } } };
-  const sighting = !ec2 ? 'Unknown' : ec2 === 'Missing' ? ec2 : { id: 'i-1', state: ec2 };
-  return nextStep(claim, options && node({ ...linked, ...options }), sighting as Sighting, NOW);
+  const observation = !ec2 ? 'Unknown' : ec2 === 'Missing' ? ec2 : { id: 'i-1', state: ec2 };
+  return nextStep(claim, options && node({ ...linked, ...options }), observation as InstanceObservation, NOW);
 }
 
 function launching(attemptedAt?: string): NodeClaimStatus {

@@ -3,24 +3,24 @@ import { type Condition, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import { isDaemonPod, isStaticPod } from '../../model/pods.ts';
 import { isServing } from '../../model/surge.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
-import { remove, removeAfresh } from '../nodeclaim/leave.ts';
+import { remove, removeWithRetry } from '../nodeclaim/leave.ts';
 import { dueHint } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { announce } from '../shared/events.ts';
+import { recordEvents } from '../shared/events.ts';
 import { listAll, UNBOUND_PODS } from '../shared/snapshot.ts';
 import { withConditions, writeStatus } from '../shared/writes.ts';
-import type { MoveUnderWay } from './moves.ts';
-import { giveBack, successorsOf, surgedBy } from './surge.ts';
+import { listPodsOn } from './input.ts';
+import type { ActiveMove } from './moves.ts';
+import { reattachToReplicaSet, successorsOf, surgedBy } from './surge.ts';
 import { LATE_BINDING_MS, taint, untaint } from './taint.ts';
-import { listPodsOn } from './view.ts';
 
 const FIRST_PAUSE_MS = 5 * MINUTE;
 const LONGEST_PAUSE_MS = HOUR;
 const FORGET_AFTER_MS = 24 * HOUR;
 
 /** Rolls a move back. The decision is written first and the record is cleared last, so a crash leaves it to be resumed. */
-export async function callOff(context: Context, move: MoveUnderWay, cause: string): Promise<void> {
+export async function callOff(context: Context, move: ActiveMove, cause: string): Promise<void> {
   const { record, leaving, replacements } = move;
   const claims: NodeClaim[] = [];
   await doEach(leaving, async (claim) => claims.push(await decide(context, claim, cause)));
@@ -28,11 +28,12 @@ export async function callOff(context: Context, move: MoveUnderWay, cause: strin
 
   const surged = await surgedBy(context, record.id);
   const successors = (await Promise.all(surged.map((pod) => successorsOf(context, pod)))).flat();
-  const doomed = new Set(successors.filter((pod) => !isServing(pod)).map(keyOf));
+  const terminating = new Set(successors.filter((pod) => !isServing(pod)).map(keyOf));
   await doEach(claims, (claim) => untaint(context, claim));
   // A node of the move that is draining already needs the replacements all the same.
-  if (!(await isAnyDraining(context, move))) await doEach(replacements, (claim) => dismiss(context, claim, doomed));
-  await doEach(surged, (pod) => giveBack(context, pod));
+  if (!(await isAnyDraining(context, move)))
+    await doEach(replacements, (claim) => removeReplacement(context, claim, terminating));
+  await doEach(surged, (pod) => reattachToReplicaSet(context, pod));
   await doEach(claims, (claim) => writeStatus(context.cluster, claim, { move: null }));
 }
 
@@ -60,7 +61,7 @@ async function decide({ cluster, clock }: Context, claim: NodeClaim, cause: stri
   });
 }
 
-async function report(context: Context, { record, leaving }: MoveUnderWay, cause: string): Promise<void> {
+async function report(context: Context, { record, leaving }: ActiveMove, cause: string): Promise<void> {
   const { id, reason } = record;
   context.log.warn('Called off a move', {
     move: id,
@@ -69,21 +70,25 @@ async function report(context: Context, { record, leaving }: MoveUnderWay, cause
     cause,
   });
   context.metrics.record('MovesCalledOff', 1, reason);
-  const words = { reason: 'DisruptionCalledOff', message: `The node stays. ${cause}`, gist: id };
-  await announce(
+  const words = { reason: 'DisruptionCalledOff', message: `The node stays. ${cause}`, dedupeKey: id };
+  await recordEvents(
     context,
-    leaving.map((about) => ({ kind: 'NodeClaim', about, type: 'Warning', ...words })),
+    leaving.map((object) => ({ kind: 'NodeClaim', object, type: 'Warning', ...words })),
   );
 }
 
-async function isAnyDraining({ cluster }: Context, { record, leaving }: MoveUnderWay): Promise<boolean> {
+async function isAnyDraining({ cluster }: Context, { record, leaving }: ActiveMove): Promise<boolean> {
   const others = record.claims.filter((name) => !leaving.some(({ metadata }) => metadata.name === name));
   const claims = await Promise.all(others.map((name) => cluster.get('NodeClaim', { name })));
   return claims.some((claim) => claim && isDeleting(claim));
 }
 
 /** Removes a replacement, unless other pods have come to rely on it. `doomed` pods are about to be deleted anyway. */
-async function dismiss(context: Context, replacement: NodeClaim, doomed: ReadonlySet<string>): Promise<void> {
+async function removeReplacement(
+  context: Context,
+  replacement: NodeClaim,
+  terminating: ReadonlySet<string>,
+): Promise<void> {
   if (isDeleting(replacement)) return;
   // An open node can be given a pod at any moment. One that opens meanwhile has its claim changed, and `remove` fails.
   const isOpen = replacement.status.phase === 'Open';
@@ -91,18 +96,18 @@ async function dismiss(context: Context, replacement: NodeClaim, doomed: Readonl
     await taint(context, replacement);
     await context.clock.sleep(LATE_BINDING_MS);
   }
-  if (await isReliedOn(context, replacement, doomed)) return void (await untaint(context, replacement));
+  if (await isReliedOn(context, replacement, terminating)) return void (await untaint(context, replacement));
   const message = 'The move that it was bought for was called off.';
-  await (isOpen ? removeAfresh : remove)(context, replacement, { reason: 'MoveCalledOff', message });
+  await (isOpen ? removeWithRetry : remove)(context, replacement, { reason: 'MoveCalledOff', message });
   await context.hints.requeue(dueHint('terminate', replacement), 0);
 }
 
-async function isReliedOn(context: Context, { status }: NodeClaim, doomed: ReadonlySet<string>): Promise<boolean> {
+async function isReliedOn(context: Context, { status }: NodeClaim, terminating: ReadonlySet<string>): Promise<boolean> {
   const { nodeName, plannedPods = [] } = status;
   const pending = plannedPods.length > 0 ? await listAll(context, 'Pod', UNBOUND_PODS) : [];
   const { items = [], unreadable = [] } = nodeName ? await listPodsOn(context, nodeName) : {};
-  const tenants = [...items, ...pending.filter((pod) => plannedPods.includes(keyOf(pod)))].filter(
-    (pod) => !(isDaemonPod(pod) || isStaticPod(pod) || isDeleting(pod) || doomed.has(keyOf(pod))),
+  const workloadPods = [...items, ...pending.filter((pod) => plannedPods.includes(keyOf(pod)))].filter(
+    (pod) => !(isDaemonPod(pod) || isStaticPod(pod) || isDeleting(pod) || terminating.has(keyOf(pod))),
   );
-  return tenants.length + unreadable.length > 0;
+  return workloadPods.length + unreadable.length > 0;
 }

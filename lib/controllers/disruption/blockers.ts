@@ -10,7 +10,7 @@ import { podsDigestOf } from '../../planning/disruption/pod-events.ts';
 import type { Context } from '../ports/index.ts';
 import { tryEach } from '../shared/concurrency.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
-import { announce } from '../shared/events.ts';
+import { recordEvents } from '../shared/events.ts';
 import { ignoreConflict, withConditions, writeStatus } from '../shared/writes.ts';
 
 /* What a search leaves on the claims of the nodes that stay: when their pods last changed, and what keeps them. */
@@ -19,7 +19,7 @@ import { ignoreConflict, withConditions, writeStatus } from '../shared/writes.ts
 const DUE_TYPES: readonly string[] = ['Drifted', 'Expired', 'Unhealthy', 'Asleep'] satisfies MoveReason[];
 
 /** The snapshot with the present time on each open claim whose pods have changed since the last search. */
-export function withStillness(snapshot: Snapshot): Snapshot {
+export function withLastPodEventTime(snapshot: Snapshot): Snapshot {
   const podsByNode = groupBy(snapshot.pods, ({ spec }) => spec.nodeName);
   const podsChangedAt = timestamp(snapshot.now);
   const claims = snapshot.claims.map((claim) => {
@@ -34,7 +34,7 @@ export function withStillness(snapshot: Snapshot): Snapshot {
 }
 
 /** Writes only what has changed. `stored` are the claims as they were read, and `seen` those of `withStillness`. */
-export async function recordStanding(
+export async function recordBlockers(
   context: Context,
   stored: readonly NodeClaim[],
   seen: readonly NodeClaim[],
@@ -49,7 +49,7 @@ export async function recordStanding(
     const conditions = conditionsOf(claim, blocker, context.clock.now());
     if (untouched.has(claim) && isSameJson(conditions, claim.status.conditions)) return;
     await ignoreConflict(writeStatus(context.cluster, claim, { podsDigest, podsChangedAt, conditions }));
-    await reportHeldUp(context, claim, blocker);
+    await reportBlocked(context, claim, blocker);
   });
   if (failure) context.log.warn('Could not say what keeps a node', { cause: messageOf(failure.error) });
 }
@@ -62,13 +62,15 @@ function conditionsOf(claim: NodeClaim, { code, message, due }: BlockedNode, now
 }
 
 /** A node that merely offers no saving is not news. One that should leave and cannot is. */
-async function reportHeldUp(
+async function reportBlocked(
   context: Context,
-  about: NodeClaim,
+  object: NodeClaim,
   { node, code, message, due }: BlockedNode,
 ): Promise<void> {
-  if (!due || (conditionOf(about, due.reason) && conditionOf(about, 'Disruptable')?.reason === code)) return;
-  context.log.info('Disruption is blocked', { node, claim: about.metadata.name, reason: due.reason, cause: message });
+  if (!due || (conditionOf(object, due.reason) && conditionOf(object, 'Disruptable')?.reason === code)) return;
+  context.log.info('Disruption is blocked', { node, claim: object.metadata.name, reason: due.reason, cause: message });
   const words = { reason: 'DisruptionBlocked', message: `${due.message} ${message}` };
-  await announce(context, [{ kind: 'NodeClaim', about, type: code === 'Budget' ? 'Normal' : 'Warning', ...words }]);
+  await recordEvents(context, [
+    { kind: 'NodeClaim', object, type: code === 'Budget' ? 'Normal' : 'Warning', ...words },
+  ]);
 }
