@@ -3,7 +3,7 @@ import { z } from 'zod';
 const name = z.string().min(1).max(512);
 
 /**
- * A prompt to look at the cluster. A hint names things and proves nothing: it may be lost, repeated, early or forged.
+ * A request to read the cluster again. A hint names objects and proves nothing about them: it may be lost, repeated, early or forged.
  * On the bus, `kind` is the event's detail-type and the whole hint is its detail.
  */
 export const hintSchema = z.discriminatedUnion('kind', [
@@ -18,7 +18,7 @@ export const hintSchema = z.discriminatedUnion('kind', [
     kind: z.literal('DeletionRequested'),
     resource: z.enum(['Provisioner', 'NodeClaim', 'Node']),
     name,
-    /** How many times the deletion was looked for and not yet seen. */
+    /** How many times the object has been read without a `deletionTimestamp`. */
     looks: z.int().min(0).optional(),
   }),
   /** A budget may have room again, or a node may have become a candidate. */
@@ -43,7 +43,7 @@ export const QUEUE_OF: Record<Hint['kind'], HintQueue> = {
   MoveDue: 'disrupt',
 };
 
-/** News about an instance from an `aws.*` source, which PutEvents cannot forge. The instance may be anyone's. */
+/** A notification about an instance from an `aws.*` source, which PutEvents cannot forge. The instance may be anyone's. */
 export interface Interruption {
   kind: 'Interruption';
   cause: 'SpotInterruption' | 'Rebalance' | 'ScheduledMaintenance' | 'StateChange';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { nextStep } from '../../lib/controllers/nodeclaim/next-step.ts';
+import { nextStep } from '../../lib/controllers/nodeclaim/state.ts';
 import type { InstanceObservation } from '../../lib/controllers/nodeclaim/step.ts';
 import type { Instance } from '../../lib/controllers/ports/cloud.ts';
 import type { NodeClaim, NodeClaimStatus } from '../../lib/model/api/node-claim.ts';
@@ -69,17 +69,17 @@ function table(rows: [string, Case, string][]) {
 describe('before an instance is known', () => {
   const deletedAt = ago(SECOND);
   table([
-    ['a draft is never launched', {}, 'Rest'],
+    ['a draft is never launched', {}, 'None'],
     ['a committed claim is', { status: launching() }, 'Launch'],
     ['a call with no answer is not repeated at once', { status: launching(ago(SECOND)) }, 'Wait'],
     ['but soon', { status: launching(ago(3 * SECOND)) }, 'Launch'],
-    ['unless its instance turns up', { status: launching(ago(MINUTE)), ec2: 'pending' }, 'Record'],
+    ['unless its instance turns up', { status: launching(ago(MINUTE)), ec2: 'pending' }, 'RecordInstance'],
     ['it times out', { status: launching(), createdAt: ago(6 * MINUTE) }, 'Remove LaunchTimeout'],
     ['a refused claim goes', { status: { phase: 'Failed' } }, 'Remove LaunchFailed'],
     ['a deleted claim that never called EC2 is released', { status: launching(), deletedAt }, 'Release'],
     ['one that did stays while EC2 may hide it', { status: launching(ago(MINUTE)), deletedAt, ec2: 'Missing' }, 'Wait'],
     ['and while EC2 cannot be read', { status: launching(ago(60 * MINUTE)), deletedAt }, 'Wait'],
-    ['and takes its late instance', { status: launching(ago(MINUTE)), deletedAt, ec2: 'running' }, 'Record'],
+    ['and takes its late instance', { status: launching(ago(MINUTE)), deletedAt, ec2: 'running' }, 'RecordInstance'],
     ['and goes once none can come', { status: launching(ago(11 * MINUTE)), deletedAt, ec2: 'Missing' }, 'Release'],
   ]);
 });
@@ -105,9 +105,9 @@ describe('while joining', () => {
 
 describe('once open', () => {
   table([
-    ['it rests', { status: open, node: {}, ec2: 'running' }, 'Rest'],
-    ['a Ready kubelet outweighs a listing that lacks it', { status: open, node: {}, ec2: 'Missing' }, 'Rest'],
-    ['a failed read proves nothing', { status: open, node: { ready: false } }, 'Rest'],
+    ['there is nothing to do', { status: open, node: {}, ec2: 'running' }, 'None'],
+    ['a Ready kubelet outweighs a listing that lacks it', { status: open, node: {}, ec2: 'Missing' }, 'None'],
+    ['a failed read proves nothing', { status: open, node: { ready: false } }, 'None'],
     ['both together do', { status: open, node: { ready: false }, ec2: 'Missing' }, 'Remove InstanceLost'],
     ['a stopped instance goes', { status: open, node: {}, ec2: 'stopped' }, 'Remove InstanceLost'],
     ['so does one whose Node is gone', { status: open }, 'Remove NodeDeleted'],

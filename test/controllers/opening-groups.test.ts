@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { AWAITING_GROUP, groupFor, inGroup, membersToOpen } from '../../lib/controllers/nodeclaim/opening-group.ts';
+import { groupFor, inGroup, membersToOpen } from '../../lib/controllers/nodeclaim/opening-group.ts';
 import type { NodeClaim } from '../../lib/model/api/node-claim.ts';
 import { SECOND, timestamp } from '../../lib/model/values/duration.ts';
 
@@ -14,14 +14,17 @@ function claim(name: string, status: NodeClaim['status'] = {}): NodeClaim {
 
 const names = (objects: readonly { metadata: { name: string } }[]) => objects.map(({ metadata }) => metadata.name);
 
-describe('opening groups', () => {
+describe.each([
+  ['in status.opening', (startedAt) => ({ opening: { startedAt, awaitsGroup: true } })],
+  [
+    'only by the Ready condition, as under an older CRD',
+    (lastTransitionTime) => ({
+      conditions: [{ type: 'Ready', status: 'False', reason: 'AwaitingGroup', lastTransitionTime }],
+    }),
+  ],
+] satisfies [string, (at: string) => NodeClaim['status']][])('a group whose wait is recorded %s', (_, waitingFrom) => {
   const waiting = (name: string, seconds: number) =>
-    claim(name, {
-      phase: 'Registered',
-      conditions: [
-        { type: 'Ready', status: 'False', reason: AWAITING_GROUP, lastTransitionTime: timestamp(seconds * SECOND) },
-      ],
-    });
+    claim(name, { phase: 'Registered', ...waitingFrom(timestamp(seconds * SECOND)) });
   const [first, second] = [waiting('first', 0), waiting('second', 5)];
 
   test.each([
@@ -38,11 +41,13 @@ describe('opening groups', () => {
     ],
     ['the second leaves the first a whole invocation', second, [], 85, []],
     ['the second takes over from a first that died', second, [], 95, ['first', 'second']],
-  ])('%s', (_, visited, others, seconds, expected) => {
-    const turn = membersToOpen(visited, [first, second, ...others], seconds * SECOND);
-    expect(Array.isArray(turn) ? names(turn) : []).toEqual(expected);
+  ])('%s', (_, reconciled, others, seconds, expected) => {
+    const members = membersToOpen(reconciled, [first, second, ...others], seconds * SECOND);
+    expect(Array.isArray(members) ? names(members) : []).toEqual(expected);
   });
+});
 
+describe('the group of new claims', () => {
   test.each([
     ['a young group is joined', 3, 10, 'earlier'],
     ['an old one is not', 3, 25, 'batch'],

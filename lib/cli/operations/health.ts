@@ -1,6 +1,7 @@
 import { readRestEnd } from '../../controllers/disruption/agenda.ts';
-import { ageMs, nextStep } from '../../controllers/nodeclaim/next-step.ts';
+import { nextStep } from '../../controllers/nodeclaim/state.ts';
 import { ownerOf } from '../../controllers/nodeclaim/step.ts';
+import { ageMs } from '../../controllers/shared/age.ts';
 import type { Store } from '../../controllers/shared/documents.ts';
 import { type Heartbeat, storedHeartbeat } from '../../controllers/shared/heartbeat.ts';
 import { readLastPass } from '../../controllers/shared/lease.ts';

@@ -1,4 +1,4 @@
-import { awaitedBy } from '../../controllers/nodeclaim/next-step.ts';
+import { awaitedBy } from '../../controllers/nodeclaim/predicates.ts';
 import { conditionOf } from '../../model/objects/meta.ts';
 import { isNodeReady } from '../../model/objects/node.ts';
 import { LABEL } from '../../model/values/names.ts';

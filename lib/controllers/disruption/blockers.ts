@@ -1,22 +1,22 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
-import { type Condition, conditionOf, isDeleting } from '../../model/objects/meta.ts';
+import { conditionOf, isDeleting } from '../../model/objects/meta.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
 import { timestamp } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { isSameJson } from '../../model/values/json.ts';
-import type { BlockedNode, MoveReason } from '../../planning/disruption/move.ts';
+import type { BlockedNode } from '../../planning/disruption/move.ts';
 import { podsDigestOf } from '../../planning/disruption/pod-events.ts';
+import type { ClaimEvent } from '../nodeclaim/claim-event.ts';
+import { updateStatus } from '../nodeclaim/reconciler.ts';
+import { statusAfter } from '../nodeclaim/state.ts';
 import type { Context } from '../ports/index.ts';
 import { tryEach } from '../shared/concurrency.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
 import { recordEvents } from '../shared/events.ts';
-import { ignoreConflict, withConditions, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict } from '../shared/writes.ts';
 
-/* What a search leaves on the claims of the nodes that stay: when their pods last changed, and what keeps them. */
-
-/** Each is a condition of a claim for as long as the node is due to leave for it, and cannot. */
-const DUE_TYPES: readonly string[] = ['Drifted', 'Expired', 'Unhealthy', 'Asleep'] satisfies MoveReason[];
+/* What a search records on the claims of the nodes that stay: when their pods last changed, and what blocks their disruption. */
 
 /** The snapshot with the present time on each open claim whose pods have changed since the last search. */
 export function withLastPodEventTime(snapshot: Snapshot): Snapshot {
@@ -33,7 +33,7 @@ export function withLastPodEventTime(snapshot: Snapshot): Snapshot {
   return { ...snapshot, claims };
 }
 
-/** Writes only what has changed. `stored` are the claims as they were read, and `seen` those of `withStillness`. */
+/** Writes only what has changed. `stored` are the claims as they were read, and `seen` those of `withLastPodEventTime`. */
 export async function recordBlockers(
   context: Context,
   stored: readonly NodeClaim[],
@@ -46,22 +46,16 @@ export async function recordBlockers(
     const blocker = blockers.get(claim.metadata.name);
     const { phase, move, podsDigest, podsChangedAt } = claim.status;
     if (!blocker || phase !== 'Open' || move || isDeleting(claim) || isNearDeadline(context)) return;
-    const conditions = conditionsOf(claim, blocker, context.clock.now());
+    const event: ClaimEvent = { type: 'DisruptionBlocked', blocker, podsDigest, podsChangedAt };
+    const { conditions } = statusAfter(claim, event, context.clock.now());
     if (untouched.has(claim) && isSameJson(conditions, claim.status.conditions)) return;
-    await ignoreConflict(writeStatus(context.cluster, claim, { podsDigest, podsChangedAt, conditions }));
+    await ignoreConflict(updateStatus(context, claim, event));
     await reportBlocked(context, claim, blocker);
   });
   if (failure) context.log.warn('Could not say what keeps a node', { cause: messageOf(failure.error) });
 }
 
-function conditionsOf(claim: NodeClaim, { code, message, due }: BlockedNode, now: number): Condition[] {
-  const kept = claim.status.conditions?.filter(({ type }) => type === due?.reason || !DUE_TYPES.includes(type));
-  const current: Condition[] = [{ type: 'Disruptable', status: 'False', reason: code, message }];
-  if (due) current.push({ type: due.reason, status: 'True', ...due });
-  return withConditions({ ...claim, status: { conditions: kept } }, current, now);
-}
-
-/** A node that merely offers no saving is not news. One that should leave and cannot is. */
+/** Reports a node that is due to leave and cannot, once for each blocker. One that merely offers no saving is not reported. */
 async function reportBlocked(
   context: Context,
   object: NodeClaim,
@@ -69,8 +63,6 @@ async function reportBlocked(
 ): Promise<void> {
   if (!due || (conditionOf(object, due.reason) && conditionOf(object, 'Disruptable')?.reason === code)) return;
   context.log.info('Disruption is blocked', { node, claim: object.metadata.name, reason: due.reason, cause: message });
-  const words = { reason: 'DisruptionBlocked', message: `${due.message} ${message}` };
-  await recordEvents(context, [
-    { kind: 'NodeClaim', object, type: code === 'Budget' ? 'Normal' : 'Warning', ...words },
-  ]);
+  const text = { reason: 'DisruptionBlocked', message: `${due.message} ${message}` };
+  await recordEvents(context, [{ kind: 'NodeClaim', object, type: code === 'Budget' ? 'Normal' : 'Warning', ...text }]);
 }

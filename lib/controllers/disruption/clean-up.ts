@@ -9,8 +9,8 @@ import { reattachToReplicaSet } from './surge.ts';
 import { untaint } from './taint.ts';
 
 /**
- * Undoes marks that no move accounts for. A holder that stalled can taint a node or take a pod after its successor has
- * called the move off. Returns whether there were any.
+ * Undoes taints and detached pods that belong to no move. An invocation that stalled can leave them, after the next
+ * holder of the Lease has called its move off. Returns whether there were any.
  */
 export async function cleanUpStaleDisruptions(context: Context, { claims, nodes, pods }: Snapshot): Promise<boolean> {
   const tainted = new Set<string | undefined>(

@@ -4,12 +4,14 @@ import type { Delivery } from '../ports/hints.ts';
 import type { Context } from '../ports/index.ts';
 import { LeaseLostError, withLease } from '../shared/lease.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { advanceMoves, type Backlog } from './advance-moves.ts';
-import { book, delayNextSearch, nextSearchInMs } from './agenda.ts';
+import { delayNextSearch, nextSearchInMs, requeueDisrupt } from './agenda.ts';
 import { recordBlockers } from './blockers.ts';
-import { View } from './input.ts';
-import { activeMoves, finishedReplacements, isReadyToCheck } from './moves.ts';
+import { advanceMoves } from './execute.ts';
+import { InputReader } from './input.ts';
+import { activeMoves, finishedReplacements } from './moves.ts';
+import type { DisruptionPass } from './pass.ts';
 import { search, shortestConsolidateAfterMs } from './search.ts';
+import { expectsSimulation } from './state.ts';
 
 const LEASE_TIMEOUT_MS = 20 * SECOND;
 const RETRY_AFTER_MS = 5 * SECOND;
@@ -17,43 +19,45 @@ const RETRY_AFTER_MS = 5 * SECOND;
 const SCHEDULED_EVERY_MS = 2 * MINUTE;
 
 /** Advances the moves that are under way, and looks for nodes to remove or replace. */
-export async function disrupt(context: Context, prompt: 'Schedule' | readonly Delivery<Hint>[]): Promise<void> {
+export async function disrupt(context: Context, trigger: 'Schedule' | readonly Delivery<Hint>[]): Promise<void> {
   const claims = await listAll(context, 'NodeClaim');
   if (claims.length === 0) return;
-  const searches = prompt === 'Schedule' || (await isSearchDue(context, prompt));
+  const searches = trigger === 'Schedule' || (await isSearchDue(context, trigger));
   const moves = activeMoves(claims);
   if (!searches && moves.length + finishedReplacements(claims).length === 0) return;
 
-  const view = new View(context);
-  const backlog: Backlog = { waitsMs: [], errors: [] };
+  const reader = new InputReader(context);
+  const waitsMs: number[] = [];
+  const errors: unknown[] = [];
   try {
     // Listing a large cluster's pods is slow, and provisioning should not wait for it.
-    if (searches || moves.some((move) => isReadyToCheck(move, context.clock.now()))) await view.open();
-    if (!(await runPass(context, view, backlog, searches))) {
-      await book(context, searches ? 'DisruptionDue' : 'MoveDue', RETRY_AFTER_MS);
+    if (searches || moves.some((move) => expectsSimulation(move, context.clock.now()))) await reader.watchPods();
+    if (!(await runPass({ context, reader, waitsMs, errors }, searches))) {
+      await requeueDisrupt(context, searches ? 'DisruptionDue' : 'MoveDue', RETRY_AFTER_MS);
     }
   } finally {
-    view.close();
+    reader.close();
   }
-  if (backlog.waitsMs.length > 0) await book(context, 'MoveDue', Math.min(...backlog.waitsMs));
-  if (backlog.errors.length > 0) throw new AggregateError(backlog.errors, 'Could not advance every move');
+  if (waitsMs.length > 0) await requeueDisrupt(context, 'MoveDue', Math.min(...waitsMs));
+  if (errors.length > 0) throw new AggregateError(errors, 'Could not advance every move');
 }
 
 async function isSearchDue(context: Context, deliveries: readonly Delivery<Hint>[]): Promise<boolean> {
   if (!deliveries.some(({ message }) => message.kind === 'DisruptionDue')) return false;
   const leftMs = await nextSearchInMs(context);
-  if (leftMs > 0) await book(context, 'DisruptionDue', leftMs);
+  if (leftMs > 0) await requeueDisrupt(context, 'DisruptionDue', leftMs);
   return leftMs === 0;
 }
 
 /** Returns false if another invocation had the Lease, or took it. */
-async function runPass(context: Context, view: View, backlog: Backlog, searches: boolean): Promise<boolean> {
+async function runPass(invocation: Omit<DisruptionPass, 'lease'>, searches: boolean): Promise<boolean> {
+  const { context } = invocation;
   const result = await withLease(context, { timeoutMs: LEASE_TIMEOUT_MS }, async (lease) => {
-    const pass = { context, lease, view };
+    const pass = { ...invocation, lease };
     const beganAt = context.clock.now();
-    await advanceMoves(pass, backlog);
+    await advanceMoves(pass);
     if (!searches) return undefined;
-    return search(pass, backlog).finally(() => delayNextSearch(context, beganAt));
+    return search(pass).finally(() => delayNextSearch(context, beganAt));
   }).catch((error: unknown) => {
     if (error instanceof LeaseLostError) return undefined;
     throw error;
@@ -61,10 +65,10 @@ async function runPass(context: Context, view: View, backlog: Backlog, searches:
   if (result?.outcome !== 'Held') return false;
   if (!result.value) return true;
 
-  const { stored, seen, blocked } = result.value;
-  await recordBlockers(context, stored.claims, seen.claims, blocked);
+  const { claims, snapshot, blocked } = result.value;
+  await recordBlockers(context, claims, snapshot.claims, blocked);
   const consolidateAfterMs = shortestConsolidateAfterMs(result.value);
   if (consolidateAfterMs < SCHEDULED_EVERY_MS)
-    await book(context, 'DisruptionDue', Math.max(SECOND, consolidateAfterMs));
+    await requeueDisrupt(context, 'DisruptionDue', Math.max(SECOND, consolidateAfterMs));
   return true;
 }

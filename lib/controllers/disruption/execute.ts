@@ -1,104 +1,125 @@
-import type { MoveRecord, NodeClaim } from '../../model/api/node-claim.ts';
+import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
-import { surgeableReplicas } from '../../model/surge.ts';
-import { hasTaint } from '../../model/taints.ts';
-import { getOrCreate } from '../../model/values/collections.ts';
-import { SECOND, timestamp } from '../../model/values/duration.ts';
-import { DISRUPTED_TAINT } from '../../model/values/names.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { messageOf } from '../../model/values/errors.ts';
 import type { Destination } from '../../planning/disruption/move.ts';
 import { remove } from '../nodeclaim/leave.ts';
+import { updateStatus } from '../nodeclaim/reconciler.ts';
 import { dueHint } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
-import { doEach } from '../shared/concurrency.ts';
-import { writeStatus } from '../shared/writes.ts';
-import { destinationsFrom } from './destinations.ts';
-import type { DisruptionPass } from './holder.ts';
-import type { Reading } from './input.ts';
-import { type ActiveMove, leavingNodes, waitsOut } from './moves.ts';
-import { callOff } from './roll-back.ts';
-import { detachFromReplicaSet } from './surge.ts';
+import { doEach, tryEach } from '../shared/concurrency.ts';
+import { isNearDeadline } from '../shared/deadline.ts';
+import { LeaseLostError } from '../shared/lease.ts';
+import { requeue } from '../shared/requeue.ts';
+import { readPauseState } from '../shared/settings.ts';
+import { listAll } from '../shared/snapshot.ts';
+import { ignoreConflict, isConflict } from '../shared/writes.ts';
+import { type ActiveMove, activeMoves, destinationsFrom, finishedReplacements, leavingNodes } from './moves.ts';
+import type { DisruptionPass } from './pass.ts';
+import { rollBack } from './roll-back.ts';
+import { simulateMove } from './simulation.ts';
+import { enterStage, type MoveObservations, nextMoveStep } from './state.ts';
+import { detachFromReplicaSet, surgePodsReady } from './surge.ts';
 
-const BLOCKED_RETRY_MS = 10 * SECOND;
-
-const endangeredBySnapshot = new WeakMap<Snapshot, Pod[][]>();
+/** No move is simulated with less time than this left. */
+const SIMULATION_MARGIN_MS = 30 * SECOND;
 
 /**
- * For a move whose replacements are open: simulates it afresh, then surges, drains or calls it off. Returns how long to
- * wait, if it must be looked at again.
+ * Takes the next step of every move. The whole cluster is read only if one of them is ready to be simulated.
+ * `proposalFailures` say, by id, why moves that this invocation proposed got no further.
  */
-export async function proceed(pass: DisruptionPass, reading: Reading, move: ActiveMove): Promise<number | undefined> {
-  const { context, lease } = pass;
-  const { id, reason } = move.record;
-  const claims = move.leaving.map(({ metadata }) => metadata.name);
-  const verdict = faultOf(reading, move) ?? reading.checks.check({ reason, claims });
-  if (typeof verdict === 'string') await callOff(context, move, verdict);
-  else if (verdict.kind === 'blocked') {
-    if (waitsOut(move, verdict.code, context.clock.now())) return BLOCKED_RETRY_MS;
-    await callOff(context, move, verdict.message);
-  } else {
-    await lease.confirm();
-    const last = lastReplicasOn(reading.snapshot, move);
-    if (last.length > 0) {
-      await doEach(move.leaving, (claim) => enter(context, claim, 'Surging', move, verdict.destinations));
-      await doEach(last, (pod) => detachFromReplicaSet(context, pod, id));
-      return SECOND;
+export async function advanceMoves(
+  pass: DisruptionPass,
+  proposalFailures: ReadonlyMap<string, string> = new Map(),
+): Promise<void> {
+  const { context } = pass;
+  const claims = await listAll(context, 'NodeClaim');
+  await doEach(finishedReplacements(claims), (claim) =>
+    ignoreConflict(updateStatus(context, claim, { type: 'ReplacementFinished' })),
+  );
+  const leaving = leavingNodes(claims);
+  const toSimulate = new Map<string, MoveObservations>();
+
+  async function advance(move: ActiveMove, observed: MoveObservations): Promise<void> {
+    const { id } = move.record;
+    const step = nextMoveStep(move, observed, context.clock.now());
+    switch (step.action) {
+      case 'ReadPauseState': {
+        const pauseState = await readPauseState(context.cluster, move.leaving[0].spec.provisioner, 'disruption');
+        return advance(move, { ...observed, pauseState });
+      }
+      case 'ReadSurgePods':
+        return advance(move, { ...observed, surgePodsReady: await surgePodsReady(context, id, leaving) });
+      case 'Simulate':
+        toSimulate.set(id, observed);
+        return;
+      case 'Wait':
+        if (step.ms !== undefined) pass.waitsMs.push(step.ms);
+        return;
+      case 'Surge':
+        return surge(pass, move, step.pods, step.destinations);
+      case 'Drain':
+        return drain(pass, move, step.destinations);
+      case 'CallOff':
+        return rollBack(context, move, step.cause);
     }
-    await drain(context, move, verdict.destinations);
   }
-  return undefined;
-}
 
-/** What makes a reading unfit to judge the move by. */
-function faultOf({ snapshot, unreadable }: Reading, { leaving }: ActiveMove): string | undefined {
-  for (const { status } of leaving) {
-    const { nodeName = '' } = status;
-    const node = snapshot.nodes.find(({ metadata }) => metadata.name === nodeName);
-    if (!node) return `Node ${nodeName} is gone.`;
-    if (!hasTaint(node.spec.taints, DISRUPTED_TAINT)) return `The taint was taken off ${nodeName}.`;
-    const [pod] = unreadable.get(nodeName) ?? [];
-    if (pod) return `${pod.namespace}/${pod.name} cannot be read: ${pod.problem}`;
-  }
-  return undefined;
-}
-
-/** One pod on the move's nodes of each Deployment that has no Ready replica on a node that stays. */
-function lastReplicasOn(snapshot: Snapshot, { leaving }: ActiveMove): Pod[] {
-  const provisioner = snapshot.provisioners.find(({ metadata }) => metadata.name === leaving[0].spec.provisioner);
-  if (!provisioner?.spec.disruption.surge) return [];
-  const nodes = new Set(leaving.map(({ status }) => status.nodeName));
-  const endangered = getOrCreate(endangeredBySnapshot, snapshot, () => {
-    const terminating = leavingNodes(snapshot.claims);
-    return surgeableReplicas(snapshot).filter((all) => all.every(({ spec }) => terminating.has(spec.nodeName ?? '')));
+  await forEachMove(pass, claims, (move) => advance(move, { proposalFailure: proposalFailures.get(move.record.id) }));
+  if (toSimulate.size === 0) return;
+  const current = await pass.reader.read();
+  await forEachMove(pass, current.storedClaims, async (move) => {
+    const observed = toSimulate.get(move.record.id);
+    if (!observed) return;
+    // The claims have been read again, and may have changed.
+    const isReady = nextMoveStep(move, observed, context.clock.now()).action === 'Simulate';
+    if (!isReady || isNearDeadline(context, SIMULATION_MARGIN_MS)) pass.waitsMs.push(SECOND);
+    else await advance(move, { ...observed, simulation: simulateMove(current, move) });
   });
-  return endangered.flatMap((replicas) => replicas.find(({ spec }) => nodes.has(spec.nodeName)) ?? []);
 }
 
-/** Deleting a claim is the point of no return. One that a crash leaves standing is simulated again first. */
-async function drain(context: Context, move: ActiveMove, destinations: readonly Destination[]): Promise<void> {
+async function forEachMove(
+  { context, waitsMs, errors }: DisruptionPass,
+  claims: readonly NodeClaim[],
+  work: (move: ActiveMove) => Promise<unknown>,
+): Promise<void> {
+  for (const { item, error } of await tryEach(activeMoves(claims), work)) {
+    if (error instanceof LeaseLostError) throw error;
+    if (isConflict(error)) waitsMs.push(SECOND);
+    else {
+      context.log.error('Could not advance a move', { move: item.record.id, cause: messageOf(error) });
+      errors.push(error);
+    }
+  }
+}
+
+async function surge(pass: DisruptionPass, move: ActiveMove, pods: Pod[], destinations: Destination[]): Promise<void> {
+  const { context, lease } = pass;
+  await lease.confirm();
+  await doEach(move.leaving, (claim) => recordStage(context, claim, 'Surging', move, destinations));
+  await doEach(pods, (pod) => detachFromReplicaSet(context, pod, move.record.id));
+  pass.waitsMs.push(SECOND);
+}
+
+async function drain({ context, lease }: DisruptionPass, move: ActiveMove, destinations: Destination[]): Promise<void> {
   const { id, reason, message, savingPerHour, claims } = move.record;
-  await doEach(move.leaving, async (active) => {
-    const claim = await enter(context, active, 'Draining', move, destinations);
+  await lease.confirm();
+  await doEach(move.leaving, async (leaving) => {
+    const claim = await recordStage(context, leaving, 'Draining', move, destinations);
     await remove(context, claim, { reason, message });
-    await context.hints.requeue(dueHint('terminate', claim), 0);
+    await requeue(context, dueHint('terminate', claim));
   });
   context.log.info('Carried out a move', { move: id, reason, claims, evictions: destinations.length, savingPerHour });
   context.metrics.record('SavingsPerHour', savingPerHour, reason);
 }
 
-function enter(
-  { cluster, clock }: Context,
+function recordStage(
+  context: Context,
   claim: NodeClaim,
-  stage: MoveRecord['stage'],
+  stage: 'Surging' | 'Draining',
   { replacements }: ActiveMove,
   destinations: readonly Destination[],
 ): Promise<NodeClaim> {
-  const isSurgingOn = stage === 'Surging' && claim.status.move?.stage === stage;
-  return writeStatus(cluster, claim, {
-    move: {
-      stage,
-      ...(!isSurgingOn && { since: timestamp(clock.now()) }),
-      destinations: destinationsFrom(claim, destinations, replacements),
-    },
-  });
+  const change = { stage, destinations: destinationsFrom(claim, destinations, replacements) };
+  return updateStatus(context, claim, enterStage(claim, change, context.clock.now()));
 }

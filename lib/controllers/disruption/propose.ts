@@ -1,21 +1,22 @@
-import type { MoveRecord, NodeClaim, NodeClaimStatus } from '../../model/api/node-claim.ts';
+import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import { indexBy } from '../../model/values/collections.ts';
-import { timestamp } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { isSameJson } from '../../model/values/json.ts';
 import { isForced, type Move } from '../../planning/disruption/move.ts';
 import { removeWithRetry } from '../nodeclaim/leave.ts';
+import { retryWithLatest, updateStatus } from '../nodeclaim/reconciler.ts';
 import { dueHint } from '../nodeclaim/step.ts';
-import type { Patch } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
-import { type Basis, commitClaims, reportUncommitted } from '../provisioning/commit.ts';
+import { commitClaims, reportUncommitted } from '../provisioning/commit.ts';
+import type { PreparedInput } from '../provisioning/prepare.ts';
 import { doEach, tryEach } from '../shared/concurrency.ts';
 import { type EventInput, recordEvents } from '../shared/events.ts';
 import { LeaseLostError } from '../shared/lease.ts';
-import { retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
-import { destinationsFrom } from './destinations.ts';
-import type { DisruptionPass } from './holder.ts';
+import { requeue } from '../shared/requeue.ts';
+import { destinationsFrom } from './moves.ts';
+import type { DisruptionPass } from './pass.ts';
+import { enterStage, type StageChange } from './state.ts';
 import { LATE_BINDING_MS, taint } from './taint.ts';
 
 interface ProposedMove {
@@ -25,17 +26,17 @@ interface ProposedMove {
 }
 
 /**
- * Records moves on their claims, taints their nodes, looks again, and commits their replacements. A move that does not
+ * Records moves on their claims, taints their nodes, checks them again, and commits their replacements. A move that does not
  * get that far stays `Proposed`, which calls it off: the result says why, by the move's id.
  */
-export async function beginMoves(
+export async function proposeMoves(
   pass: DisruptionPass,
-  basis: Basis,
+  prepared: PreparedInput,
   moves: readonly Move[],
 ): Promise<Map<string, string>> {
-  const { context, lease, view } = pass;
+  const { context, lease, reader } = pass;
   const causes = new Map<string, string>();
-  const byName = indexBy(basis.snapshot.claims, ({ metadata }) => metadata.name);
+  const byName = indexBy(prepared.storedClaims, ({ metadata }) => metadata.name);
   const planned = moves.map((move) => ({
     id: context.newId().slice(0, 12),
     move,
@@ -58,11 +59,11 @@ export async function beginMoves(
   const tainted = planned.filter(({ id, move }) => !isForced(move.reason) && !causes.has(id));
   if (tainted.length === 0) return causes;
   await context.clock.sleep(LATE_BINDING_MS);
-  // A move that buys nothing gets its second look with the simulation that comes next.
-  const again = tainted.some(({ move }) => move.replacements.length > 0) ? await view.read() : undefined;
+  // A move that buys nothing is checked again by the simulation that comes next.
+  const current = tainted.some(({ move }) => move.replacements.length > 0) ? await reader.read() : undefined;
   await attempt(tainted, async (proposal) => {
-    const veto = proposal.move.replacements.length > 0 ? again?.checks.guard(proposal.move) : undefined;
-    return veto?.message ?? replace(pass, basis, proposal);
+    const blocker = proposal.move.replacements.length > 0 ? current?.validator.guard(proposal.move) : undefined;
+    return blocker?.message ?? replace(pass, prepared, proposal);
   });
   return causes;
 }
@@ -70,45 +71,27 @@ export async function beginMoves(
 async function force(context: Context, { move: { reason, message }, claims }: ProposedMove): Promise<undefined> {
   await doEach(claims, async (claim) => {
     await removeWithRetry(context, claim, { reason, message });
-    await context.hints.requeue(dueHint('terminate', claim), 0);
+    await requeue(context, dueHint('terminate', claim));
   });
 }
 
 async function propose(context: Context, proposal: ProposedMove): Promise<undefined> {
   const { id, move } = proposal;
   const { reason, message, savingPerHour } = move;
-  const now = context.clock.now();
-  const since = timestamp(now);
-  const record: MoveRecord = {
-    id,
-    reason,
-    message,
-    stage: 'Proposed',
-    since,
-    claims: move.claims,
-    replacements: [],
-    savingPerHour,
-  };
-  proposal.claims = await Promise.all(
-    proposal.claims.map((claim) =>
-      writeAfresh(context, claim, (latest) => ({
-        move: record,
-        conditions: withCondition(latest, { type: 'Disruptable', status: 'True', reason, message }, now),
-      })),
-    ),
-  );
+  const change: StageChange = { stage: 'Proposed', id, reason, message, claims: move.claims, savingPerHour };
+  proposal.claims = await Promise.all(proposal.claims.map((claim) => recordStage(context, claim, change)));
   await doEach(proposal.claims, (claim) => taint(context, claim));
 }
 
 async function replace(
   { context, lease }: DisruptionPass,
-  basis: Basis,
+  prepared: PreparedInput,
   proposal: ProposedMove,
 ): Promise<string | undefined> {
   const { id, move, claims } = proposal;
   const replaces = { move: id, claims: move.claims };
-  const { committed, failures } = await commitClaims(context, lease, basis, move.replacements, { replaces });
-  await reportUncommitted(context, basis, failures);
+  const { committed, failures } = await commitClaims(context, lease, prepared, move.replacements, replaces);
+  await reportUncommitted(context, prepared, failures);
   if (failures[0]) return `A replacement could not be recorded: ${messageOf(failures[0].error)}`;
 
   const assignments = new Map(
@@ -116,30 +99,26 @@ async function replace(
   );
   const destinations = move.destinations.map((each) => ({ ...each, to: assignments.get(each.pod) ?? each.to }));
   const replacements = committed.map(({ metadata }) => metadata.name).sort();
-  const stage = { stage: 'Replacing', since: timestamp(context.clock.now()), replacements } as const;
   await doEach(claims, (claim) =>
-    writeAfresh(context, claim, () => ({
-      move: { ...stage, destinations: destinationsFrom(claim, destinations, committed) },
-    })),
+    recordStage(context, claim, {
+      stage: 'Replacing',
+      replacements,
+      destinations: destinationsFrom(claim, destinations, committed),
+    }),
   );
   await report(context, proposal, replacements);
   // Should this fail, the sweep finds the claims overdue.
-  await tryEach(committed, (claim) => context.hints.requeue(dueHint('provision', claim), 0));
+  await tryEach(committed, (claim) => requeue(context, dueHint('provision', claim)));
   return undefined;
 }
 
 /** Steering and earlier searches write to claims without the Lease. Only a deletion or another move is in the way. */
-function writeAfresh(
-  { cluster }: Context,
-  claim: NodeClaim,
-  change: (latest: NodeClaim) => Patch<NodeClaimStatus>,
-): Promise<NodeClaim> {
-  return retryOnConflict(async (isRetry) => {
-    const latest = isRetry ? await cluster.get('NodeClaim', claim.metadata) : claim;
+function recordStage(context: Context, claim: NodeClaim, change: StageChange): Promise<NodeClaim> {
+  return retryWithLatest(context, claim, async (latest) => {
     if (!latest || isDeleting(latest) || !isSameJson(latest.status.move ?? null, claim.status.move ?? null)) {
       throw new Error(`nodeclaim/${claim.metadata.name} was deleted or moved meanwhile`);
     }
-    return writeStatus(cluster, latest, change(latest));
+    return updateStatus(context, latest, enterStage(latest, change, context.clock.now()));
   });
 }
 

@@ -6,6 +6,7 @@ import type { Context } from '../ports/index.ts';
 import { recordEvents } from '../shared/events.ts';
 import { listAll } from '../shared/snapshot.ts';
 import { preconditionsOf, retryOnConflict } from '../shared/writes.ts';
+import { isOnAny } from './moves.ts';
 
 const originalOwnerSchema = z.object({
   hash: z.string(),
@@ -13,7 +14,7 @@ const originalOwnerSchema = z.object({
 });
 type OriginalOwner = z.infer<typeof originalOwnerSchema>;
 
-/** Takes a pod from its ReplicaSet, which starts a successor. One write both takes and marks, so no crash can strand it. */
+/** Detaches a pod from its ReplicaSet, which starts a successor. The same write labels it, so it is found after a crash. */
 export async function detachFromReplicaSet(context: Context, pod: Pod, move: string): Promise<void> {
   const owner = controllerOf(pod);
   const { labels, ownerReferences = [] } = pod.metadata;
@@ -35,7 +36,7 @@ export async function detachFromReplicaSet(context: Context, pod: Pod, move: str
 }
 
 /**
- * Gives a pod back to its ReplicaSet, which then deletes the replica that has come least far. The owner is put back too,
+ * Gives a pod back to its ReplicaSet, which then deletes the replica that is furthest from Ready. The owner is put back too,
  * so that the pod is collected if the Deployment was deleted meanwhile.
  */
 export function reattachToReplicaSet({ cluster, log }: Context, { metadata }: Pod): Promise<void> {
@@ -70,18 +71,19 @@ export async function successorsOf(context: Context, pod: Pod): Promise<Pod[]> {
   return (await listAll(context, 'Pod', query)).filter((each) => controllerOf(each)?.uid === original.owner.uid);
 }
 
-/** A replica on a node that is leaving is no relief: a sibling, or a successor that tolerates the taint. */
+/** Whether each pod that a move detached has a Ready successor. One on a node that is leaving does not count. */
 export async function surgePodsReady(context: Context, move: string, leaving: ReadonlySet<string>): Promise<boolean> {
   for (const pod of await surgedBy(context, move)) {
     const successors = await successorsOf(context, pod);
-    if (!successors.some((each) => isServing(each) && !leaving.has(each.spec.nodeName ?? ''))) return false;
+    if (!successors.some((each) => isServing(each) && !isOnAny(each, leaving))) return false;
   }
   return true;
 }
 
 function originalOwnerOf({ metadata }: Pod): OriginalOwner | undefined {
+  const annotation = metadata.annotations?.[SURGE_MARK];
   try {
-    return originalOwnerSchema.parse(JSON.parse(metadata.annotations?.[SURGE_MARK] ?? ''));
+    return annotation ? originalOwnerSchema.parse(JSON.parse(annotation)) : undefined;
   } catch {
     return undefined;
   }

@@ -9,7 +9,7 @@ import { MINUTE, SECOND } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
 import { PdbIndex } from '../../planning/disruption/pdbs.ts';
 
-const CRITICAL_CLASSES = ['system-cluster-critical', 'system-node-critical'];
+const CRITICAL_CLASSES = new Set<string | undefined>(['system-cluster-critical', 'system-node-critical']);
 const LAST_WAVE = 4;
 const DEFAULT_GRACE_SECONDS = 30;
 /** A pod this far past its deletion time has a kubelet that will never confirm it. */
@@ -29,7 +29,7 @@ export interface DrainPlan {
   returned: Pod[];
 }
 
-export interface DrainTimes {
+interface DrainTimes {
   startedAt: number;
   /** When the node must be empty. */
   deadline: number;
@@ -71,7 +71,7 @@ function isDrainable(pod: Pod): boolean {
   return !isFinished(pod) && !isStaticPod(pod) && !(isDaemonPod(pod) && toleratesDrain(pod));
 }
 
-/** By a toleration, or by naming its node and so meeting no scheduler, which shows only in how late it came. */
+/** A pod gets past the cordon by a toleration, or by setting `nodeName`. The second shows only in its creation time. */
 function ignoredCordon(pod: Pod, startedAt: number): boolean {
   return isCreatedSince(pod, toleratesDrain(pod) ? startedAt : startedAt + CORDON_SEEN_WITHIN_MS + SECOND);
 }
@@ -83,7 +83,7 @@ function toleratesDrain(pod: Pod): boolean {
 /** Ordinary pods, ordinary daemons, critical pods, critical daemons: each wave may need those after it to shut down. */
 function waveOf(pod: Pod): number {
   if (toleratesDrain(pod)) return LAST_WAVE;
-  return (CRITICAL_CLASSES.includes(pod.spec.priorityClassName ?? '') ? 2 : 0) + (isDaemonPod(pod) ? 1 : 0);
+  return (CRITICAL_CLASSES.has(pod.spec.priorityClassName) ? 2 : 0) + (isDaemonPod(pod) ? 1 : 0);
 }
 
 function graceMs(pod: Pod): number {

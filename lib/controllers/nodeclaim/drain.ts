@@ -8,33 +8,30 @@ import { DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
 import { evictionWaves } from '../../planning/disruption/eviction-order.ts';
 import { ClusterError, type Eviction } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
+import { pollDelayMs } from '../shared/backoff.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { recordEvents } from '../shared/events.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { ignoreConflict, isConflict, preconditionsOf, withCondition, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict, isConflict, preconditionsOf } from '../shared/writes.ts';
 import { CORDON_SEEN_WITHIN_MS, type DrainPlan, pdbViolations, planDrain } from './drain-plan.ts';
-import { ageMs, drainDeadline, pollDelayMs } from './next-step.ts';
+import { drainDeadline } from './predicates.ts';
+import { updateStatus } from './reconciler.ts';
 import type { StepResult } from './step.ts';
 
-/** Each try at a termination restarts the pods that came back. This is long enough for the alarm on blocked drains. */
+/** Each attempt to terminate evicts the pods that came back, so attempts are this far apart. The blocked-drain alarm fires meanwhile. */
 const REEVICTION_DELAY_MS = 20 * MINUTE;
 const BLOCKERS_NAMED = 3;
 
 export async function cordon(context: Context, deleted: NodeClaim, node: Node): Promise<StepResult> {
-  const { cluster, clock, log, hints } = context;
+  const { cluster, log, hints } = context;
   const taints = node.spec.taints ?? [];
   await cluster.patch('Node', node.metadata, {
     metadata: { ...preconditionsOf(node), labels: { [LABEL.excludeFromLoadBalancers]: 'dovetail' } },
     spec: { unschedulable: true, taints: hasTaint(taints, DISRUPTED_TAINT) ? taints : [...taints, DISRUPTED_TAINT] },
   });
-  const claim = await writeStatus(cluster, deleted, {
-    phase: 'Draining',
-    nodeName: node.metadata.name,
-    drainStartedAt: timestamp(clock.now()),
-    drainedAt: null,
-    plannedPods: null,
-  });
+  const claim = await updateStatus(context, deleted, { type: 'DrainStarted', nodeName: node.metadata.name });
   log.info('Cordoned node', {
     node: node.metadata.name,
     claim: claim.metadata.name,
@@ -70,14 +67,11 @@ export async function drain(context: Context, claim: NodeClaim, node: Node): Pro
   return { claim: await reportProgress(context, claim, node, blockers), waitMs };
 }
 
-async function finish({ cluster, clock }: Context, claim: NodeClaim): Promise<StepResult> {
-  if (claim.status.drainedAt) return { claim };
-  const now = clock.now();
-  const conditions = withCondition(claim, { type: 'Drained', status: 'True', reason: 'Drained' }, now);
-  return { claim: await writeStatus(cluster, claim, { drainedAt: timestamp(now), conditions }) };
+async function finish(context: Context, claim: NodeClaim): Promise<StepResult> {
+  return { claim: claim.status.drainedAt ? claim : await updateStatus(context, claim, { type: 'Drained' }) };
 }
 
-/** Evicts all of them or none. The successors of some could come back too, and be evicted again in every round. */
+/** Evicts all of the pods that came back, or none. The successors of some could come back too, and be evicted again in every round. */
 async function evictReturned(context: Context, returned: Pod[], { status }: NodeClaim): Promise<string[]> {
   const { cluster, clock } = context;
   const failedAt = status.terminationFailedAt;
@@ -98,7 +92,7 @@ async function evictReturned(context: Context, returned: Pod[], { status }: Node
   return blockers.sort();
 }
 
-/** Returns what stands in the way, a sentence for each pod. */
+/** Evicts the pods that are due, and returns a sentence for each that blocks the drain. */
 async function evictRemaining(
   { cluster, log }: Context,
   { evict, protectedPods, overdue }: DrainPlan,
@@ -135,13 +129,11 @@ function asRefusal(error: unknown): Eviction {
 async function reportProgress(context: Context, claim: NodeClaim, node: Node, blockers: string[]): Promise<NodeClaim> {
   const more = blockers.length > BLOCKERS_NAMED ? ` ${blockers.length - BLOCKERS_NAMED} more pods are blocked.` : '';
   const message = blockers.slice(0, BLOCKERS_NAMED).join(' ') + more || 'Pods are shutting down.';
-  const reason = blockers.length > 0 ? 'Blocked' : 'Draining';
-  const before = conditionOf(claim, 'Drained');
-  if (before?.message === message) return claim;
+  if (conditionOf(claim, 'Drained')?.message === message) return claim;
 
-  const conditions = withCondition(claim, { type: 'Drained', status: 'False', reason, message }, context.clock.now());
-  const reported = await writeStatus(context.cluster, claim, { drainedAt: null, conditions });
-  if (reason === 'Blocked') {
+  const isBlocked = blockers.length > 0;
+  const reported = await updateStatus(context, claim, { type: 'DrainProgressed', isBlocked, message });
+  if (isBlocked) {
     context.log.info('Drain is blocked', { node: node.metadata.name, claim: claim.metadata.name, cause: message });
     await recordEvents(context, [{ kind: 'Node', object: node, type: 'Warning', reason: 'FailedDraining', message }]);
   }

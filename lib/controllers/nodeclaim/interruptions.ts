@@ -7,7 +7,7 @@ import { rememberShortages } from '../shared/shortages.ts';
 import { removeWithRetry } from './leave.ts';
 import { claimOfInstance } from './lookup.ts';
 
-/** Acts on news from EC2, and returns the claims to advance. An instance with no claim is somebody else's. */
+/** Acts on a notification from EC2, and returns the claims to reconcile. An instance with no claim is somebody else's. */
 export function interrupt(context: Context, { cause, instanceIds }: Interruption): Promise<(NodeClaim | undefined)[]> {
   return Promise.all(
     instanceIds.map(async (id) => {
@@ -50,7 +50,7 @@ async function respond(
       return undefined;
     }
     case 'StateChange':
-      // These come late and out of order, so the visit asks EC2 for the state itself.
+      // These come late and out of order, so reconciling asks EC2 for the state itself.
       return claim;
   }
 }

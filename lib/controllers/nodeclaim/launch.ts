@@ -1,7 +1,7 @@
 import type { NodeClaim, StoredLaunch } from '../../model/api/node-claim.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import { isAsleep } from '../../model/sleep.ts';
-import { SECOND, timestamp } from '../../model/values/duration.ts';
+import { SECOND } from '../../model/values/duration.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { LaunchOutcome } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
@@ -10,16 +10,17 @@ import { loadCatalog } from '../shared/catalog.ts';
 import { recordEvents } from '../shared/events.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { rememberShortages } from '../shared/shortages.ts';
-import { preconditionsOf, retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
+import { preconditionsOf } from '../shared/writes.ts';
 import { claimedInstance, type Launched } from './claimed-instance.ts';
 import { remove } from './leave.ts';
+import { retryWithLatest, updateStatus } from './reconciler.ts';
 import type { StepResult } from './step.ts';
 
 const PAUSED_RETRY_MS = 15 * SECOND;
 
 type FailedLaunch = Extract<LaunchOutcome, { outcome: 'Empty' | 'Rejected' }>;
 
-/** Sends a claim's stored request, with its stored token, having first written down that it is about to. */
+/** Sends a claim's stored request, with its stored token, after recording the attempt. */
 export async function launch(context: Context, committed: NodeClaim, stored: StoredLaunch): Promise<StepResult> {
   const { cluster, cloud, clock, log } = context;
   const { paused, provisioner } = await readPauseState(cluster, committed.spec.provisioner, 'launch');
@@ -31,18 +32,17 @@ export async function launch(context: Context, committed: NodeClaim, stored: Sto
   }
   if (paused) return { claim: committed, waitMs: PAUSED_RETRY_MS };
 
-  const attempts = (stored.attempts ?? 0) + 1;
-  const claim = await writeStatus(cluster, committed, { launch: { attemptedAt: timestamp(clock.now()), attempts } });
+  const claim = await updateStatus(context, committed, { type: 'LaunchAttempted' });
   const result = await cloud.launch(stored.request);
   if (result.outcome === 'Unknown') {
+    const attempts = claim.status.launch?.attempts;
     log.warn('Launch has no known outcome yet', { claim: claim.metadata.name, attempts, cause: result.message });
-    const unknown = { type: 'Launched', status: 'Unknown', reason: 'NoAnswer', message: result.message } as const;
-    return { claim: await writeStatus(cluster, claim, { conditions: withCondition(claim, unknown, clock.now()) }) };
+    return { claim: await updateStatus(context, claim, { type: 'LaunchUnanswered', message: result.message }) };
   }
   if (result.outcome !== 'Launched') return recordRefusal(context, claim, result);
-  const progress = await recordInstance(context, claim, result.instance);
+  const recorded = await recordInstance(context, claim, result.instance);
   await rememberShortages(context, result.refusals);
-  return progress;
+  return recorded;
 }
 
 export async function recordInstance(context: Context, launching: NodeClaim, launched: Launched): Promise<StepResult> {
@@ -54,8 +54,7 @@ export async function recordInstance(context: Context, launching: NodeClaim, lau
     const labelled = await cluster.patch('NodeClaim', latest.metadata, {
       metadata: { ...preconditionsOf(latest), labels },
     });
-    const conditions = withCondition(latest, { type: 'Launched', status: 'True', reason: 'Launched' }, clock.now());
-    const recorded = await writeStatus(cluster, labelled, { phase: 'Launched', launch: null, instance, conditions });
+    const recorded = await updateStatus(context, labelled, { type: 'Launched', instance });
     const { id, instanceType, zone, pricePerHour } = instance;
     const { provisioner, capacityType } = latest.spec;
     log.info('Launched instance', {
@@ -80,7 +79,7 @@ async function recordRefusal(context: Context, launching: NodeClaim, result: Fai
   await rememberShortages(context, refusals);
   // With no shortage to avoid, the next plan would be the same, and only the breaker ends that loop.
   if (refusals.length === 0) {
-    // One bad moment at EC2 fails a whole plan's launches, and says nothing against their template.
+    // A transient EC2 fault fails all the launches of a plan, so they count as one failure of the template.
     const batch = fault?.kind === 'Transient' ? launching.metadata.labels?.[LABEL.batch] : undefined;
     await countFailure(context, { scope: 'NodeTemplate', name: launching.spec.nodeTemplate }, message, batch);
   }
@@ -94,25 +93,20 @@ async function recordRefusal(context: Context, launching: NodeClaim, result: Fai
   ]);
 
   const claim = await recordOutcome(context, launching, async (latest) => {
-    // A call that was turned away says nothing of an earlier one, so such a claim stays to look for its instance.
+    // An earlier call may have launched an instance. The claim keeps its launch, so that the instance is looked for.
     if (result.outcome === 'Rejected' && latest.status.launch?.attempts !== 1) {
       return (await remove(context, latest, { reason: 'LaunchFailed', message })).claim;
     }
-    const failed = { type: 'Launched', status: 'False', reason: 'LaunchFailed', message } as const;
-    const conditions = withCondition(latest, failed, context.clock.now());
-    return writeStatus(context.cluster, latest, { phase: 'Failed', launch: null, plannedPods: null, conditions });
+    return updateStatus(context, latest, { type: 'LaunchFailed', message });
   });
   return { claim };
 }
 
-/** EC2's answer is not lost to a race: it is written over any change to the claim, unless that was the same answer. */
+/** Writes EC2's answer even if the claim has changed meanwhile, unless another invocation has written it already. */
 function recordOutcome(
-  { cluster }: Context,
+  context: Context,
   claim: NodeClaim,
   write: (latest: NodeClaim) => Promise<NodeClaim | undefined>,
 ): Promise<NodeClaim | undefined> {
-  return retryOnConflict(async (isRetry) => {
-    const latest = isRetry ? await cluster.get('NodeClaim', claim.metadata) : claim;
-    return latest?.status.launch ? write(latest) : latest;
-  });
+  return retryWithLatest(context, claim, async (latest) => (latest?.status.launch ? write(latest) : latest));
 }

@@ -1,34 +1,29 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
-import { SECOND, timestamp } from '../../model/values/duration.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { messageOf } from '../../model/values/errors.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
+import { pollDelayMs } from '../shared/backoff.ts';
 import { countFailure } from '../shared/breaker.ts';
 import { recordEvents } from '../shared/events.ts';
 import { readPauseState } from '../shared/settings.ts';
-import {
-  hasFinalizer,
-  ignoreConflict,
-  preconditionsOf,
-  releaseFinalizer,
-  retryOnConflict,
-  withCondition,
-  writeStatus,
-} from '../shared/writes.ts';
+import { hasFinalizer, ignoreConflict, preconditionsOf, releaseFinalizer, retryOnConflict } from '../shared/writes.ts';
 import { drain } from './drain.ts';
-import { ageMs, pollDelayMs, VISIBLE_WITHIN_MS } from './next-step.ts';
+import { VISIBLE_WITHIN_MS } from './predicates.ts';
+import { retryWithLatest, updateStatus } from './reconciler.ts';
 import type { RemovalCause, StepResult, Termination } from './step.ts';
 import { hasVolumesToDetach } from './volumes.ts';
 
 const PAUSED_RETRY_MS = 15 * SECOND;
 
-/** Says why a claim goes, and deletes it. Its finalizer then keeps it until its instance is gone. */
+/** Records why a claim is removed, and deletes it. Its finalizer then keeps it until its instance is gone. */
 export async function remove(context: Context, active: NodeClaim, removal: RemovalCause): Promise<StepResult> {
   if (isDeleting(active)) return { claim: active };
-  const { cluster, clock, log } = context;
+  const { cluster, log } = context;
   const { reason, message, countsAsFailure } = removal;
-  const conditions = withCondition(active, { type: 'Ready', status: 'False', reason, message }, clock.now());
-  const claim = await writeStatus(cluster, active, { removalReason: reason, conditions });
+  const claim = await updateStatus(context, active, { type: 'RemovalDecided', reason, message });
   // Counted before the deletion, which is what lets the next plan buy the same again.
   if (countsAsFailure && active.status.removalReason !== reason) {
     await countFailure(context, { scope: 'NodeTemplate', name: claim.spec.nodeTemplate }, message);
@@ -51,10 +46,7 @@ export function removeWithRetry(
   claim: NodeClaim,
   removal: RemovalCause,
 ): Promise<NodeClaim | undefined> {
-  return retryOnConflict(async (isRetry) => {
-    const latest = isRetry ? await context.cluster.get('NodeClaim', claim.metadata) : claim;
-    return latest && (await remove(context, latest, removal)).claim;
-  });
+  return retryWithLatest(context, claim, async (latest) => latest && (await remove(context, latest, removal)).claim);
 }
 
 export async function terminateInstance(
@@ -74,21 +66,24 @@ export async function terminateInstance(
 
   const instanceAgeMs = ageMs(instance.launchedAt, clock.now());
   const outcome = await cloud.terminate(instance.id).catch(async (error: unknown) => {
-    await ignoreConflict(writeStatus(cluster, claim, { terminationFailedAt: timestamp(clock.now()) }));
+    // EC2's error is the one to report, even if this write fails too.
+    await ignoreConflict(updateStatus(context, claim, { type: 'TerminationFailed' })).catch((writeError: unknown) =>
+      log.warn('Could not record a failed termination', { claim: claim.metadata.name, cause: messageOf(writeError) }),
+    );
     throw error;
   });
   if (outcome === 'NotFound' && instanceAgeMs <= VISIBLE_WITHIN_MS) {
     return { claim, waitMs: pollDelayMs(instanceAgeMs) };
   }
-  const terminating = await writeStatus(cluster, claim, { phase: 'Terminating', terminatedAt: timestamp(clock.now()) });
+  const terminating = await updateStatus(context, claim, { type: 'Terminated' });
   const reason = claim.status.removalReason ?? 'ClaimDeleted';
   log.info('Terminated instance', { id: instance.id, claim: claim.metadata.name, reason });
   metrics.record('Terminations', 1, reason);
-  // What EC2 said before this call is out of date, so the next step waits for a new visit.
+  // What EC2 said before this call is out of date, so the next step waits until the instance is described again.
   return { claim: terminating, waitMs: SECOND };
 }
 
-/** Lets go of a claim whose instance is gone, or never was. The Node goes first, so that no crash can strand it. */
+/** Removes the finalizer of a claim that has no instance left. The Node is deleted first, so that no crash leaves it behind. */
 export async function release(context: Context, claim: NodeClaim, node: Node | undefined): Promise<StepResult> {
   if (node) await deleteNode(context, node);
   await releaseFinalizer(context.cluster, 'NodeClaim', claim);
@@ -102,11 +97,11 @@ export async function deleteNode({ cluster, log }: Pick<Context, 'cluster' | 'lo
   const { name, uid } = node.metadata;
   await cluster.delete('Node', { name }, { preconditions: { uid } });
   const isReleased = await retryOnConflict(async () => {
-    const held = await cluster.get('Node', { name });
-    if (!held || held.metadata.uid !== uid || !hasFinalizer(held)) return false;
-    await releaseFinalizer(cluster, 'Node', held);
+    const latest = await cluster.get('Node', { name });
+    if (!latest || latest.metadata.uid !== uid || !hasFinalizer(latest)) return false;
+    await releaseFinalizer(cluster, 'Node', latest);
     return true;
   });
-  // EC2's news and the claim's own next step may both get here. Only one of them takes the finalizer off.
+  // EC2's notification and the claim's own next step may both get here. Only one of them takes the finalizer off.
   if (isReleased || !hasFinalizer(node)) log.info('Deleted node', { node: name, providerID: node.spec.providerID });
 }

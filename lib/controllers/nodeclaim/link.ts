@@ -1,15 +1,15 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Node } from '../../model/objects/node.ts';
 import { hasTaint } from '../../model/taints.ts';
-import { timestamp } from '../../model/values/duration.ts';
 import { ANNOTATION, GATE_TAINT, LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
-import { preconditionsOf, withCondition, withFinalizer, writeStatus } from '../shared/writes.ts';
+import { preconditionsOf, withFinalizer } from '../shared/writes.ts';
+import { updateStatus } from './reconciler.ts';
 import type { StepResult } from './step.ts';
 
 const CANDIDATES_LOGGED = 5;
 
-/** Joins a Node to its claim, and swaps its gate taint for a cordon, which every DaemonSet tolerates. */
+/** Links a Node to its claim, and replaces the taint that it registered with by a cordon, which every DaemonSet tolerates. */
 export async function link(context: Context, launched: NodeClaim, node: Node): Promise<StepResult> {
   // The claim is written first: once the Node is labelled as registered, only its name leads to it.
   const claim = launched.status.phase === 'Launched' ? await recordNode(context, launched, node) : launched;
@@ -28,14 +28,8 @@ export async function link(context: Context, launched: NodeClaim, node: Node): P
 }
 
 async function recordNode(context: Context, launched: NodeClaim, node: Node): Promise<NodeClaim> {
-  const now = context.clock.now();
   const { name } = node.metadata;
-  const claim = await writeStatus(context.cluster, launched, {
-    phase: 'Registered',
-    nodeName: name,
-    registeredAt: timestamp(now),
-    conditions: withCondition(launched, { type: 'Registered', status: 'True', reason: 'Registered' }, now),
-  });
+  const claim = await updateStatus(context, launched, { type: 'Registered', nodeName: name });
   const { instanceTypes, requests } = claim.spec;
   context.log.info('Registered node', {
     node: name,

@@ -7,7 +7,7 @@ import type { Ports } from '../ports/index.ts';
 import { listAll } from '../shared/snapshot.ts';
 import type { InstanceObservation } from './step.ts';
 
-/* Joins claims, Nodes and instances. Node names recur, so only the instance's id ever decides. */
+/* Finds a claim's Node and instance, and the reverse. Node names are reused, so only the instance's id decides a match. */
 
 export interface NodeFinder {
   of(claim: NodeClaim): Promise<Node | undefined>;

@@ -1,25 +1,26 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
-import { conditionOf, keyOf } from '../../model/objects/meta.ts';
+import { keyOf } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
 import { hasTaint } from '../../model/taints.ts';
-import { MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
+import { MINUTE, SECOND } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { CORDON_TAINT, DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
 import { clearFailures } from '../shared/breaker.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { type EventInput, recordEvents } from '../shared/events.ts';
 import { recordObservedCapacity } from '../shared/observations.ts';
 import { loadSettings } from '../shared/settings.ts';
-import { isConflict, preconditionsOf, retryOnConflict, withCondition, writeStatus } from '../shared/writes.ts';
-import { ageMs, awaitedBy } from './next-step.ts';
-import { isUnopened } from './opening-group.ts';
-import { nodesReadyToOpen, type Opening } from './ready-nodes.ts';
+import { isConflict, preconditionsOf, retryOnConflict } from '../shared/writes.ts';
+import { awaitedBy, isUnopened, openingOf } from './predicates.ts';
+import { nodesReadyToOpen } from './ready-nodes.ts';
+import { updateStatus } from './reconciler.ts';
 import { podsAwaiting } from './steering/planned-pods.ts';
-import { steer } from './steering/steer.ts';
+import { type Opening, steer } from './steering/steer.ts';
 import type { StepResult } from './step.ts';
 
-/** Steering that has taken this long must be killing its invocation, by time or by memory. */
+/** Steering that has taken this long must be ending its invocation, by a timeout or for lack of memory. */
 const STEERING_DEADLINE_MS = 2 * MINUTE;
 
 /** Steers the planned pods to a node, then lets the scheduler use it. Others of its group may open with it. */
@@ -37,13 +38,13 @@ export async function open(context: Context, claim: NodeClaim, node: Node): Prom
   return { claim: await context.cluster.get('NodeClaim', claim.metadata) };
 }
 
-/** All that is best done before a node opens, and none of which may keep it shut. */
+/** What is best done before a node opens. If any of it fails, the node opens all the same. */
 async function prepare(context: Context, registered: NodeClaim, node: Node): Promise<Opening[] | StepResult> {
-  const begun = conditionOf(registered, 'Ready');
-  if (ageMs(begun?.lastTransitionTime, context.clock.now()) > STEERING_DEADLINE_MS) {
+  const opening = openingOf(registered);
+  if (ageMs(opening?.startedAt, context.clock.now()) > STEERING_DEADLINE_MS) {
     throw new Error('Steering was begun, and never finished');
   }
-  const claim = begun ? registered : await begin(context, registered, node);
+  const claim = opening ? registered : await startOpening(context, registered, node);
   const { steering } = await loadSettings(context.cluster);
   if (steering === 'Off') return [{ claim, node, pods: await podsAwaiting(context, claim) }];
 
@@ -53,11 +54,8 @@ async function prepare(context: Context, registered: NodeClaim, node: Node): Pro
   return openings;
 }
 
-/** The condition's time tells a later visit for how long the opening has been under way. */
-async function begin(context: Context, registered: NodeClaim, node: Node): Promise<NodeClaim> {
-  const opening = { type: 'Ready', status: 'False', reason: 'Opening', message: 'It is about to open.' } as const;
-  const conditions = withCondition(registered, opening, context.clock.now());
-  const claim = await writeStatus(context.cluster, registered, { conditions });
+async function startOpening(context: Context, registered: NodeClaim, node: Node): Promise<NodeClaim> {
+  const claim = await updateStatus(context, registered, { type: 'OpeningStarted' });
   await Promise.all([
     recordObservedCapacity(context, claim, node),
     clearFailures(context, [{ scope: 'NodeTemplate', name: claim.spec.nodeTemplate }]),
@@ -85,19 +83,10 @@ function uncordon({ cluster }: Context, node: Node): Promise<void> {
 async function recordOpening(context: Context, { claim, node, pods }: Opening): Promise<void> {
   const { cluster, clock, log, metrics } = context;
   const awaited = awaitedBy(claim, node);
-  const ready = {
-    type: 'Ready',
-    status: 'True',
-    reason: awaited ? 'DeadlinePassed' : 'Open',
-    message: awaited,
-  } as const;
   const opened = await retryOnConflict(async () => {
     const latest = await cluster.get('NodeClaim', claim.metadata);
     if (!latest || !isUnopened(latest)) return undefined;
-    const assigned = new Set([...(latest.status.plannedPods ?? []), ...pods.map(keyOf)]);
-    const plannedPods = assigned.size > 0 ? [...assigned] : null;
-    const conditions = withCondition(latest, ready, clock.now());
-    return writeStatus(cluster, latest, { phase: 'Open', openedAt: timestamp(clock.now()), plannedPods, conditions });
+    return updateStatus(context, latest, { type: 'Opened', pods: pods.map(keyOf), awaited });
   });
   if (!opened) return;
 

@@ -1,36 +1,34 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
-import { conditionOf, isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { hasHardSpread } from '../../model/pods.ts';
 import { groupBy, sumBy } from '../../model/values/collections.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { LABEL } from '../../model/values/names.ts';
+import { ageMs } from '../shared/age.ts';
+import { isUnopened, openingOf } from './predicates.ts';
 
 /*
- * A pod with a spread over zones can land only while its replicas land in the other zones. On a node that opens alone it
+ * A pod with a spread over zones can be scheduled only while its replicas are scheduled in the other zones. On a node that opens alone it
  * fails, loses its nomination, and other pods take its room. So nodes that were bought together open together.
- * So do those of a crowd: each node that opens makes the scheduler try every pod, and clear the others' nominations.
+ * So do the nodes of a large batch: each node that opens makes the scheduler try every pod, and clear the others' nominations.
  */
-
-/** The reason of a claim's `Ready` condition while its node could open, and waits for the others. */
-export const AWAITING_GROUP = 'AwaitingGroup';
 
 /** As many nodes as one invocation has the time to open. */
 const LARGEST_GROUP = 100;
-/** The scheduler gets through this many in the 2 s for which a lone node waits for quiet. */
+/** The scheduler tries this many pods in the 2 s for which a single node waits for its nominations to hold. */
 const LARGE_BATCH_PODS = 100;
 /** A later plan's nodes join a group this young, since they will be ready at about the same time. */
 const JOINABLE_FOR_MS = 20 * SECOND;
 /** How long the first node to be ready waits for the last. */
 const LONGEST_WAIT_MS = 30 * SECOND;
-/** Whoever should have opened the group has by then waited, and had a whole invocation. Sooner, all would steer at once. */
+/** Another member opens the group if the first has not after its wait and a whole invocation. Sooner, both would steer. */
 const TAKE_OVER_AFTER_MS = LONGEST_WAIT_MS + 60 * SECOND;
 
 /** The group for `count` new claims: a young one that has room, or else a new one named `batch`. None if too many. */
 export function groupFor(count: number, batch: string, claims: readonly NodeClaim[], now: number): string | undefined {
   if (count > LARGEST_GROUP) return undefined;
   const isYoung = (claim: NodeClaim): boolean =>
-    isUnopened(claim) && now - Date.parse(claim.metadata.creationTimestamp ?? '') < JOINABLE_FOR_MS;
+    isUnopened(claim) && ageMs(claim.metadata.creationTimestamp, now) < JOINABLE_FOR_MS;
   const joinable = [...groupBy(claims, groupOf)].find(
     ([group, members]) => group && members.length + count <= LARGEST_GROUP && members.every(isYoung),
   );
@@ -49,7 +47,7 @@ export function groupOf({ metadata }: NodeClaim): string | undefined {
   return metadata.labels?.[LABEL.openingGroup];
 }
 
-/** Whether the claims' pods are too many to stay nominated while the nodes open in turn. Replicas can swap seats freely. */
+/** Whether the claims' pods are too many to stay nominated while the nodes open in turn. One workload's never are. */
 export function isLargeBatch(claims: readonly NodeClaim[]): boolean {
   const assignments = claims.flatMap(({ status }) => status.plannedWorkloads ?? []);
   return (
@@ -66,14 +64,13 @@ export function needsOtherNodes({ spec }: Pod): boolean {
 
 /** Since when a claim has waited for its group, if it does. */
 export function waitingSince(claim: NodeClaim): number | undefined {
-  const ready = conditionOf(claim, 'Ready');
-  if (ready?.reason !== AWAITING_GROUP || !isUnopened(claim)) return undefined;
-  return Date.parse(ready.lastTransitionTime ?? '') || 0;
+  const opening = openingOf(claim);
+  return opening?.awaitsGroup && isUnopened(claim) ? Date.parse(opening.startedAt) : undefined;
 }
 
 /**
- * The claims whose nodes the visitor of a waiting claim is to open now, or else when to ask again. The job falls to
- * the claim that has waited longest, once no member is still on its way or its patience has run out.
+ * The claims to open now, on reconciling one that waits for its group, or else how long to wait. The claim that has
+ * waited longest opens them all, once every member is ready or `LONGEST_WAIT_MS` has passed.
  */
 export function membersToOpen(
   reconciled: NodeClaim,
@@ -88,7 +85,7 @@ export function membersToOpen(
   const waitedMs = now - since(reconciled);
   const isComplete = waiting.length > others.length;
   if (waiting[0] !== reconciled) {
-    // Each look lists the group, so the members of a large one look less often.
+    // Each check lists the group, so the members of a large one check less often.
     const waitMs = Math.min(
       Math.max(10 * SECOND, waiting.length * SECOND),
       LONGEST_WAIT_MS,
@@ -97,10 +94,4 @@ export function membersToOpen(
     return waitMs > 0 ? { waitMs } : waiting;
   }
   return isComplete || waitedMs >= LONGEST_WAIT_MS ? waiting : { waitMs: SECOND };
-}
-
-/** Whether a claim's node has yet to open, and still may. */
-export function isUnopened(claim: NodeClaim): boolean {
-  const { phase } = claim.status;
-  return !isDeleting(claim) && (phase === 'Committed' || phase === 'Launched' || phase === 'Registered');
 }

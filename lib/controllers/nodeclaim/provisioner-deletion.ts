@@ -8,30 +8,31 @@ import { allowanceOf, isNotReady } from '../../planning/disruption/budgets.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
+import { requeue } from '../shared/requeue.ts';
 import { listAll } from '../shared/snapshot.ts';
 import { ignoreConflict, releaseFinalizer } from '../shared/writes.ts';
 import { removeWithRetry } from './leave.ts';
 import { dueHint } from './step.ts';
 
-/** If a provisioner is deleted, removes its nodes, and lets it go after the last. */
-export async function finalizeProvisioner(context: Context, name: string): Promise<'Standing' | 'Retiring'> {
-  const { cluster, hints } = context;
-  if (isActive(await cluster.get('Provisioner', { name }))) return 'Standing';
+/** If a provisioner is deleted, removes its nodes, and its finalizer after the last. */
+export async function finalizeProvisioner(context: Context, name: string): Promise<'Active' | 'Deleted'> {
+  const { cluster } = context;
+  if (isActive(await cluster.get('Provisioner', { name }))) return 'Active';
   const { items, unreadable } = await cluster.list('NodeClaim', { labelSelector: `${LABEL.provisioner}=${name}` });
   // Read again after the claims, which could otherwise be those of a new provisioner of the same name.
   const provisioner = await cluster.get('Provisioner', { name });
-  if (isActive(provisioner)) return 'Standing';
+  if (isActive(provisioner)) return 'Active';
 
   const active = items.filter((claim) => !isDeleting(claim));
   const isBudgeted = provisioner?.spec.deletionPolicy === 'Budgeted' && active.length > 0;
   await doEach(isBudgeted ? await withinBudget(context, provisioner, items) : active, async (claim) => {
     await removeWithRetry(context, claim, { reason: 'ProvisionerDeleted', message: 'Its provisioner was deleted.' });
-    await hints.requeue(dueHint('terminate', claim), 0);
+    await requeue(context, dueHint('terminate', claim));
   });
   if (provisioner && items.length + unreadable.length === 0) {
     await ignoreConflict(releaseFinalizer(cluster, 'Provisioner', provisioner));
   }
-  return 'Retiring';
+  return 'Deleted';
 }
 
 function isActive(provisioner: Provisioner | undefined): boolean {

@@ -1,30 +1,16 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Node } from '../../model/objects/node.ts';
-import type { Pod } from '../../model/objects/pod.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { withCondition, writeStatus } from '../shared/writes.ts';
 import { nodeFinder } from './lookup.ts';
-import { nextStep } from './next-step.ts';
-import {
-  AWAITING_GROUP,
-  groupOf,
-  isLargeBatch,
-  isUnopened,
-  membersToOpen,
-  needsOtherNodes,
-  waitingSince,
-} from './opening-group.ts';
+import { groupOf, isLargeBatch, membersToOpen, needsOtherNodes, waitingSince } from './opening-group.ts';
+import { isUnopened } from './predicates.ts';
+import { updateStatus } from './reconciler.ts';
+import { nextStep } from './state.ts';
 import { listAwaiting, podsAwaiting } from './steering/planned-pods.ts';
+import type { Opening } from './steering/steer.ts';
 import type { StepResult } from './step.ts';
-
-/** A node that is ready and still cordoned, with the pods that wait for it. */
-export interface Opening {
-  claim: NodeClaim;
-  node: Node;
-  pods: Pod[];
-}
 
 /** The nodes to open now that this one is ready: itself alone, or with its group. Or else how long it is to wait. */
 export async function nodesReadyToOpen(
@@ -38,11 +24,7 @@ export async function nodesReadyToOpen(
     const pods = await podsAwaiting(context, claim);
     if (unopened.length <= 1 || !pods.some(needsOtherNodes)) return [{ claim, node, pods }];
   }
-
-  const message = 'Its pods land as planned only if it opens together with the nodes bought with it.';
-  const waiting = { type: 'Ready', status: 'False', reason: AWAITING_GROUP, message } as const;
-  const conditions = withCondition(claim, waiting, context.clock.now());
-  return { claim: await writeStatus(context.cluster, claim, { conditions }) };
+  return { claim: await updateStatus(context, claim, { type: 'GroupAwaited' }) };
 }
 
 async function readyGroupMembers(context: Context, claim: NodeClaim): Promise<Opening[] | StepResult> {

@@ -1,48 +1,64 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { QueueName } from '../../model/hints.ts';
-import { MINUTE, timestamp } from '../../model/values/duration.ts';
-import { tellDisrupt } from '../disruption/agenda.ts';
-import type { Context } from '../ports/index.ts';
+import type { Context, Ports } from '../ports/index.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
-import { isConflict, writeStatus } from '../shared/writes.ts';
-import { cordon, drain } from './drain.ts';
-import { launch, recordInstance } from './launch.ts';
-import { release, remove, terminateInstance } from './leave.ts';
-import { link } from './link.ts';
+import { requeue } from '../shared/requeue.ts';
+import { isConflict, preconditionsOf, retryOnConflict } from '../shared/writes.ts';
+import type { ClaimEvent } from './claim-event.ts';
 import type { NodeFinder } from './lookup.ts';
-import { nextStep } from './next-step.ts';
-import { open } from './open.ts';
-import { waitForPodsToBind } from './scheduling-outcome.ts';
+import { isFailed } from './predicates.ts';
+import { nextStep, statusAfter } from './state.ts';
 import { dueHint, type InstanceObservation, ownerOf, type Step, type StepResult } from './step.ts';
 
-/** More than a claim's whole life takes, so only a claim that others keep writing to runs out of them. */
+/** More than a claim takes from launch to release, so only one that others keep writing to runs out of them. */
 const MAX_STEPS = 20;
-/** A wait this long is left to the sweep. That bounds every chain of messages, which Lambda is told not to cut. */
-const SWEEP_EVERY_MS = MINUTE;
 
-export interface ReconcileRequest {
+export type StepPerformer = (
+  context: Context,
+  claim: NodeClaim,
+  step: Exclude<Step, { action: 'None' }>,
+) => Promise<StepResult>;
+
+interface ReconcileRequest {
   /** The function that is running. */
   as: QueueName;
+  /** Passed in because the steps import this file, to report their events. */
+  perform: StepPerformer;
   nodes: NodeFinder;
   instance?: InstanceObservation;
-  /** The `nextStepAt` for which this visit was queued. */
+  /** The `nextStepAt` for which the message was queued. */
   dueAt?: string;
 }
 
-/** Takes a claim's steps until one must wait or belongs to another function. Returns the claim as it was left. */
+/** The only write of a claim's status. It fails with a conflict if the claim has changed since it was read. */
+export async function updateStatus({ cluster, clock }: Ports, claim: NodeClaim, event: ClaimEvent): Promise<NodeClaim> {
+  const status = statusAfter(claim, event, clock.now());
+  return cluster.patchStatus('NodeClaim', claim.metadata, { metadata: preconditionsOf(claim), status });
+}
+
+/** Tries a write on the claim as it is given, and after each conflict on the claim as it then is. */
+export function retryWithLatest<T>(
+  { cluster }: Ports,
+  claim: NodeClaim,
+  write: (latest: NodeClaim | undefined) => Promise<T>,
+): Promise<T> {
+  return retryOnConflict(async (isRetry) => write(isRetry ? await cluster.get('NodeClaim', claim.metadata) : claim));
+}
+
+/** Takes a claim's steps until one must wait or belongs to another function. Returns the claim, unless it is gone. */
 export async function reconcile(
   context: Context,
   start: NodeClaim,
-  visit: ReconcileRequest,
+  request: ReconcileRequest,
 ): Promise<NodeClaim | undefined> {
   let claim: NodeClaim | undefined = start;
   for (let steps = 0; claim; steps++) {
     if (steps === MAX_STEPS || isNearDeadline(context)) {
-      await context.hints.requeue(dueHint(visit.as, claim, visit.dueAt), 0);
+      await requeue(context, dueHint(request.as, claim, request.dueAt));
       break;
     }
     try {
-      const { claim: after, isOver } = await takeStep(context, claim, visit);
+      const { claim: after, isOver } = await takeStep(context, claim, request);
       claim = after;
       if (isOver) break;
     } catch (error) {
@@ -50,68 +66,42 @@ export async function reconcile(
       claim = await context.cluster.get('NodeClaim', start.metadata);
     }
   }
-  await tellDisrupt(context, start, claim);
+  await notifyDisrupt(context, start, claim);
   return claim;
 }
 
 async function takeStep(
   context: Context,
-  claim: NodeClaim,
-  visit: ReconcileRequest,
+  before: NodeClaim,
+  request: ReconcileRequest,
 ): Promise<{ claim?: NodeClaim; isOver: boolean }> {
-  const step = nextStep(claim, await visit.nodes.of(claim), visit.instance ?? 'Unknown', context.clock.now());
-  if (step.action === 'Rest') return { claim, isOver: true };
-  const owner = ownerOf(step) ?? visit.as;
-  if (owner !== visit.as && step.action !== 'Wait') {
-    await context.hints.requeue(dueHint(owner, claim), 0);
-    return { claim, isOver: true };
+  const step = nextStep(before, await request.nodes.of(before), request.instance ?? 'Unknown', context.clock.now());
+  if (step.action === 'None') return { claim: before, isOver: true };
+  const owner = ownerOf(step) ?? request.as;
+  if (owner !== request.as && step.action !== 'Wait') {
+    await requeue(context, dueHint(owner, before));
+    return { claim: before, isOver: true };
   }
-  const progress = await carryOut(context, claim, step);
-  if (!progress.claim || progress.waitMs === undefined) return { claim: progress.claim, isOver: false };
-  return { claim: await lookAgain(context, progress.claim, owner, progress.waitMs, visit), isOver: true };
+  const { claim, waitMs } = await request.perform(context, before, step);
+  if (!claim || waitMs === undefined) return { claim, isOver: false };
+  await requeue(context, dueHint(owner, claim), waitMs, async (dueAt, isCovered) => {
+    const { nextStepAt } = claim.status;
+    // The message that is being handled may have come early, and no other follows it.
+    if (nextStepAt !== request.dueAt && isCovered(nextStepAt)) return false;
+    await updateStatus(context, claim, { type: 'Requeued', dueAt });
+    return true;
+  });
+  return { claim, isOver: true };
 }
 
-function carryOut(context: Context, claim: NodeClaim, step: Exclude<Step, { action: 'Rest' }>): Promise<StepResult> {
-  switch (step.action) {
-    case 'Wait':
-      return Promise.resolve({ claim, waitMs: step.ms });
-    case 'Launch':
-      return launch(context, claim, step.launch);
-    case 'Record':
-      return recordInstance(context, claim, step.instance);
-    case 'Link':
-      return link(context, claim, step.node);
-    case 'Open':
-      return open(context, claim, step.node);
-    case 'Steer':
-      return waitForPodsToBind(context, claim, step.node);
-    case 'Remove':
-      return remove(context, claim, step);
-    case 'Cordon':
-      return cordon(context, claim, step.node);
-    case 'Drain':
-      return drain(context, claim, step.node);
-    case 'Terminate':
-      return terminateInstance(context, claim, step);
-    case 'Release':
-      return release(context, claim, step.node);
-  }
+/** Tells `disrupt` when a replacement has opened or failed, or when a node that left by a move is gone. */
+async function notifyDisrupt({ hints }: Context, before: NodeClaim, after: NodeClaim | undefined): Promise<void> {
+  if (before.status.move && !after) await hints.publish([{ kind: 'DisruptionDue' }]);
+  else if (before.status.replaces && outcomeOf(before) !== outcomeOf(after)) await hints.publish([{ kind: 'MoveDue' }]);
 }
 
-/** Only whoever moves `nextStepAt` queues the next look, so repeated events start no second chain. */
-async function lookAgain(
-  context: Context,
-  claim: NodeClaim,
-  queue: QueueName,
-  waitMs: number,
-  visit: ReconcileRequest,
-): Promise<NodeClaim> {
-  const now = context.clock.now();
-  const { nextStepAt = '' } = claim.status;
-  const inMs = Date.parse(nextStepAt) - now;
-  if (nextStepAt !== visit.dueAt && inMs > 0 && inMs <= waitMs) return claim;
-  const dueAt = timestamp(now + waitMs);
-  const waiting = await writeStatus(context.cluster, claim, { nextStepAt: dueAt });
-  if (waitMs < SWEEP_EVERY_MS) await context.hints.requeue(dueHint(queue, claim, dueAt), waitMs);
-  return waiting;
+function outcomeOf(replacement: NodeClaim | undefined): 'Gone' | 'Failed' | 'Open' | undefined {
+  if (!replacement) return 'Gone';
+  if (isFailed(replacement)) return 'Failed';
+  return replacement.status.phase === 'Open' ? 'Open' : undefined;
 }

@@ -6,7 +6,7 @@ import type { Context, Failures } from '../ports/index.ts';
 import { reconcileClaims } from './deliveries.ts';
 import { claimOfNode } from './lookup.ts';
 
-/** A webhook fires before its object is stored. This is nearly always long enough, and each claim also looks for itself. */
+/** A webhook fires before its object is stored. This is nearly always long enough, and each claim also polls for its Node. */
 const STORED_WITHIN_MS = 200;
 
 /** Joins new Nodes to their claims, steers their pods and opens them. */

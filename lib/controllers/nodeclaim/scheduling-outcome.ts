@@ -6,23 +6,24 @@ import { isPending, workloadOf } from '../../model/pods.ts';
 import { MINUTE, SECOND } from '../../model/values/duration.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
+import { pollDelayMs } from '../shared/backoff.ts';
 import { clearFailures, countFailure } from '../shared/breaker.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { listAll } from '../shared/snapshot.ts';
-import { writeStatus } from '../shared/writes.ts';
-import { ageMs, pollDelayMs } from './next-step.ts';
+import { updateStatus } from './reconciler.ts';
 import { clearNominations } from './steering/nomination.ts';
 import { readPods } from './steering/planned-pods.ts';
 import type { StepResult } from './step.ts';
 
-/** While pods land this often, those that are still absent are not worth reading. */
+/** While pods are bound this often, the scheduler is at work, and the unbound ones are not worth reading. */
 const BUSY_MS = 5 * SECOND;
-/** How long planned pods keep their seats on an open node on which no pod lands. */
+/** How long planned pods stay assigned to an open node to which no pod is bound. */
 const ASSIGNMENT_TIMEOUT_MS = 30 * SECOND;
-/** A nomination that still stands has not been tried yet, and the scheduler may have thousands of pods to get through. */
+/** A pod that is still nominated has not been tried yet, and the scheduler may have thousands of pods to get through. */
 const NOMINATION_TIMEOUT_MS = 3 * MINUTE;
 
-/** Watches over an open node until its planned pods have landed, or have had their chance. */
+/** Waits until an open node's planned pods are bound, or until the scheduler has had time to try them. */
 export async function waitForPodsToBind(context: Context, claim: NodeClaim, node: Node): Promise<StepResult> {
   const { name } = node.metadata;
   const boundPods = await listAll(context, 'Pod', { fieldSelector: `spec.nodeName=${name}` });
@@ -40,10 +41,10 @@ export async function waitForPodsToBind(context: Context, claim: NodeClaim, node
   const mayStillBind = nominees.length > 0 || (waiting.length > 0 && quietMs < ASSIGNMENT_TIMEOUT_MS);
   if (mayStillBind && openMs < NOMINATION_TIMEOUT_MS) return later;
 
-  // With a pod on its way out, a nomination may be the scheduler's own, for a preemption.
+  // While a pod is terminating, a nomination may be the scheduler's own, for a preemption.
   if (!boundPods.some(isDeleting)) await clearNominations(context, nominees);
   await recordSchedulingOutcome(context, claim, boundPods, waiting);
-  const settled = await writeStatus(context.cluster, claim, { plannedPods: null, plannedWorkloads: null });
+  const settled = await updateStatus(context, claim, { type: 'SteeringEnded' });
   if (waiting.length > 0) await context.hints.publish([{ kind: 'PodsPending' }]);
   return { claim: settled };
 }
@@ -62,7 +63,7 @@ async function recordSchedulingOutcome(
   );
   const refused = new Set(unbound.map(workloadOf).filter((workload) => !bound.has(workload)));
   const cause = `Node ${claim.status.nodeName} opened, but took none of its pods.`;
-  // The nodes of one plan count once: a spread that is short of room in one zone strands pods on many.
+  // The nodes of one plan count once: a spread that is short of room in one zone leaves the pods of many unbound.
   const batch = claim.metadata.labels?.[LABEL.batch];
   await doEach(refused, (name) => countFailure(context, { scope: 'Workload', name }, cause, batch));
 }

@@ -3,7 +3,7 @@ import type { Hint, QueueName } from '../../model/hints.ts';
 import type { Node } from '../../model/objects/node.ts';
 import type { Instance } from '../ports/cloud.ts';
 
-/** What EC2 says of a claim's instance. `Missing` takes a whole, successful read; anything less is `Unknown`. */
+/** What EC2 says of a claim's instance. It is `Missing` only after a complete, successful read. */
 export type InstanceObservation = Instance | 'Missing' | 'Unknown';
 
 export interface RemovalCause {
@@ -18,23 +18,26 @@ export interface Termination {
   instance: ClaimedInstance;
   /** The node that was drained, if the instance can still run pods. */
   node?: Node;
-  /** Whether that node's volumes must come off first. */
+  /** Whether that node's volumes must detach first. */
   awaitsVolumes?: boolean;
 }
 
+/** What to do next for a claim. */
 export type Step =
-  | { action: 'Rest' }
+  | { action: 'None' }
+  /** `on` is the function that reconciles the claim after the wait. */
   | { action: 'Wait'; on: QueueName; ms: number }
   | { action: 'Launch'; launch: StoredLaunch }
   /** The launch's reply was lost, but its instance has turned up. */
-  | { action: 'Record'; instance: Instance }
-  | { action: 'Link' | 'Open' | 'Steer' | 'Cordon' | 'Drain'; node: Node }
+  | { action: 'RecordInstance'; instance: Instance }
+  | { action: 'Link' | 'Open' | 'WaitForPods' | 'Cordon' | 'Drain'; node: Node }
   /** Deletes the claim, which starts its termination. */
   | ({ action: 'Remove' } & RemovalCause)
   | ({ action: 'Terminate' } & Termination)
+  /** Deletes the Node and removes the claim's finalizer. */
   | { action: 'Release'; node?: Node };
 
-/** What carrying out a step leaves. With `waitMs`, the next step is not due before then. */
+/** The claim after a step. With `waitMs`, the next step is not due before then. */
 export interface StepResult {
   /** Absent once the claim is gone. */
   claim?: NodeClaim;
@@ -45,7 +48,7 @@ const OWNERS: Partial<Record<Step['action'], QueueName>> = {
   Launch: 'provision',
   Link: 'register',
   Open: 'register',
-  Steer: 'register',
+  WaitForPods: 'register',
   Cordon: 'terminate',
   Drain: 'terminate',
   Terminate: 'terminate',
@@ -59,6 +62,7 @@ export function ownerOf(step: Step): QueueName | undefined {
 
 const HINT_KINDS = { provision: 'LaunchDue', register: 'RegistrationDue', terminate: 'TerminationDue' } as const;
 
+/** The hint that has a function reconcile a claim. */
 export function dueHint(queue: QueueName, claim: NodeClaim, dueAt?: string): Hint {
   return { kind: HINT_KINDS[queue], claim: claim.metadata.name, dueAt };
 }

@@ -4,7 +4,9 @@ import { isDeleting, type KubernetesObject } from '../../model/objects/meta.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import type { Delivery } from '../ports/hints.ts';
 import type { Context, Failures } from '../ports/index.ts';
+import { backoffMs } from '../shared/backoff.ts';
 import { doEach } from '../shared/concurrency.ts';
+import { requeue } from '../shared/requeue.ts';
 import { reconcileClaims } from './deliveries.ts';
 import { interrupt } from './interruptions.ts';
 import { claimOfNode } from './lookup.ts';
@@ -30,25 +32,25 @@ async function followDeletion(context: Context, hint: Deletion): Promise<NodeCla
   const { cluster } = context;
   const { resource, name } = hint;
   if (resource === 'Provisioner') {
-    if ((await finalizeProvisioner(context, name)) === 'Standing') await lookAgain(context, hint);
+    if ((await finalizeProvisioner(context, name)) === 'Active') await recheckLater(context, hint);
     return undefined;
   }
-  if (resource === 'NodeClaim') return confirmed(context, hint, await cluster.get('NodeClaim', { name }));
-  const node = await confirmed(context, hint, await cluster.get('Node', { name }));
+  if (resource === 'NodeClaim') return ifDeleting(context, hint, await cluster.get('NodeClaim', { name }));
+  const node = await ifDeleting(context, hint, await cluster.get('Node', { name }));
   return node && claimOfNode(context, node);
 }
 
-async function confirmed<T extends KubernetesObject>(
+async function ifDeleting<T extends KubernetesObject>(
   context: Context,
   hint: Deletion,
   object?: T,
 ): Promise<T | undefined> {
   if (!object || isDeleting(object)) return object;
-  await lookAgain(context, hint);
+  await recheckLater(context, hint);
   return undefined;
 }
 
 /** The webhook fires before a deletion is stored, and also for one that then fails. */
-async function lookAgain({ hints }: Context, { looks = 0, ...hint }: Deletion): Promise<void> {
-  if (looks < MAX_RECHECKS) await hints.requeue({ ...hint, looks: looks + 1 }, 2 ** looks * SECOND);
+async function recheckLater(context: Context, { looks = 0, ...hint }: Deletion): Promise<void> {
+  if (looks < MAX_RECHECKS) await requeue(context, { ...hint, looks: looks + 1 }, backoffMs(looks, SECOND));
 }

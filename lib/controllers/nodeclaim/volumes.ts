@@ -7,7 +7,7 @@ import { listAll } from '../shared/snapshot.ts';
 
 /**
  * Whether a drained pod's volume is still attached. Terminating now would leave its next pod waiting six minutes for a
- * forced detach. The volumes of pods that stay on the node never come off, so they are not waited for.
+ * forced detach. The volumes of pods that stay on the node never detach, so they are not waited for.
  */
 export async function hasVolumesToDetach(ports: Ports, node: Node): Promise<boolean> {
   const { name } = node.metadata;

@@ -4,7 +4,7 @@ import type { Cluster } from './cluster.ts';
 import type { Hints } from './hints.ts';
 import type { Log, Metrics } from './telemetry.ts';
 
-/** All that a workflow can reach. `cluster` connects on first use, so that clean-up outlives the cluster. */
+/** All that a controller can reach. `cluster` connects on first use, so that clean-up outlives the cluster. */
 export interface Ports {
   cluster: Cluster;
   cloud: Cloud;

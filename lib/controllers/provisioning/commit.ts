@@ -1,45 +1,28 @@
 import type { NodeClaim, NodeClaimStatus, StoredLaunch } from '../../model/api/node-claim.ts';
-import type { SettingsSpec } from '../../model/api/settings.ts';
-import type { Catalog } from '../../model/catalog/catalog.ts';
 import { isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { PlannedNode } from '../../model/plan.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { SECOND, timestamp } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { GATE_TAINT } from '../../model/values/names.ts';
 import { assignmentsFor } from '../../planning/cluster/assignments.ts';
 import { groupFor, inGroup } from '../nodeclaim/opening-group.ts';
-import { CloudError, type ClusterInfo } from '../ports/cloud.ts';
+import { updateStatus } from '../nodeclaim/reconciler.ts';
+import { CloudError } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { countFailure } from '../shared/breaker.ts';
 import { doEach, type Failure, tryEach } from '../shared/concurrency.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
 import type { PlanningLease } from '../shared/lease.ts';
 import { resolvedOf } from '../shared/templates.ts';
-import {
-  hasFinalizer,
-  ignoreConflict,
-  preconditionsOf,
-  releaseFinalizer,
-  retryOnConflict,
-  withFinalizer,
-  writeStatus,
-} from '../shared/writes.ts';
+import { hasFinalizer, preconditionsOf, retryOnConflict, withFinalizer } from '../shared/writes.ts';
 import { newClaim, storedOptions } from './new-claim.ts';
+import type { PreparedInput } from './prepare.ts';
 
-/** Enough to commit what has been written by then. */
+/** No draft is started with less time than this left, so that those already written can be committed. */
 const COMMIT_MARGIN_MS = 40 * SECOND;
-/** The sweep leaves a new claim to its maker for this long. */
+/** The sweep leaves a new claim to the invocation that committed it for this long. */
 const FIRST_ATTEMPT_MS = 30 * SECOND;
-
-/** What a plan was made from. */
-export interface Basis {
-  snapshot: Snapshot;
-  catalog: Catalog;
-  settings: SettingsSpec;
-  eks: ClusterInfo;
-}
 
 export interface CommitResult {
   committed: NodeClaim[];
@@ -60,50 +43,30 @@ interface Draft {
 export async function commitClaims(
   context: Context,
   lease: PlanningLease,
-  basis: Basis,
+  prepared: PreparedInput,
   nodes: readonly PlannedNode[],
-  purpose: Pick<NodeClaimStatus, 'replaces'> = {},
+  replaces?: NodeClaimStatus['replaces'],
 ): Promise<CommitResult> {
   if (nodes.length === 0) return { committed: [], failures: [] };
   await doEach(new Set(nodes.map(({ provisioner }) => provisioner)), (name) => addProvisionerFinalizer(context, name));
   const batch = context.newId().slice(0, 12);
-  const group = groupFor(nodes.length, batch, basis.snapshot.claims, context.clock.now());
+  const group = groupFor(nodes.length, batch, prepared.input.snapshot.claims, context.clock.now());
   const drafts: Draft[] = [];
   const failures = await tryEach(nodes, async (node) =>
-    drafts.push(await writeDraft(context, basis, node, { batch, group })),
+    drafts.push(await writeDraft(context, prepared, node, { batch, group })),
   );
   await lease.confirm();
 
   const committed: NodeClaim[] = [];
-  const pods = indexBy(basis.snapshot.pods, keyOf);
+  const pods = indexBy(prepared.input.snapshot.pods, keyOf);
   const nextStepAt = timestamp(context.clock.now() + FIRST_ATTEMPT_MS);
   const uncommitted = await tryEach(drafts, async ({ node, claim, launch }) => {
+    const assignments = assignmentsFor(node.pods, pods);
     committed.push(
-      await writeStatus(context.cluster, claim, {
-        phase: 'Committed',
-        launch,
-        ...purpose,
-        ...assignmentsFor(node.pods, pods),
-        nextStepAt,
-      }),
+      await updateStatus(context, claim, { type: 'Committed', launch, assignments, replaces, nextStepAt }),
     );
   });
   return { committed, failures: [...failures, ...uncommitted.map(({ item, error }) => ({ item: item.node, error }))] };
-}
-
-/**
- * Deletes the claims that an earlier holder wrote and never committed. Returns whether there were any: that holder may
- * have won a race to commit one, so the claims must then be read again.
- */
-export async function discardUncommitted({ cluster }: Context, claims: readonly NodeClaim[]): Promise<boolean> {
-  const drafts = claims.filter((claim) => !claim.status.phase && !isDeleting(claim));
-  await doEach(drafts, async ({ metadata }) => {
-    await ignoreConflict(cluster.delete('NodeClaim', metadata, { preconditions: preconditionsOf({ metadata }) }));
-    const held = await cluster.get('NodeClaim', metadata);
-    if (held && isDeleting(held) && !held.status.phase)
-      await ignoreConflict(releaseFinalizer(cluster, 'NodeClaim', held));
-  });
-  return drafts.length > 0;
 }
 
 /** A provisioner's finalizer keeps it until its last node is gone. */
@@ -118,12 +81,12 @@ function addProvisionerFinalizer({ cluster }: Context, name: string): Promise<vo
 
 async function writeDraft(
   context: Context,
-  basis: Basis,
+  prepared: PreparedInput,
   node: PlannedNode,
   { batch, group }: { batch: string; group: string | undefined },
 ): Promise<Draft> {
   if (isNearDeadline(context, COMMIT_MARGIN_MS)) throw new Error('The invocation is running out of time');
-  const { snapshot, catalog, settings, eks } = basis;
+  const { snapshot, catalog, settings } = prepared.input;
   const provisioner = snapshot.provisioners.find(({ metadata }) => metadata.name === node.provisioner);
   const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === provisioner?.spec.nodeTemplate);
   if (!provisioner || !template) throw new Error(`The plan uses ${node.provisioner}, which the snapshot lacks`);
@@ -131,7 +94,7 @@ async function writeDraft(
   const clientToken = context.newId();
   const name = `${node.provisioner}-${context.newId().slice(0, 8)}`;
   const request = await context.cloud.prepareLaunch({
-    cluster: eks,
+    cluster: prepared.eks,
     claim: name,
     clientToken,
     node,
@@ -148,10 +111,10 @@ async function writeDraft(
   return { node, claim, launch: { clientToken, request, options: storedOptions(node) } };
 }
 
-/** Logs why planned nodes got no claim, once for each provisioner, and holds a misconfiguration against its template. */
+/** Logs why planned nodes got no claim, once for each provisioner, and counts a misconfiguration as a failure of its template. */
 export async function reportUncommitted(
   context: Context,
-  { snapshot }: Basis,
+  { input: { snapshot } }: PreparedInput,
   failures: CommitResult['failures'],
 ): Promise<void> {
   await doEach(snapshot.provisioners, async ({ metadata: { name }, spec }) => {

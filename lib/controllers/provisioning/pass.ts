@@ -1,40 +1,39 @@
 import type { Provisioner } from '../../model/api/provisioner.ts';
-import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
+import type { ConfigMap } from '../../model/objects/core.ts';
 import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { withClusterPause } from '../../model/pause.ts';
 import type { Plan } from '../../model/plan.ts';
 import { isBound } from '../../model/pods.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { isSameJson } from '../../model/values/json.ts';
 import { assignmentsFor } from '../../planning/cluster/assignments.ts';
-import { planningInput } from '../../planning/input.ts';
 import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
 import { planProvisioning } from '../../planning/provisioning/plan.ts';
+import { isUnopened } from '../nodeclaim/predicates.ts';
+import { updateStatus } from '../nodeclaim/reconciler.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
 import type { PlanningLease } from '../shared/lease.ts';
 import { needsPass, pendingPodsOf } from '../shared/pending-pods.ts';
-import { loadPriorities, type PriorityConfiguration } from '../shared/priorities.ts';
-import { getSettings, loadSettings } from '../shared/settings.ts';
+import type { LiveInput } from '../shared/planning-input.ts';
+import { loadSettings } from '../shared/settings.ts';
 import { listAll, readable, UNBOUND_PODS, UNFINISHED_PODS } from '../shared/snapshot.ts';
-import { ignoreConflict, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict } from '../shared/writes.ts';
 import { awaitBatch } from './batch.ts';
-import { type Basis, type CommitResult, commitClaims, reportUncommitted } from './commit.ts';
-import { describeOwnCluster, readForPlanning } from './prepare.ts';
+import { type CommitResult, commitClaims, reportUncommitted } from './commit.ts';
+import { describeOwnCluster, prepareInput } from './prepare.ts';
 
-/** What one pass decided and wrote down. Its claims are committed, and not yet launched. */
+/** The result of one provisioning pass, which is one plan made under the Lease. Its claims are committed, and not yet launched. */
 export interface Pass extends CommitResult {
   plan: Plan;
   /** The pods that wanted a node, by `NAMESPACE/NAME`. */
   provisionable: ReadonlyMap<string, Pod>;
   provisioners: readonly Provisioner[];
-  priorities: PriorityConfiguration;
+  priorityConfigMap?: ConfigMap;
 }
 
-export interface PassOptions {
+interface PassOptions {
   /** The pods that hints named. */
   expected: ReadonlySet<string>;
   /** False when planning again after a refusal, for pods that have been batched once already. */
@@ -61,37 +60,28 @@ export async function runPass(context: Context, lease: PlanningLease, options: P
       isBatch && awaitBatch(clock, () => pods.current().items, window),
     ]);
     const beganAt = clock.now();
-    const [surroundings, priorities, stored] = await Promise.all([
-      readForPlanning(context, eks),
-      loadPriorities(context),
-      getSettings(cluster),
-    ]);
-    const all = readable(log, 'Pod', pods.current());
-    const { provisionable } = pendingPodsOf(all);
+    const prepared = await prepareInput(context, { catalog, eks }, async () => {
+      const all = readable(log, 'Pod', pods.current());
+      return [...all.filter(isBound), ...pendingPodsOf(all).provisionable];
+    });
+    const { input, priorityConfigMap } = prepared;
+    const { provisioners } = input.snapshot;
+    const provisionable = input.snapshot.pods.filter((pod) => !isBound(pod));
     if (isBatch) log.info('Batched pods', { count: provisionable.length, waitMs: beganAt - openedAt });
 
-    const provisioners = withClusterPause(surroundings.provisioners, stored);
-    const snapshot = {
-      ...surroundings,
-      provisioners,
-      now: clock.now(),
-      pods: [...all.filter(isBound), ...provisionable],
-      priorities: priorities.text,
-    };
-    const decided = await decide(context, lease, {
-      snapshot,
-      catalog,
-      settings: stored?.spec ?? DEFAULT_SETTINGS,
-      eks,
-    });
-    if (decided.failures.length === 0) lease.completePass(beganAt);
-    return { ...decided, provisionable: indexBy(provisionable, keyOf), provisioners, priorities };
+    const plan = planProvisioning(input);
+    logPlan(context, plan);
+    const result = await commitClaims(context, lease, prepared, plan.nodes);
+    await reportUncommitted(context, prepared, result.failures);
+    await assignToUnopenedClaims(context, plan, prepared);
+    if (result.failures.length === 0) lease.completePass(beganAt);
+    return { ...result, plan, provisionable: indexBy(provisionable, keyOf), provisioners, priorityConfigMap };
   } finally {
     pods.close();
   }
 }
 
-/** A cheap look that spares most hints the reading of a whole cluster. A pod that it misses is the sweep's. */
+/** A cheap check, so that most hints do not read the whole cluster. The sweep finds any pod that it misses. */
 async function hasWork(context: Context, expected: ReadonlySet<string>): Promise<boolean> {
   const [unbound, claims] = await Promise.all([
     listAll(context, 'Pod', { ...UNBOUND_PODS, cached: true }),
@@ -101,20 +91,10 @@ async function hasWork(context: Context, expected: ReadonlySet<string>): Promise
   return needsPass(provisionable, claims) || untried.some((pod) => expected.has(keyOf(pod)));
 }
 
-/** Whether the room is still there shows only once the running pods are read. */
+/** Whether any provisioner asks for headroom. Only a whole plan can tell whether it still has it. */
 async function keepsHeadroom(context: Context): Promise<boolean> {
   const provisioners = await listAll(context, 'Provisioner');
   return provisioners.some((provisioner) => wantsHeadroom(provisioner, context.clock.now()));
-}
-
-async function decide(context: Context, lease: PlanningLease, basis: Basis): Promise<CommitResult & { plan: Plan }> {
-  const { snapshot, catalog, settings } = basis;
-  const result = planProvisioning(planningInput(snapshot, catalog, settings));
-  logPlan(context, result);
-  const recorded = await commitClaims(context, lease, basis, result.nodes);
-  await reportUncommitted(context, basis, recorded.failures);
-  await assignToUnopenedClaims(context, result, snapshot);
-  return { ...recorded, plan: result };
 }
 
 function logPlan({ log }: Context, { nodes, existing, unschedulable, relaxations, warnings, costPerHour }: Plan): void {
@@ -129,13 +109,14 @@ function logPlan({ log }: Context, { nodes, existing, unschedulable, relaxations
 }
 
 /** Pods that the plan put on a node in flight are steered with those for which it was bought. */
-async function assignToUnopenedClaims({ cluster }: Context, { existing }: Plan, snapshot: Snapshot): Promise<void> {
-  const byName = indexBy(snapshot.claims, ({ metadata }) => metadata.name);
-  const byKey = indexBy(snapshot.pods, keyOf);
-  await doEach(existing, async ({ claim: name = '', pods }) => {
-    const claim = byName.get(name);
-    if (!claim || claim.status.phase === 'Open' || isSameJson(claim.status.plannedPods?.toSorted(), pods.toSorted()))
-      return;
-    await ignoreConflict(writeStatus(cluster, claim, assignmentsFor(pods, byKey)));
+async function assignToUnopenedClaims(context: Context, { existing }: Plan, live: LiveInput): Promise<void> {
+  const byName = indexBy(live.storedClaims.filter(isUnopened), ({ metadata }) => metadata.name);
+  const byKey = indexBy(live.input.snapshot.pods, keyOf);
+  await doEach(existing, async ({ claim: name, pods }) => {
+    const claim = name && byName.get(name);
+    if (!claim || isSameJson(claim.status.plannedPods?.toSorted(), pods.toSorted())) return;
+    await ignoreConflict(
+      updateStatus(context, claim, { type: 'PodsAssigned', assignments: assignmentsFor(pods, byKey) }),
+    );
   });
 }

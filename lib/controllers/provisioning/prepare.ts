@@ -1,10 +1,18 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { NodeTemplate } from '../../model/api/node-template.ts';
+import type { Catalog } from '../../model/catalog/catalog.ts';
+import type { ConfigMap } from '../../model/objects/core.ts';
+import { isDeleting } from '../../model/objects/meta.ts';
+import type { Pod } from '../../model/objects/pod.ts';
 import { messageOf } from '../../model/values/errors.ts';
+import { planningInput } from '../../planning/input.ts';
 import type { ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
-import { readSurroundings, type Surroundings } from '../shared/snapshot.ts';
+import { doEach } from '../shared/concurrency.ts';
+import { type LiveInput, readPlanningInput } from '../shared/planning-input.ts';
+import { syncPriorities } from '../shared/priorities.ts';
 import { isResolved, resolveTemplate } from '../shared/templates.ts';
-import { discardUncommitted } from './commit.ts';
+import { ignoreConflict, preconditionsOf, releaseFinalizer } from '../shared/writes.ts';
 
 export async function describeOwnCluster({ cloud }: Context): Promise<ClusterInfo> {
   const eks = await cloud.describeCluster();
@@ -12,16 +20,36 @@ export async function describeOwnCluster({ cloud }: Context): Promise<ClusterInf
   return eks;
 }
 
-/** What the holder of the planning Lease plans on: no claim is left uncommitted, and every template is looked up. */
-export async function readForPlanning(context: Context, eks: ClusterInfo): Promise<Surroundings> {
-  let surroundings = await readSurroundings(context);
-  // Drafts that appear from here on were written after this holder took the Lease, so they can never be committed.
-  if (await discardUncommitted(context, surroundings.claims)) surroundings = await readSurroundings(context);
-  const nodeTemplates = await Promise.all(surroundings.nodeTemplates.map((template) => usable(context, template, eks)));
-  return { ...surroundings, nodeTemplates };
+/** What the holder of the planning Lease plans on, and needs in order to commit claims. */
+export interface PreparedInput extends LiveInput {
+  eks: ClusterInfo;
+  priorityConfigMap?: ConfigMap;
 }
 
-async function usable(context: Context, template: NodeTemplate, eks: ClusterInfo): Promise<NodeTemplate> {
+/**
+ * `readPlanningInput` for the holder of the planning Lease, who also tidies what it plans on: the priorities are
+ * brought up to date, drafts that an earlier holder left are deleted, and every template is resolved.
+ */
+export async function prepareInput(
+  context: Context,
+  { catalog, eks }: { catalog: Catalog; eks: ClusterInfo },
+  readPods: (claims: readonly NodeClaim[]) => Promise<readonly Pod[]>,
+): Promise<PreparedInput> {
+  const priorityConfigMap = await syncPriorities(context);
+  const read = (): Promise<LiveInput> => readPlanningInput(context, context.clock, catalog, readPods);
+  let live = await read();
+  // Drafts that appear from here on were written after this holder took the Lease, so they can never be committed.
+  if (await discardDrafts(context, live.storedClaims)) live = await read();
+
+  const { snapshot, settings } = live.input;
+  if (!snapshot.nodeTemplates.every(isResolved)) {
+    const nodeTemplates = await Promise.all(snapshot.nodeTemplates.map((each) => tryToResolve(context, each, eks)));
+    live.input = planningInput({ ...snapshot, nodeTemplates }, catalog, settings);
+  }
+  return { ...live, eks, priorityConfigMap };
+}
+
+async function tryToResolve(context: Context, template: NodeTemplate, eks: ClusterInfo): Promise<NodeTemplate> {
   if (isResolved(template)) return template;
   try {
     return await resolveTemplate(context, template, eks);
@@ -33,4 +61,19 @@ async function usable(context: Context, template: NodeTemplate, eks: ClusterInfo
       status: { conditions: [{ type: 'Ready', status: 'False', reason: 'LookupFailed', message }] },
     };
   }
+}
+
+/**
+ * Deletes the claims that an earlier holder wrote and never committed. Returns whether there were any: that holder may
+ * have won a race to commit one, so the claims must then be read again.
+ */
+async function discardDrafts({ cluster }: Context, claims: readonly NodeClaim[]): Promise<boolean> {
+  const drafts = claims.filter((claim) => !claim.status.phase && !isDeleting(claim));
+  await doEach(drafts, async ({ metadata }) => {
+    await ignoreConflict(cluster.delete('NodeClaim', metadata, { preconditions: preconditionsOf({ metadata }) }));
+    const latest = await cluster.get('NodeClaim', metadata);
+    if (latest && isDeleting(latest) && !latest.status.phase)
+      await ignoreConflict(releaseFinalizer(cluster, 'NodeClaim', latest));
+  });
+  return drafts.length > 0;
 }

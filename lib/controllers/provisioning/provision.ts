@@ -9,6 +9,7 @@ import type { Context, Failures } from '../ports/index.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
 import { withLease } from '../shared/lease.ts';
 import { acknowledgeProbes } from '../shared/probes.ts';
+import { requeue } from '../shared/requeue.ts';
 import { launchAll } from './launch-all.ts';
 import { runPass } from './pass.ts';
 import { reportUnschedulable } from './report.ts';
@@ -53,10 +54,10 @@ async function planAndLaunch(context: Context, pending: readonly Delivery<Hint>[
 
     const claims = await launchAll(context, pass);
     await reportUnschedulable(context, pass);
-    if (pass.failures.length > 0) return context.hints.requeue({ kind: 'PodsPending' }, RETRY_AFTER_MS);
+    if (pass.failures.length > 0) return requeue(context, { kind: 'PodsPending' }, RETRY_AFTER_MS);
     if (!claims.some(wasRefused)) return;
   }
-  await context.hints.requeue({ kind: 'PodsPending' }, 0);
+  await requeue(context, { kind: 'PodsPending' });
 }
 
 function wasRefused(claim: NodeClaim): boolean {

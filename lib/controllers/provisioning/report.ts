@@ -3,37 +3,31 @@ import type { Pod } from '../../model/objects/pod.ts';
 import { formatMissingHeadroom, formatReason, type Reason, type UnschedulablePod } from '../../model/plan.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { SECOND } from '../../model/values/duration.ts';
-import { ageMs } from '../nodeclaim/next-step.ts';
 import type { Context } from '../ports/index.ts';
-import { type EventInput, eventNameOf, recordEvents } from '../shared/events.ts';
+import { ageMs } from '../shared/age.ts';
+import { type EventInput, recordEvents } from '../shared/events.ts';
 import { reportUnmatched } from '../shared/priorities.ts';
-import { listAll } from '../shared/snapshot.ts';
 import type { Pass } from './pass.ts';
 
 /** Not `FailedScheduling`, which would set off Dovetail's own webhook. */
-const REFUSED = 'FailedProvisioning';
+const FAILED_PROVISIONING = 'FailedProvisioning';
 
 /** Tells each pod that the plan could not place why not, and says it again only when the cause changes. */
 export async function reportUnschedulable(context: Context, pass: Pass): Promise<void> {
-  const { plan, provisionable, priorities } = pass;
+  const { plan, provisionable, priorityConfigMap } = pass;
   await reportHeadroom(context, pass);
-  if (priorities.configMap) await reportUnmatched(context, priorities.configMap, plan.unmatchedGroups);
+  if (priorityConfigMap) await reportUnmatched(context, priorityConfigMap, plan.unmatchedGroups);
   if (plan.unschedulable.length === 0) return;
   for (const [code, pods] of groupBy(plan.unschedulable, ({ reasons }) => reasons[0]?.code)) {
     context.metrics.record('UnschedulablePods', pods.length, code);
   }
 
-  const told = await listAll(context, 'Event', { fieldSelector: `reason=${REFUSED}` });
-  const toldNames = new Set(told.map(({ metadata }) => metadata.name));
   const events = plan.unschedulable.flatMap((refused) => {
     const pod = provisionable.get(refused.pod);
-    return pod ? { ...refusal(pod, refused), pod: refused.pod } : [];
+    return pod ? { ...unschedulableEvent(pod, refused), pod: refused.pod } : [];
   });
-  const news = await recordEvents(
-    context,
-    events.filter((notice) => !toldNames.has(eventNameOf(notice))),
-  );
-  for (const [explanation, same] of groupBy(news, ({ message }) => message)) {
+  const recorded = await recordEvents(context, events, FAILED_PROVISIONING);
+  for (const [explanation, same] of groupBy(recorded, ({ message }) => message)) {
     context.log.info('Could not place pods', { pod: same[0].pod, pods: same.length, explanation });
   }
 }
@@ -58,8 +52,8 @@ async function reportHeadroom(context: Context, { plan, provisioners }: Pass): P
     plan.missingHeadroom
       .filter(({ provisioner }) => provisioner === object.metadata.name)
       .map((missing): EventInput => {
-        const words = { message: formatMissingHeadroom(missing), dedupeKey: dedupeKeyOf(missing.reason) };
-        return { kind: 'Provisioner', object, type: 'Warning', reason: 'HeadroomMissing', ...words };
+        const text = { message: formatMissingHeadroom(missing), dedupeKey: dedupeKeyOf(missing.reason) };
+        return { kind: 'Provisioner', object, type: 'Warning', reason: 'HeadroomMissing', ...text };
       }),
   );
   for (const { object, message } of await recordEvents(context, events)) {
@@ -67,12 +61,19 @@ async function reportHeadroom(context: Context, { plan, provisioners }: Pass): P
   }
 }
 
-function refusal(object: Pod, { reasons }: UnschedulablePod): EventInput {
+function unschedulableEvent(object: Pod, { reasons }: UnschedulablePod): EventInput {
   const message = reasons.map(formatReason).join('\n');
-  return { kind: 'Pod', object, type: 'Warning', reason: REFUSED, message, dedupeKey: reasons.map(dedupeKeyOf).join() };
+  return {
+    kind: 'Pod',
+    object,
+    type: 'Warning',
+    reason: FAILED_PROVISIONING,
+    message,
+    dedupeKey: reasons.map(dedupeKeyOf).join(),
+  };
 }
 
-/** Countdowns and figures of use move from pass to pass. They are not news. */
+/** Leaves out numbers: countdowns and usage change with every pass, while the cause stays the same. */
 function dedupeKeyOf({ provisioner, code, message }: Reason): string {
   return `${provisioner} ${code} ${message.replace(/\d[\w.:]*/g, '')}`;
 }

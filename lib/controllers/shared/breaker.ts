@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Backoff, backoffSchema } from '../../model/launch-failures.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
 import type { Ports } from '../ports/index.ts';
+import { backoffMs } from './backoff.ts';
 import { StoredDocument } from './documents.ts';
 
 const FAILURES_TO_OPEN = 3;
@@ -9,7 +10,7 @@ const FIRST_PAUSE_MS = 2 * MINUTE;
 const LONGEST_PAUSE_MS = 2 * HOUR;
 const FORGET_AFTER_MS = 24 * HOUR;
 
-export type BreakerKey = Pick<Backoff, 'scope' | 'name'>;
+type BreakerKey = Pick<Backoff, 'scope' | 'name'>;
 
 export const storedBackoffs = new StoredDocument('backoffs', z.array(backoffSchema));
 
@@ -18,19 +19,19 @@ export function isOpen(backoff: Backoff | undefined, now: number): boolean {
 }
 
 /** Nodes that fail while the breaker is open were bought before it opened, so they do not lengthen the pause. */
-export function afterFailure(
+function afterFailure(
   before: Backoff | undefined,
   failure: BreakerKey & Pick<Backoff, 'cause' | 'batch'>,
   now: number,
 ): Backoff {
   if (before && (isOpen(before, now) || (failure.batch && failure.batch === before.batch))) return before;
   const failures = (before?.failures ?? 0) + 1;
-  const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** (failures - FAILURES_TO_OPEN), LONGEST_PAUSE_MS);
+  const pauseMs = backoffMs(failures - FAILURES_TO_OPEN, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
   const until = failures >= FAILURES_TO_OPEN ? timestamp(now + pauseMs) : undefined;
   return { ...failure, failures, at: timestamp(now), until };
 }
 
-/** Counts a node that was bought in vain. Failures that name the same `batch` count as one. */
+/** Counts a node that failed to launch, to join or to take its pods. Failures that name the same `batch` count as one. */
 export async function countFailure(ports: Ports, key: BreakerKey, cause: string, batch?: string): Promise<void> {
   const now = ports.clock.now();
   let latest: Backoff | undefined;

@@ -31,8 +31,8 @@ export function isDocument({ data, binaryData }: ConfigMap): boolean {
 export class StoredDocument<T> {
   readonly #ref: { namespace: string; name: string };
   readonly #schema: z.ZodType<T>;
-  /** The latest round of each invocation. */
-  readonly #rounds = new WeakMap<Store, WriteBatch<T>>();
+  /** The latest batch of each invocation. */
+  readonly #batches = new WeakMap<Store, WriteBatch<T>>();
   /** Spares a warm function from parsing the same text again. */
   #last?: { text: string; value: T };
 
@@ -50,19 +50,19 @@ export class StoredDocument<T> {
    * side by side share a write. Left to race each other, only one would win at each try.
    */
   async update(store: Store, change: Update<T>): Promise<boolean> {
-    const latest = this.#rounds.get(store);
-    const batch = latest && !latest.hasBegun ? latest : this.#queueRound(store, latest);
+    const latest = this.#batches.get(store);
+    const batch = latest && !latest.hasBegun ? latest : this.#queueBatch(store, latest);
     const index = batch.changes.push(change) - 1;
     return (await batch.altered)[index] ?? false;
   }
 
-  #queueRound(store: Store, previous: WriteBatch<T> | undefined): WriteBatch<T> {
+  #queueBatch(store: Store, previous: WriteBatch<T> | undefined): WriteBatch<T> {
     const altered = Promise.allSettled([previous?.altered]).then(() => {
       batch.hasBegun = true;
       return retryOnConflict(() => this.#apply(store, batch.changes));
     });
     const batch: WriteBatch<T> = { changes: [], hasBegun: false, altered };
-    this.#rounds.set(store, batch);
+    this.#batches.set(store, batch);
     return batch;
   }
 

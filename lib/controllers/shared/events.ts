@@ -7,43 +7,54 @@ import { messageOf } from '../../model/values/errors.ts';
 import type { Context } from '../ports/index.ts';
 import { tryEach } from './concurrency.ts';
 import { isNearDeadline } from './deadline.ts';
+import { listAll } from './snapshot.ts';
 import { ignoreConflict } from './writes.ts';
 
 const LONGEST_MESSAGE = 4096;
 
-/** Something to tell whoever runs `kubectl describe`. */
+/** A Kubernetes Event to record. */
 export interface EventInput {
   kind: Kind;
   object: KubernetesObject;
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
-  /** What makes it news. By default the whole message does. */
+  /** Events of one object with the same reason and key are recorded once. The default is the message. */
   dedupeKey?: string;
 }
 
 /** An Event is named for its content, so the API server itself refuses a repeat until the first has expired. */
-export function eventNameOf({ object: { metadata }, reason, message, dedupeKey = message }: EventInput): string {
+function eventNameOf({ object: { metadata }, reason, message, dedupeKey = message }: EventInput): string {
   const digest = createHash('sha256').update(`${metadata.uid}\n${reason}\n${dedupeKey}`).digest('hex');
   return `${metadata.name.slice(0, 200).replace(/[.-]+$/, '')}.${digest.slice(0, 16)}`;
 }
 
-/** Records Events and returns the notices that were news. Events are a courtesy, so this never throws. */
-export async function recordEvents<T extends EventInput>(context: Context, events: readonly T[]): Promise<T[]> {
-  const news: T[] = [];
-  const [failure] = await tryEach(events, async (notice) => {
-    if (isNearDeadline(context)) return;
-    if (await ignoreConflict(context.cluster.create('Event', eventOf(notice, context.clock.now())))) news.push(notice);
+/**
+ * Records Events, and returns those that were new. A failed write is only logged, since nothing depends on an Event.
+ * Where most will be repeats, `listReason` finds them with one list of that reason's Events, and not by a write for each.
+ */
+export async function recordEvents<T extends EventInput>(
+  context: Context,
+  events: readonly T[],
+  listReason?: string,
+): Promise<T[]> {
+  const stored = listReason ? await listAll(context, 'Event', { fieldSelector: `reason=${listReason}` }) : [];
+  const storedNames = new Set(stored.map(({ metadata }) => metadata.name));
+  const recorded: T[] = [];
+  const [failure] = await tryEach(events, async (input) => {
+    const event = eventOf(input, context.clock.now());
+    if (isNearDeadline(context) || storedNames.has(event.metadata.name)) return;
+    if (await ignoreConflict(context.cluster.create('Event', event))) recorded.push(input);
   });
   if (failure) context.log.warn('Could not record an Event', { cause: messageOf(failure.error) });
-  return news;
+  return recorded;
 }
 
-function eventOf(notice: EventInput, now: number): Event {
-  const { kind, type, reason, message } = notice;
-  const { name, namespace, uid } = notice.object.metadata;
+function eventOf(input: EventInput, now: number): Event {
+  const { kind, type, reason, message } = input;
+  const { name, namespace, uid } = input.object.metadata;
   return {
-    metadata: { name: eventNameOf(notice), namespace: namespace ?? 'default' },
+    metadata: { name: eventNameOf(input), namespace: namespace ?? 'default' },
     involvedObject: { apiVersion: KINDS[kind].apiVersion, kind, name, namespace, uid },
     type,
     reason,

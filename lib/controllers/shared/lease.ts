@@ -61,7 +61,8 @@ async function acquire(context: Context, options: LeaseOptions): Promise<Lease |
   const holder = { holderIdentity: context.newId(), leaseDurationSeconds: DURATION_SECONDS };
   for (;;) {
     const stored = await cluster.get('Lease', REF);
-    if (Date.parse(stored?.metadata.annotations?.[LAST_PASS] ?? '') >= unlessPassBeganSince) return 'Needless';
+    const lastPassAt = stored?.metadata.annotations?.[LAST_PASS];
+    if (lastPassAt && Date.parse(lastPassAt) >= unlessPassBeganSince) return 'Needless';
     if (!isHeld(stored, clock.now())) {
       const spec = { ...holder, renewTime: timestamp(clock.now()) };
       const taken = await ignoreConflict(
@@ -77,8 +78,9 @@ async function acquire(context: Context, options: LeaseOptions): Promise<Lease |
 }
 
 function isHeld(lease: Lease | undefined, now: number): boolean {
-  const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease?.spec ?? {};
-  return Boolean(holderIdentity) && now < Date.parse(renewTime) + leaseDurationSeconds * SECOND;
+  const { holderIdentity, renewTime, leaseDurationSeconds = 0 } = lease?.spec ?? {};
+  if (!holderIdentity || !renewTime) return false;
+  return now < Date.parse(renewTime) + leaseDurationSeconds * SECOND;
 }
 
 class HeldLease implements PlanningLease {

@@ -1,8 +1,8 @@
 import type { Provisioner } from '../../model/api/provisioner.ts';
+import type { SettingsSpec } from '../../model/api/settings.ts';
 import { isServing, type LiveNodePool, provisionerOf } from '../../model/karpenter/node-pool.ts';
 import { ClusterError } from '../ports/cluster.ts';
 import type { Store } from './documents.ts';
-import { loadSettings } from './settings.ts';
 
 /** Karpenter's NodePools. There are none where its CRDs are not installed. */
 export async function readNodePools({ cluster, log }: Store): Promise<LiveNodePool[]> {
@@ -16,8 +16,8 @@ export async function readNodePools({ cluster, log }: Store): Promise<LiveNodePo
   }
 }
 
-/** The NodePools to which pods are left. They are read only if the settings ask for that. */
-export async function readKarpenterPools(store: Store): Promise<Provisioner[]> {
-  if (!(await loadSettings(store.cluster)).coexistence) return [];
+/** The NodePools whose pods Dovetail leaves to Karpenter. They are read only if the settings ask for that. */
+export async function readKarpenterPools(store: Store, settings: SettingsSpec): Promise<Provisioner[]> {
+  if (!settings.coexistence) return [];
   return (await readNodePools(store)).filter(isServing).map(provisionerOf);
 }

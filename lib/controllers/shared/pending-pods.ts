@@ -11,7 +11,7 @@ export interface PendingPods {
   provisionable: Pod[];
   /** The scheduler has yet to try them, and may well find them a node. */
   untried: Pod[];
-  /** How many of `wanting` the scheduler has marked itself. */
+  /** How many of `provisionable` the scheduler has marked itself. */
   marked: number;
 }
 
@@ -21,15 +21,15 @@ export function pendingPodsOf(pods: readonly Pod[]): PendingPods {
   const unbound = pods.filter((pod) => !isBound(pod) && !isDeleting(pod) && !isDaemonPod(pod));
   const marked = unbound.filter(isMarkedUnschedulable);
   const failedShapes = new Set(marked.map(shapeKeyOf));
-  const demand: PendingPods = { provisionable: [...marked], untried: [], marked: marked.length };
+  const pending: PendingPods = { provisionable: [...marked], untried: [], marked: marked.length };
   for (const pod of unbound) {
     if (conditionOf(pod, 'PodScheduled') || pod.spec.schedulingGates?.length) continue;
-    (failedShapes.has(shapeKeyOf(pod)) ? demand.provisionable : demand.untried).push(pod);
+    (failedShapes.has(shapeKeyOf(pod)) ? pending.provisionable : pending.untried).push(pod);
   }
-  return demand;
+  return pending;
 }
 
-/** Whether a pass has anything to do: a pod with no seat, pods on a draining node, or a claim left uncommitted. */
+/** Whether provisioning has anything to do: a pod assigned to no claim, pods on a draining node, or a claim left uncommitted. */
 export function needsPass(provisionable: readonly Pod[], claims: readonly NodeClaim[]): boolean {
   const active = claims.filter((claim) => !isDeleting(claim));
   const assigned = new Set(active.flatMap(({ status }) => status.plannedPods ?? []));

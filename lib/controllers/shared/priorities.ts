@@ -14,24 +14,22 @@ export const storedPriorities = new StoredDocument(
   z.object({ seen: z.string().optional(), good: z.string().optional() }),
 );
 
-export interface PriorityConfiguration {
-  configMap?: ConfigMap;
-  /** The last good text. Deleting the ConfigMap withdraws it. */
-  text?: string;
-}
-
-/** Reads the priority ConfigMap, and reports an edit that nobody has reported yet. */
-export async function loadPriorities(context: Context): Promise<PriorityConfiguration> {
+/**
+ * Brings `storedPriorities` up to date with the priority ConfigMap, which it returns, and reports each edit once.
+ * An invalid edit leaves the last good text in force. Deleting the ConfigMap withdraws it.
+ */
+export async function syncPriorities(context: Context): Promise<ConfigMap | undefined> {
   const [configMap, stored] = await Promise.all([
     context.cluster.get('ConfigMap', PRIORITY_CONFIG_MAP),
     storedPriorities.read(context),
   ]);
-  const seen = configMap && (configMap.data?.priorities ?? '');
-  if (seen === stored?.seen) return { configMap, text: stored?.good };
-  if (!configMap || seen === undefined) {
-    await storedPriorities.update(context, () => ({}));
-    return {};
+  if (!configMap) {
+    if (stored?.seen !== undefined) await storedPriorities.update(context, () => ({}));
+    return undefined;
   }
+  // A ConfigMap without the key holds an empty configuration, which is reported like any other invalid one.
+  const seen = configMap.data?.priorities ?? '';
+  if (seen === stored?.seen) return configMap;
 
   const parsed = parsePriorities(seen);
   const good = parsed.kind === 'good' ? seen : stored?.good;
@@ -40,7 +38,7 @@ export async function loadPriorities(context: Context): Promise<PriorityConfigur
     if (parsed.kind === 'good') context.log.info('Loaded priority configuration');
     else await reportInvalid(context, configMap, parsed.cause, good !== undefined);
   }
-  return { configMap, text: good };
+  return configMap;
 }
 
 export async function reportUnmatched(context: Context, object: ConfigMap, groups: readonly string[]): Promise<void> {

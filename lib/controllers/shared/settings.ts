@@ -11,7 +11,7 @@ export async function loadSettings(cluster: Cluster): Promise<SettingsSpec> {
   return (await getSettings(cluster))?.spec ?? DEFAULT_SETTINGS;
 }
 
-/** Reads the stop switch afresh, both the cluster's and a provisioner's. */
+/** Reads whether an activity is paused, for the whole cluster or for a provisioner. */
 export async function readPauseState(
   cluster: Cluster,
   provisionerName: string,

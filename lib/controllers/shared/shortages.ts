@@ -9,7 +9,7 @@ const AVOID_FOR_MS = 3 * MINUTE;
 
 export const storedShortages = new StoredDocument('shortages', z.array(shortageSchema));
 
-/** Keeps plans clear of what EC2 has just refused, or taken back. */
+/** Makes plans avoid the offerings that EC2 has just refused or interrupted. */
 export async function rememberShortages(ports: Ports, refusals: readonly Refusal[]): Promise<void> {
   if (refusals.length === 0) return;
   const now = ports.clock.now();

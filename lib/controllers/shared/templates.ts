@@ -18,7 +18,7 @@ export function resolvedOf(template: NodeTemplate): ResolvedTemplate {
   return resolvedTemplateSchema.parse(template.status);
 }
 
-/** Looks up a template's selectors and writes what they stand for, or why they stand for nothing, to its status. */
+/** Looks up a template's selectors and writes what they match, or why they match nothing, to its status. */
 export async function resolveTemplate(
   context: Context,
   template: NodeTemplate,
@@ -29,7 +29,7 @@ export async function resolveTemplate(
   const status = { ...template.status, ...resolved, conditions: withCondition(template, ready, context.clock.now()) };
   if (isSameJson(status, template.status)) return template;
 
-  // An edit may be the fix, so it earns a new try at once.
+  // An edit may have fixed what made launches fail, so it closes the template's breaker.
   const lastSeen = conditionOf(template, 'Ready')?.observedGeneration;
   if (lastSeen !== generation) await clearFailures(context, [{ scope: 'NodeTemplate', name }]);
   await ignoreConflict(

@@ -1,9 +1,8 @@
-import type { NodeClaim, NodeClaimStatus } from '../../model/api/node-claim.ts';
 import type { Kind } from '../../model/kinds.ts';
 import type { Condition, KubernetesObject } from '../../model/objects/meta.ts';
 import { timestamp } from '../../model/values/duration.ts';
 import { FINALIZER } from '../../model/values/names.ts';
-import { type Cluster, ClusterError, type Patch, type Preconditions } from '../ports/cluster.ts';
+import { type Cluster, ClusterError, type Preconditions } from '../ports/cluster.ts';
 
 /* Every write to a cluster is made on condition that the object is still the one that the decision was based on. */
 
@@ -18,7 +17,7 @@ export function isConflict(error: unknown): boolean {
   return error instanceof ClusterError && ['Conflict', 'AlreadyExists', 'NotFound'].includes(error.kind);
 }
 
-/** For a write that somebody else's may overtake without harm. */
+/** For a write that may lose a race without harm. */
 export async function ignoreConflict<T>(write: Promise<T>): Promise<T | undefined> {
   try {
     return await write;
@@ -37,10 +36,6 @@ export async function retryOnConflict<T>(attempt: (isRetry: boolean) => Promise<
       if (!isConflict(error) || tries === MAX_ATTEMPTS) throw error;
     }
   }
-}
-
-export function writeStatus(cluster: Cluster, claim: NodeClaim, status: Patch<NodeClaimStatus>): Promise<NodeClaim> {
-  return cluster.patchStatus('NodeClaim', claim.metadata, { metadata: preconditionsOf(claim), status });
 }
 
 type Finalized = Extract<Kind, 'Provisioner' | 'NodeClaim' | 'Node'>;

@@ -1,15 +1,18 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
-import { timestamp } from '../../model/values/duration.ts';
 import { ANNOTATION, FINALIZER, LABEL, TAG } from '../../model/values/names.ts';
 import { claimedInstance } from '../nodeclaim/claimed-instance.ts';
+import { updateStatus } from '../nodeclaim/reconciler.ts';
 import { dueHint } from '../nodeclaim/step.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
-import { ignoreConflict, writeStatus } from '../shared/writes.ts';
+import { ignoreConflict } from '../shared/writes.ts';
 import type { Census } from './census.ts';
+
+/** The CRD requires a template's name, and none is known once the provisioner is gone. No template has this one. */
+const NO_TEMPLATE = '';
 
 /** Writes a new claim for an instance of ours that has a Node and has lost its own. */
 export async function adopt(context: Context, snapshot: Census, instance: Instance, node: Node): Promise<void> {
@@ -20,14 +23,13 @@ export async function adopt(context: Context, snapshot: Census, instance: Instan
     (await cluster.get('NodeClaim', { name })) ?? (await ignoreConflict(cluster.create('NodeClaim', wanted)));
   if (!draft || draft.status.phase || isDeleting(draft)) return;
 
-  const now = clock.now();
   const { capacity = {}, allocatable = {} } = node.status ?? {};
   const claim = await ignoreConflict(
-    writeStatus(cluster, draft, {
-      phase: node.metadata.labels?.[LABEL.initialized] === 'true' ? 'Open' : 'Registered',
-      instance: { ...claimedInstance(instance, draft, await loadCatalog(context), now), capacity, allocatable },
+    updateStatus(context, draft, {
+      type: 'Adopted',
+      instance: { ...claimedInstance(instance, draft, await loadCatalog(context), clock.now()), capacity, allocatable },
       nodeName: node.metadata.name,
-      registeredAt: timestamp(now),
+      isInitialized: node.metadata.labels?.[LABEL.initialized] === 'true',
     }),
   );
   if (!claim) return;
@@ -49,7 +51,7 @@ function claimFor({ provisioners, claims }: Census, instance: Instance, node: No
     },
     spec: {
       provisioner,
-      nodeTemplate: spec?.nodeTemplate ?? '',
+      nodeTemplate: spec?.nodeTemplate ?? NO_TEMPLATE,
       capacityType: instance.capacityType,
       instanceTypes: [instance.instanceType],
       requests: {},

@@ -12,12 +12,13 @@ const CLUSTER_GONE: ReapRule = { mark: TAG.clusterGoneAt, confirmAfterMs: 10 * M
 
 /** Whether an instance or a launch template was made for this cluster, and not for an earlier one of its name. */
 export function isOfCluster({ tags }: { tags: Labels }, eks: ClusterInfo | undefined): boolean {
-  return eks !== undefined && Date.parse(tags[TAG.clusterCreatedAt] ?? '') === Date.parse(eks.createdAt);
+  const createdAt = tags[TAG.clusterCreatedAt];
+  return eks !== undefined && createdAt !== undefined && Date.parse(createdAt) === Date.parse(eks.createdAt);
 }
 
 /**
  * Only EKS's not-found, or a changed creation time, seen twice ten minutes apart, proves that a cluster is gone. The
- * first sighting is kept on the instances, since there is nowhere else left to keep it.
+ * time of the first is kept in a tag on the instances, since there is nowhere else left to keep it.
  */
 export async function cleanUpAfterClusters(
   context: Context,

@@ -1,8 +1,8 @@
 import { HOUR, MINUTE } from '../../model/values/duration.ts';
 import { TAG } from '../../model/values/names.ts';
-import { ageMs } from '../nodeclaim/next-step.ts';
 import type { ClusterInfo, LaunchTemplate } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
 import { doEach } from '../shared/concurrency.ts';
 import type { Census } from './census.ts';
 import { isOfCluster } from './dead-clusters.ts';
@@ -17,7 +17,8 @@ export async function deleteUnusedLaunchTemplates(context: Context, snapshot: Ce
   const provisioners = new Set(snapshot.provisioners.map(({ metadata }) => metadata.name));
   const requests = snapshot.claims.flatMap(({ status }) => status.launch?.request ?? []);
   const isUnused = (template: LaunchTemplate): boolean => {
-    const isOwned = isOfCluster(template, eks) && provisioners.has(template.tags[TAG.provisioner] ?? '');
+    const provisioner = template.tags[TAG.provisioner];
+    const isOwned = isOfCluster(template, eks) && provisioner !== undefined && provisioners.has(provisioner);
     const isOld = ageMs(template.createdAt, clock.now()) > (isOwned ? KEEP_FOR_MS : NEW_FOR_MS);
     return isOld && !requests.some((request) => request.includes(template.name));
   };

@@ -5,9 +5,10 @@ import { providerIdOf } from '../../model/objects/node.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
-import { ageMs, nextStep } from '../nodeclaim/next-step.ts';
+import { nextStep } from '../nodeclaim/state.ts';
 import { dueHint, type InstanceObservation, ownerOf } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
 import { needsPass } from '../shared/pending-pods.ts';
 import type { Census } from './census.ts';
 
@@ -26,12 +27,12 @@ function missedWork(snapshot: Census, now: number): Hint[] {
     ...provisioners.map(({ metadata }) => metadata.name),
     ...claims.map(({ spec }) => spec.provisioner),
   ]);
-  const retiring = [...named].filter((name) => !active.has(name));
-  // Room is used up by pods that fit, of which no event tells.
+  const deleted = [...named].filter((name) => !active.has(name));
+  // Pods that fit use up headroom without any FailedScheduling Event, so only the sweep can notice.
   const keepsHeadroom = provisioners.some((provisioner) => wantsHeadroom(provisioner, now));
   return [
     ...(needsPass(provisionable, claims) || keepsHeadroom ? [{ kind: 'PodsPending' } as const] : []),
-    ...retiring.map((name): Hint => ({ kind: 'DeletionRequested', resource: 'Provisioner', name })),
+    ...deleted.map((name): Hint => ({ kind: 'DeletionRequested', resource: 'Provisioner', name })),
     ...overdueClaims(snapshot, now),
   ];
 }
@@ -44,8 +45,8 @@ function overdueClaims({ claims, nodes, instances }: Census, now: number): Hint[
   return claims.flatMap((claim) => {
     const { instance, nextStepAt } = claim.status;
     const step = nextStep(claim, instance && nodesById.get(providerIdOf(instance)), observe(claim), now);
-    const isAttended = nextStepAt !== undefined && ageMs(nextStepAt, now) < GRACE_MS;
-    if (step.action === 'Rest' || (isAttended && step.action !== 'Remove')) return [];
+    const isQueued = nextStepAt !== undefined && ageMs(nextStepAt, now) < GRACE_MS;
+    if (step.action === 'None' || (isQueued && step.action !== 'Remove')) return [];
     return dueHint(ownerOf(step) ?? 'terminate', claim);
   });
 }

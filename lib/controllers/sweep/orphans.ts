@@ -4,9 +4,10 @@ import { MINUTE } from '../../model/values/duration.ts';
 import { TAG } from '../../model/values/names.ts';
 import { deleteNode } from '../nodeclaim/leave.ts';
 import { isInstanceOf } from '../nodeclaim/lookup.ts';
-import { ageMs, VISIBLE_WITHIN_MS } from '../nodeclaim/next-step.ts';
+import { VISIBLE_WITHIN_MS } from '../nodeclaim/predicates.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { hasFinalizer } from '../shared/writes.ts';
@@ -16,7 +17,7 @@ import { isAlive, type ReapRule, reap, unmark } from './reaping.ts';
 
 const ORPHANED: ReapRule = { mark: TAG.orphanedAt, confirmAfterMs: 2 * MINUTE, reason: 'Orphaned' };
 
-/** Deals with our instances and Nodes that have no claim. It acts only on whole reads of both EC2 and the cluster. */
+/** Deals with our instances and Nodes that have no claim. It acts only on complete reads of both EC2 and the cluster. */
 export async function handleOrphans(context: Context, snapshot: Census): Promise<void> {
   const { instances, claims, nodes, isComplete } = snapshot;
   if (!instances || !isComplete) return;
@@ -38,7 +39,7 @@ export async function handleOrphans(context: Context, snapshot: Census): Promise
   await doEach(stranded, (node) => deleteIfStillGone(context, node));
 }
 
-/** Read afresh, since the census may be a minute old by now. */
+/** Read afresh, since the snapshot may be a minute old by now. */
 async function isDisruptionPaused({ cluster }: Context, { tags }: Instance): Promise<boolean> {
   return (await readPauseState(cluster, tags[TAG.provisioner] || 'unknown', 'disruption')).paused;
 }

@@ -7,7 +7,7 @@ import { timestamp } from '../../model/values/duration.ts';
 import { budgetProblems } from '../../planning/disruption/budgets.ts';
 
 /** Whether a provisioner is paused, whether it sleeps, and whether its budgets and hours of sleep can be read. */
-export function disruptionConditions(
+export function pauseAndScheduleConditions(
   provisioner: Provisioner,
   settings: Settings | undefined,
   now: number,

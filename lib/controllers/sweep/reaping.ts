@@ -1,10 +1,10 @@
 import { timestamp } from '../../model/values/duration.ts';
-import { ageMs } from '../nodeclaim/next-step.ts';
 import type { Instance, Mark } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
+import { ageMs } from '../shared/age.ts';
 
 export interface ReapRule {
-  /** The tag that holds the time of the first sighting. */
+  /** The tag that holds when the instance was first found unwanted. */
   mark: Mark;
   confirmAfterMs: number;
   reason: string;
@@ -22,8 +22,8 @@ export async function reap(
 ): Promise<void> {
   const { cloud, clock, log, metrics } = context;
   const { id } = instance;
-  const markedAt = instance.tags[mark] ?? '';
-  if (Number.isNaN(Date.parse(markedAt))) {
+  const markedAt = instance.tags[mark];
+  if (!markedAt || Number.isNaN(Date.parse(markedAt))) {
     await cloud.mark(id, mark, timestamp(clock.now()));
     log.info('Marked an instance for removal', { id, reason });
   } else if (ageMs(markedAt, clock.now()) >= confirmAfterMs && (await cloud.terminate(id)) === 'Terminating') {
@@ -32,7 +32,7 @@ export async function reap(
   }
 }
 
-/** Takes a mark back, so that two sightings with a sound one between them never add up. */
+/** Removes the mark of an instance that is wanted after all, so that a later suspicion starts its wait anew. */
 export async function unmark({ cloud }: Context, instance: Instance, { mark }: ReapRule): Promise<void> {
   if (instance.tags[mark] !== undefined) await cloud.mark(instance.id, mark, undefined);
 }

@@ -15,7 +15,7 @@ import { doEach } from '../shared/concurrency.ts';
 import { isResolved, resolveTemplate } from '../shared/templates.ts';
 import { ignoreConflict, preconditionsOf, withCondition, withConditions } from '../shared/writes.ts';
 import type { Census } from './census.ts';
-import { disruptionConditions } from './provisioner-conditions.ts';
+import { pauseAndScheduleConditions } from './provisioner-conditions.ts';
 
 /** A template that resolves is looked up again on every fifth minute, to notice new images and subnets. */
 const RESOLVE_EVERY_MINUTES = 5;
@@ -25,7 +25,7 @@ export interface StatusSummary {
   openBreakers: Backoff[];
 }
 
-/** Looks up the templates that are due, and returns all of them as they then stand. */
+/** Looks up the templates that are due, and returns all of them as they then are. */
 export async function refreshTemplates(context: Context, snapshot: Census, eks: ClusterInfo): Promise<NodeTemplate[]> {
   const isDue = Math.floor(context.clock.now() / MINUTE) % RESOLVE_EVERY_MINUTES === 0;
   const templates: NodeTemplate[] = [];
@@ -51,7 +51,7 @@ export async function refreshStatus(context: Context, snapshot: Census): Promise
       resources: formatResources({ cpu: 0, memory: 0, ...none, ...capacity }),
       conditions: withConditions(
         provisioner,
-        [readiness(provisioner, snapshot, openBreakers), ...disruptionConditions(provisioner, settings, now)],
+        [readiness(provisioner, snapshot, openBreakers), ...pauseAndScheduleConditions(provisioner, settings, now)],
         now,
       ),
     };

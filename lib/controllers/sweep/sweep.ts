@@ -3,7 +3,7 @@ import type { ClusterInfo, Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { refreshCatalog } from '../shared/catalog.ts';
 import { type Heartbeat, recordHeartbeat } from '../shared/heartbeat.ts';
-import { loadPriorities } from '../shared/priorities.ts';
+import { syncPriorities } from '../shared/priorities.ts';
 import { takeCensus } from './census.ts';
 import { cleanUpAfterClusters, isOfCluster } from './dead-clusters.ts';
 import { recordGauges } from './gauges.ts';
@@ -48,7 +48,7 @@ async function sweepCluster(context: Context, chore: Chore, eks: ClusterInfo, in
     (await chore('refresh templates', () => refreshTemplates(context, snapshot, eks))) ?? snapshot.nodeTemplates;
   await Promise.all([
     chore('settle orphans', () => handleOrphans(context, snapshot)),
-    chore('check priorities', () => loadPriorities(context)),
+    chore('check priorities', () => syncPriorities(context)),
     chore('delete launch templates', () => deleteUnusedLaunchTemplates(context, snapshot, eks)),
     chore('report', async () =>
       recordGauges(context, snapshot, await refreshStatus(context, { ...snapshot, nodeTemplates })),

@@ -61,11 +61,11 @@ const moveSchema = z.object({
   id: z.string().describe('Shared by the claims that leave together, and by their replacements.'),
   reason: z.string().describe('Empty, Underutilized, Drifted or Expired.'),
   message: z.string(),
-  stage: z.enum(['Proposed', 'Replacing', 'Tainted', 'Surging', 'Draining', 'CalledOff']),
+  stage: z.enum(['Proposed', 'Replacing', 'Surging', 'Draining', 'CalledOff']),
   since: timestampSchema.describe('When this stage began.'),
   claims: z.array(z.string()).describe('The claims that leave together.'),
   replacements: z.array(z.string()).describe('The claims that must be open before any of them drains.'),
-  savingPerHour: z.number().describe('Of the whole move, in US dollars.'),
+  savingPerHour: z.number().describe('What the whole move saves, in US dollars.'),
   destinations: z
     .array(z.object({ node: z.string(), workload: z.string(), pods: z.int(), replacement: z.boolean().optional() }))
     .optional()
@@ -76,7 +76,7 @@ export type MoveRecord = z.infer<typeof moveSchema>;
 const calledOffSchema = z.object({
   cause: z.string(),
   times: z.int().describe('How many moves in a row were called off. Each doubles the wait.'),
-  until: timestampSchema.describe('The node is left alone until then.'),
+  until: timestampSchema.describe('No new move of the node starts before then.'),
 });
 
 const statusSchema = z.object({
@@ -87,18 +87,27 @@ const statusSchema = z.object({
   plannedPods: z
     .array(z.string())
     .optional()
-    .describe('Pending pods that have a seat on this node, as NAMESPACE/NAME. Cleared once steering ends.'),
+    .describe('Pending pods that are assigned to this node, as NAMESPACE/NAME. Cleared once steering ends.'),
   plannedWorkloads: z
     .array(z.object({ workload: z.string(), pods: z.int() }))
     .optional()
-    .describe('The same seats by controller. When a planned pod is gone, its successor takes the seat.'),
+    .describe(
+      'The same pods, counted by workload. When a planned pod is deleted, its replacement is assigned instead.',
+    ),
   registeredAt: time,
+  opening: z
+    .object({
+      startedAt: timestampSchema,
+      awaitsGroup: z.boolean().describe('Whether it waits to open together with the nodes bought with it.'),
+    })
+    .optional()
+    .describe('Kept from when the node is ready for pods until it is uncordoned.'),
   openedAt: time,
   drainStartedAt: time,
   drainedAt: time,
   terminationFailedAt: time,
   terminatedAt: time,
-  nextStepAt: time.describe('When the claim is looked at again. Only whoever moves this queues that look.'),
+  nextStepAt: time.describe('When the claim is next reconciled. Only the writer of this time queues a message for it.'),
   removalReason: z.string().optional(),
   move: moveSchema.optional().describe('The voluntary disruption that this node is leaving by.'),
   replaces: z
@@ -106,7 +115,10 @@ const statusSchema = z.object({
     .optional()
     .describe('The move that this node was bought for, until that is over.'),
   calledOff: calledOffSchema.optional().describe('Why the last move of this node was rolled back.'),
-  podsDigest: z.string().optional().describe('Of the pods last seen on the node, DaemonSets aside.'),
+  podsDigest: z
+    .string()
+    .optional()
+    .describe('A digest of the pods last seen on the node, without those of DaemonSets.'),
   podsChangedAt: time.describe('When a pod was last seen to have come or gone. `consolidateAfter` counts from then.'),
   conditions: z.array(conditionSchema).optional(),
 });

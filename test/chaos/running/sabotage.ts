@@ -28,7 +28,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
   },
   evidence: {
     removes: 'the evidence rule: an instance that EC2 does not list is gone',
-    file: 'lib/controllers/nodeclaim/next-step.ts',
+    file: 'lib/controllers/nodeclaim/predicates.ts',
     find: 'if (status.terminatedAt) return true;',
     replacement: 'return true;',
     breaks: 'no healthy node removed',

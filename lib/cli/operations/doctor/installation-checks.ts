@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ageMs } from '../../../controllers/nodeclaim/next-step.ts';
 import type { AnyObject } from '../../../controllers/ports/operator.ts';
+import { ageMs } from '../../../controllers/shared/age.ts';
 import { isDeleting } from '../../../model/objects/meta.ts';
 import { formatDuration } from '../../../model/values/duration.ts';
 import { messageOf } from '../../../model/values/errors.ts';

@@ -1,8 +1,9 @@
 import { isInstanceOf } from '../../../controllers/nodeclaim/lookup.ts';
-import { ageMs, VISIBLE_WITHIN_MS } from '../../../controllers/nodeclaim/next-step.ts';
+import { VISIBLE_WITHIN_MS } from '../../../controllers/nodeclaim/predicates.ts';
 import type { Cloud, Instance, LaunchTemplate } from '../../../controllers/ports/cloud.ts';
 import type { Listing } from '../../../controllers/ports/cluster.ts';
 import type { Operator } from '../../../controllers/ports/operator.ts';
+import { ageMs } from '../../../controllers/shared/age.ts';
 import { hasFinalizer } from '../../../controllers/shared/writes.ts';
 import { isAlive } from '../../../controllers/sweep/reaping.ts';
 import type { NodeClaim } from '../../../model/api/node-claim.ts';

@@ -4,14 +4,14 @@ import { hasTaint } from '../../../model/taints.ts';
 import { chunks } from '../../../model/values/collections.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { CORDON_TAINT } from '../../../model/values/names.ts';
-import { planningInput } from '../../../planning/input.ts';
 import { type Binding, planBindings } from '../../../planning/steering/binding-plan.ts';
+import type { Unreadable } from '../../ports/cluster.ts';
 import type { Context } from '../../ports/index.ts';
 import { loadCatalog } from '../../shared/catalog.ts';
 import { isNearDeadline } from '../../shared/deadline.ts';
 import { type PlanningLease, withLease } from '../../shared/lease.ts';
-import { loadSettings } from '../../shared/settings.ts';
-import { readSurroundings, UNFINISHED_PODS } from '../../shared/snapshot.ts';
+import { readPlanningInput } from '../../shared/planning-input.ts';
+import { UNFINISHED_PODS } from '../../shared/snapshot.ts';
 import type { Nominations } from './nomination.ts';
 
 const LEASE_TIMEOUT_MS = 12 * SECOND;
@@ -23,23 +23,19 @@ const BINDINGS_PER_CHECK = 20;
 export async function bindSpreadPods(context: Context, assignments: Nominations): Promise<void> {
   const { cluster, clock, log } = context;
   const { outcome } = await withLease(context, { timeoutMs: LEASE_TIMEOUT_MS }, async (lease) => {
-    const [surroundings, nodes, pods] = await Promise.all([
-      readSurroundings(context),
-      cluster.list('Node'),
-      cluster.list('Pod', UNFINISHED_PODS),
-    ]);
-    const [unread] = [...nodes.unreadable, ...pods.unreadable];
-    if (unread) throw new Error(`No spread can be checked while ${unread.name} cannot be read: ${unread.problem}`);
-    const snapshot = { ...surroundings, now: clock.now(), nodes: nodes.items, pods: pods.items };
-    const bindings = planBindings(
-      planningInput(snapshot, await loadCatalog(context), await loadSettings(cluster)),
-      assignments,
-    );
-    for (const run of chunks(bindings, BINDINGS_PER_CHECK)) {
+    const catalog = await loadCatalog(context);
+    const { input, unreadableNodes } = await readPlanningInput(context, clock, catalog, async () => {
+      const { items, unreadable } = await cluster.list('Pod', UNFINISHED_PODS);
+      throwIfAny(unreadable);
+      return items;
+    });
+    throwIfAny(unreadableNodes);
+    const bindings = planBindings(input, assignments);
+    for (const chunk of chunks(bindings, BINDINGS_PER_CHECK)) {
       if (isNearDeadline(context, MARGIN_MS)) return;
-      await confirm(context, lease, nodes.items, run);
+      await confirm(context, lease, input.snapshot.nodes, chunk);
       // One at a time, and none after a failure: each is valid only because of those before it.
-      for (const { pod, nodeName } of run) {
+      for (const { pod, nodeName } of chunk) {
         await cluster.bind(pod, nodeName);
         log.debug('Bound pod', { pod: keyOf(pod), node: nodeName });
       }
@@ -48,14 +44,18 @@ export async function bindSpreadPods(context: Context, assignments: Nominations)
   if (outcome === 'Busy') throw new Error('The planning Lease is busy');
 }
 
+function throwIfAny([first]: readonly Unreadable[]): void {
+  if (first) throw new Error(`No spread can be checked while ${first.name} cannot be read: ${first.problem}`);
+}
+
 /** Throws unless the Lease is still held, and the nodes are as they were: the same, and cordoned. */
 async function confirm(
   { cluster }: Context,
   lease: PlanningLease,
   nodes: readonly Node[],
-  run: readonly Binding[],
+  chunk: readonly Binding[],
 ): Promise<void> {
-  const targets = nodes.filter(({ metadata }) => run.some(({ nodeName }) => nodeName === metadata.name));
+  const targets = nodes.filter(({ metadata }) => chunk.some(({ nodeName }) => nodeName === metadata.name));
   await Promise.all(
     targets.map(async ({ metadata, spec }) => {
       const latest = await cluster.get('Node', metadata);

@@ -4,6 +4,7 @@ import { isDaemonPod, isPending } from '../../../model/pods.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import type { Context } from '../../ports/index.ts';
+import { backoffMs } from '../../shared/backoff.ts';
 import { doEach, tryEach } from '../../shared/concurrency.ts';
 import { isNearDeadline } from '../../shared/deadline.ts';
 import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
@@ -13,7 +14,7 @@ import { readPods } from './planned-pods.ts';
 /** The DaemonSet controller sets this on each of its pods. */
 const DAEMON_LABEL = 'pod-template-generation';
 const FIRST_PAUSE_MS = 250;
-/** More than one node usually takes. Beyond that a listing is quicker. */
+/** More pods than one node usually takes. For more, one list is quicker than a read of each. */
 const MAX_SINGLE_READS = 120;
 
 /** By pod's `NAMESPACE/NAME`, the name of its node. */
@@ -32,8 +33,8 @@ export async function nominate(context: Context, pods: readonly Pod[], nominatio
 }
 
 /**
- * Nominates again, for up to `patienceMs`, until every nomination stands at once. The scheduler clears that of each pod
- * which it tries while the node is shut, and every node that joins makes it try them all.
+ * Nominates again, for up to `timeoutMs`, until all pods are nominated at once. The scheduler clears that of each pod
+ * which it tries while the node is cordoned, and every node that joins makes it try them all.
  */
 export async function restoreNominations(context: Context, nominations: Nominations, timeoutMs: number): Promise<void> {
   const giveUpAt = context.clock.now() + timeoutMs;
@@ -41,9 +42,10 @@ export async function restoreNominations(context: Context, nominations: Nominati
     nominations.size <= MAX_SINGLE_READS
       ? readPods(context, [...nominations.keys()])
       : (await listAll(context, 'Pod', UNBOUND_PODS)).filter((pod) => nominations.has(keyOf(pod)));
-  for (let pauseMs = FIRST_PAUSE_MS; (await read()).some(lacksNomination); pauseMs *= 2) {
+  for (let retries = 0; (await read()).some(lacksNomination); retries++) {
+    const pauseMs = backoffMs(retries, FIRST_PAUSE_MS);
     const isLast = context.clock.now() + pauseMs >= giveUpAt || isNearDeadline(context, 20 * SECOND + pauseMs);
-    // A cleared nomination can itself make the scheduler try all pods again. Restored at once, it would feed that for ever.
+    // A cleared nomination can itself make the scheduler try all pods again. Restoring it at once would repeat that for ever.
     if (!isLast) await context.clock.sleep(pauseMs);
     await nominate(context, await read(), nominations);
     if (isLast) return;
@@ -61,7 +63,7 @@ export async function waitingDaemons(context: Context): Promise<{ pod: Pod; node
   });
 }
 
-/** A nomination that outlived its seat would hold room for nothing, and pass for a preemption under way. */
+/** A nomination that outlived its assignment would reserve room for nothing, and look like a preemption under way. */
 export function clearNominations({ cluster }: Context, pods: readonly Pod[]): Promise<void> {
   return doEach(pods, (pod) =>
     ignoreConflict(

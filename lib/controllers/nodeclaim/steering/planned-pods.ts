@@ -8,12 +8,12 @@ import type { Ports } from '../../ports/index.ts';
 import { doEach } from '../../shared/concurrency.ts';
 import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
 
-/** Those that exist. They are read one by one: if each node listed them, a batch would cost the square of its size. */
+/** The pods with these keys that exist. They are read one by one: if each node listed them, a batch would cost the square of its size. */
 export async function readPods({ cluster }: Ports, keys: readonly string[]): Promise<Pod[]> {
   const found = new Map<string, Pod | undefined>();
   await doEach(keys, async (key) => {
-    const [namespace, name = ''] = key.split('/');
-    found.set(key, await cluster.get('Pod', { namespace, name }));
+    const [namespace, name] = key.split('/');
+    if (name) found.set(key, await cluster.get('Pod', { namespace, name }));
   });
   return keys.flatMap((key) => found.get(key) ?? []);
 }

@@ -1,19 +1,28 @@
+import type { NodeClaim } from '../../../model/api/node-claim.ts';
 import type { SettingsSpec } from '../../../model/api/settings.ts';
 import { keyOf } from '../../../model/objects/meta.ts';
+import type { Node } from '../../../model/objects/node.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
 import { hasHardSpread } from '../../../model/pods.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import type { Context } from '../../ports/index.ts';
-import type { Opening } from '../ready-nodes.ts';
 import { bindSpreadPods } from './bind.ts';
 import { type Nominations, nominate, restoreNominations, waitingDaemons } from './nomination.ts';
 
-/** How long nodes stay shut for the scheduler to fall quiet. */
+/** How long nodes stay cordoned while the scheduler still clears nominations. */
 const QUIET_WITHIN_MS = { alone: 2 * SECOND, group: 10 * SECOND };
-/** It marks 50 pods a second, and the last node to join has made it try them all. */
+/** The scheduler marks 50 pods a second, and the last node to join has made it try them all. */
 const MS_PER_POD = 20;
 
-/** Leads pods to their nodes, which are still cordoned and are to open straight afterwards. */
+/** A node that is ready and still cordoned, with the pods that wait for it. */
+export interface Opening {
+  claim: NodeClaim;
+  node: Node;
+  pods: Pod[];
+}
+
+/** Nominates or binds pods to their nodes, which are still cordoned and are to open straight afterwards. */
 export async function steer(
   context: Context,
   openings: readonly Opening[],
