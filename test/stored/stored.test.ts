@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { tagList } from '../../lib/adapters/aws/api/tags.ts';
-import { storedSchedule } from '../../lib/controllers/disruption/agenda.ts';
+import { storedSchedule } from '../../lib/controllers/disruption/schedule.ts';
 import { storedBackoffs } from '../../lib/controllers/shared/breaker.ts';
 import { storedCatalog } from '../../lib/controllers/shared/catalog.ts';
 import { storedHeartbeat } from '../../lib/controllers/shared/heartbeat.ts';

@@ -1,4 +1,4 @@
-import { readRestEnd } from '../../controllers/disruption/agenda.ts';
+import { readNextSearchAt } from '../../controllers/disruption/schedule.ts';
 import { nextStep } from '../../controllers/nodeclaim/state.ts';
 import { ownerOf } from '../../controllers/nodeclaim/step.ts';
 import { ageMs } from '../../controllers/shared/age.ts';
@@ -44,7 +44,7 @@ export async function readLife(store: Store, work: Work, now: number): Promise<L
   const [heartbeat, lastPassAt, searchedAt] = await Promise.all([
     storedHeartbeat.read(store),
     readLastPass(store.cluster),
-    readRestEnd(store),
+    readNextSearchAt(store),
   ]);
   return lifeOf({ ...work, heartbeat, lastPassAt, searchedAt }, now);
 }

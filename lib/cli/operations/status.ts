@@ -1,7 +1,7 @@
 import { isOpen, storedBackoffs } from '../../controllers/shared/breaker.ts';
 import type { Store } from '../../controllers/shared/documents.ts';
 import { storedShortages } from '../../controllers/shared/shortages.ts';
-import { type Census, takeCensus } from '../../controllers/sweep/census.ts';
+import { readSweepSnapshot, type SweepSnapshot } from '../../controllers/sweep/snapshot.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
@@ -49,7 +49,7 @@ export interface Status {
 }
 
 interface Reading {
-  census: Census;
+  census: SweepSnapshot;
   catalog: Catalog;
   functions: Life;
   backoffs?: Backoff[];
@@ -59,7 +59,7 @@ interface Reading {
 /** It reads no running pod, so it is quick on a large cluster. */
 export async function readStatus(store: Store, now: number): Promise<Status> {
   const [census, catalog, backoffs, shortages] = await Promise.all([
-    takeCensus(store, undefined),
+    readSweepSnapshot(store, undefined),
     catalogInUse(store),
     storedBackoffs.read(store),
     storedShortages.read(store),

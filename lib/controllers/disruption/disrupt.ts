@@ -3,13 +3,13 @@ import { MINUTE, SECOND } from '../../model/values/duration.ts';
 import type { Delivery } from '../ports/hints.ts';
 import type { Context } from '../ports/index.ts';
 import { LeaseLostError, withLease } from '../shared/lease.ts';
-import { listAll } from '../shared/snapshot.ts';
-import { delayNextSearch, nextSearchInMs, requeueDisrupt } from './agenda.ts';
+import { listAll } from '../shared/listing.ts';
 import { recordBlockers } from './blockers.ts';
 import { advanceMoves } from './execute.ts';
 import { InputReader } from './input.ts';
 import { activeMoves, finishedReplacements } from './moves.ts';
 import type { DisruptionPass } from './pass.ts';
+import { delayNextSearch, nextSearchInMs, requeueDisrupt } from './schedule.ts';
 import { search, shortestConsolidateAfterMs } from './search.ts';
 import { expectsSimulation } from './state.ts';
 

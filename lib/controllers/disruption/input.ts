@@ -6,7 +6,7 @@ import type { Context } from '../ports/index.ts';
 import { describeOwnCluster, type PreparedInput, prepareInput } from '../provisioning/prepare.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { listPodsOn, readable, UNFINISHED_PODS } from '../shared/snapshot.ts';
+import { listPodsOn, readable, UNFINISHED_PODS } from '../shared/listing.ts';
 import { isOnAny } from './moves.ts';
 
 export interface DisruptionInput extends PreparedInput {

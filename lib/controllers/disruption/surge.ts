@@ -4,7 +4,7 @@ import type { Pod } from '../../model/objects/pod.ts';
 import { isServing, isSurged, SURGE_MARK, TEMPLATE_HASH } from '../../model/surge.ts';
 import type { Context } from '../ports/index.ts';
 import { recordEvents } from '../shared/events.ts';
-import { listAll } from '../shared/snapshot.ts';
+import { listAll } from '../shared/listing.ts';
 import { preconditionsOf, retryOnConflict } from '../shared/writes.ts';
 import { isOnAny } from './moves.ts';
 

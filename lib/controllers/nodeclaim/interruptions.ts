@@ -4,8 +4,8 @@ import { messageOf } from '../../model/values/errors.ts';
 import type { Context } from '../ports/index.ts';
 import { recordEvents } from '../shared/events.ts';
 import { rememberShortages } from '../shared/shortages.ts';
-import { removeWithRetry } from './leave.ts';
 import { claimOfInstance } from './lookup.ts';
+import { removeWithRetry } from './removal.ts';
 
 /** Acts on a notification from EC2, and returns the claims to reconcile. An instance with no claim is somebody else's. */
 export function interrupt(context: Context, { cause, instanceIds }: Interruption): Promise<(NodeClaim | undefined)[]> {

@@ -12,8 +12,8 @@ import { readPauseState } from '../shared/settings.ts';
 import { rememberShortages } from '../shared/shortages.ts';
 import { preconditionsOf } from '../shared/writes.ts';
 import { claimedInstance, type Launched } from './claimed-instance.ts';
-import { remove } from './leave.ts';
 import { retryWithLatest, updateStatus } from './reconciler.ts';
+import { remove } from './removal.ts';
 import type { StepResult } from './step.ts';
 
 const PAUSED_RETRY_MS = 15 * SECOND;

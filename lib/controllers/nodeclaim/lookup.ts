@@ -4,7 +4,7 @@ import { messageOf } from '../../model/values/errors.ts';
 import { LABEL, TAG } from '../../model/values/names.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Ports } from '../ports/index.ts';
-import { listAll } from '../shared/snapshot.ts';
+import { listAll } from '../shared/listing.ts';
 import type { InstanceObservation } from './step.ts';
 
 /* Finds a claim's Node and instance, and the reverse. Node names are reused, so only the instance's id decides a match. */

@@ -1,9 +1,9 @@
 import { cordon, drain } from './drain.ts';
 import { launch, recordInstance } from './launch.ts';
-import { release, remove, terminateInstance } from './leave.ts';
 import { link } from './link.ts';
 import { open } from './open.ts';
 import type { StepPerformer } from './reconciler.ts';
+import { release, remove, terminateInstance } from './removal.ts';
 import { waitForPodsToBind } from './scheduling-outcome.ts';
 
 /** Carries out a step that `nextStep` chose. */

@@ -8,10 +8,10 @@ import { allowanceOf, isNotReady } from '../../planning/disruption/budgets.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
+import { listAll } from '../shared/listing.ts';
 import { requeue } from '../shared/requeue.ts';
-import { listAll } from '../shared/snapshot.ts';
 import { ignoreConflict, releaseFinalizer } from '../shared/writes.ts';
-import { removeWithRetry } from './leave.ts';
+import { removeWithRetry } from './removal.ts';
 import { dueHint } from './step.ts';
 
 /** If a provisioner is deleted, removes its nodes, and its finalizer after the last. */

@@ -2,7 +2,7 @@ import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Node } from '../../model/objects/node.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
-import { listAll } from '../shared/snapshot.ts';
+import { listAll } from '../shared/listing.ts';
 import { nodeFinder } from './lookup.ts';
 import { groupOf, isLargeBatch, membersToOpen, needsOtherNodes, waitingSince } from './opening-group.ts';
 import { isUnopened } from './predicates.ts';

@@ -10,7 +10,7 @@ import { ageMs } from '../shared/age.ts';
 import { pollDelayMs } from '../shared/backoff.ts';
 import { clearFailures, countFailure } from '../shared/breaker.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { listAll } from '../shared/snapshot.ts';
+import { listAll } from '../shared/listing.ts';
 import { updateStatus } from './reconciler.ts';
 import { clearNominations } from './steering/nomination.ts';
 import { readPods } from './steering/planned-pods.ts';

@@ -3,7 +3,7 @@ import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { isFinished } from '../../model/pods.ts';
 import type { Ports } from '../ports/index.ts';
-import { listAll } from '../shared/snapshot.ts';
+import { listAll } from '../shared/listing.ts';
 
 /**
  * Whether a drained pod's volume is still attached. Terminating now would leave its next pod waiting six minutes for a

@@ -7,7 +7,7 @@ import { messageOf } from '../../model/values/errors.ts';
 import type { Context } from '../ports/index.ts';
 import { tryEach } from './concurrency.ts';
 import { isNearDeadline } from './deadline.ts';
-import { listAll } from './snapshot.ts';
+import { listAll } from './listing.ts';
 import { ignoreConflict } from './writes.ts';
 
 const LONGEST_MESSAGE = 4096;

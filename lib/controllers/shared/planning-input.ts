@@ -8,12 +8,12 @@ import type { Clock } from '../ports/clock.ts';
 import type { Unreadable } from '../ports/cluster.ts';
 import { storedBackoffs } from './breaker.ts';
 import type { Store } from './documents.ts';
+import { listAll, readable } from './listing.ts';
 import { readKarpenterPools } from './node-pools.ts';
 import { storedObservations } from './observations.ts';
 import { storedPriorities } from './priorities.ts';
 import { getSettings } from './settings.ts';
 import { storedShortages } from './shortages.ts';
-import { listAll, readable } from './snapshot.ts';
 
 /** A `PlanningInput` of the live cluster, with what a controller must know of how it was read. */
 export interface LiveInput {

@@ -9,13 +9,13 @@ import type { Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { ignoreConflict } from '../shared/writes.ts';
-import type { Census } from './census.ts';
+import type { SweepSnapshot } from './snapshot.ts';
 
 /** The CRD requires a template's name, and none is known once the provisioner is gone. No template has this one. */
 const NO_TEMPLATE = '';
 
 /** Writes a new claim for an instance of ours that has a Node and has lost its own. */
-export async function adopt(context: Context, snapshot: Census, instance: Instance, node: Node): Promise<void> {
+export async function adopt(context: Context, snapshot: SweepSnapshot, instance: Instance, node: Node): Promise<void> {
   const { cluster, clock, log } = context;
   const wanted = claimFor(snapshot, instance, node);
   const { name } = wanted.metadata;
@@ -37,7 +37,7 @@ export async function adopt(context: Context, snapshot: Census, instance: Instan
   await context.hints.publish([dueHint('register', claim)]);
 }
 
-function claimFor({ provisioners, claims }: Census, instance: Instance, node: Node): NodeClaim {
+function claimFor({ provisioners, claims }: SweepSnapshot, instance: Instance, node: Node): NodeClaim {
   const provisioner = instance.tags[TAG.provisioner] ?? 'unknown';
   const spec = provisioners.find(({ metadata }) => metadata.name === provisioner)?.spec;
   // Its old name keeps the Node's annotation and the instance's tag true, unless another instance has that claim.

@@ -7,12 +7,12 @@ import type { Context } from '../ports/index.ts';
 import type { MetricName } from '../ports/telemetry.ts';
 import { ageMs } from '../shared/age.ts';
 import { loadCatalog } from '../shared/catalog.ts';
-import type { Census } from './census.ts';
+import type { SweepSnapshot } from './snapshot.ts';
 import type { StatusSummary } from './status.ts';
 
 export async function recordGauges(
   context: Context,
-  snapshot: Census,
+  snapshot: SweepSnapshot,
   { clusterNodes, openBreakers }: StatusSummary,
 ): Promise<void> {
   const { metrics, clock } = context;

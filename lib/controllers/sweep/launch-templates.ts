@@ -4,15 +4,19 @@ import type { ClusterInfo, LaunchTemplate } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { ageMs } from '../shared/age.ts';
 import { doEach } from '../shared/concurrency.ts';
-import type { Census } from './census.ts';
 import { isOfCluster } from './dead-clusters.ts';
+import type { SweepSnapshot } from './snapshot.ts';
 
 /** A running instance does not need its launch template, and one that is still wanted is made again on its next use. */
 const KEEP_FOR_MS = 24 * HOUR;
 /** A template is made shortly before the claim that names it. */
 const NEW_FOR_MS = 2 * MINUTE;
 
-export async function deleteUnusedLaunchTemplates(context: Context, snapshot: Census, eks: ClusterInfo): Promise<void> {
+export async function deleteUnusedLaunchTemplates(
+  context: Context,
+  snapshot: SweepSnapshot,
+  eks: ClusterInfo,
+): Promise<void> {
   const { cloud, clock, log } = context;
   const provisioners = new Set(snapshot.provisioners.map(({ metadata }) => metadata.name));
   const requests = snapshot.claims.flatMap(({ status }) => status.launch?.request ?? []);

@@ -10,17 +10,17 @@ import { dueHint, type InstanceObservation, ownerOf } from '../nodeclaim/step.ts
 import type { Context } from '../ports/index.ts';
 import { ageMs } from '../shared/age.ts';
 import { needsPass } from '../shared/pending-pods.ts';
-import type { Census } from './census.ts';
+import type { SweepSnapshot } from './snapshot.ts';
 
 /** A claim's own chain of messages gets this long past `nextStepAt` before it is taken to be broken. */
 const GRACE_MS = 5 * SECOND;
 
-export async function publishMissedHints({ hints, clock }: Context, snapshot: Census): Promise<void> {
+export async function publishMissedHints({ hints, clock }: Context, snapshot: SweepSnapshot): Promise<void> {
   await hints.publish(missedWork(snapshot, clock.now()));
 }
 
 /** The hints that events would have given. The functions that get them read everything again. */
-function missedWork(snapshot: Census, now: number): Hint[] {
+function missedWork(snapshot: SweepSnapshot, now: number): Hint[] {
   const { claims, provisioners, provisionable } = snapshot;
   const active = new Set(provisioners.filter((each) => !isDeleting(each)).map(({ metadata }) => metadata.name));
   const named = new Set([
@@ -37,7 +37,7 @@ function missedWork(snapshot: Census, now: number): Hint[] {
   ];
 }
 
-function overdueClaims({ claims, nodes, instances }: Census, now: number): Hint[] {
+function overdueClaims({ claims, nodes, instances }: SweepSnapshot, now: number): Hint[] {
   const nodesById = indexBy(nodes, ({ spec }) => spec.providerID);
   const instancesById = indexBy(instances ?? [], ({ id }) => id);
   const observe = ({ status }: NodeClaim): InstanceObservation =>

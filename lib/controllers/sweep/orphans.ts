@@ -2,9 +2,9 @@ import { instanceIdOf, isNodeReady, type Node } from '../../model/objects/node.t
 import { indexBy } from '../../model/values/collections.ts';
 import { MINUTE } from '../../model/values/duration.ts';
 import { TAG } from '../../model/values/names.ts';
-import { deleteNode } from '../nodeclaim/leave.ts';
 import { isInstanceOf } from '../nodeclaim/lookup.ts';
 import { VISIBLE_WITHIN_MS } from '../nodeclaim/predicates.ts';
+import { deleteNode } from '../nodeclaim/removal.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { ageMs } from '../shared/age.ts';
@@ -12,13 +12,13 @@ import { doEach } from '../shared/concurrency.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { hasFinalizer } from '../shared/writes.ts';
 import { adopt } from './adoption.ts';
-import type { Census } from './census.ts';
 import { isAlive, type ReapRule, reap, unmark } from './reaping.ts';
+import type { SweepSnapshot } from './snapshot.ts';
 
 const ORPHANED: ReapRule = { mark: TAG.orphanedAt, confirmAfterMs: 2 * MINUTE, reason: 'Orphaned' };
 
 /** Deals with our instances and Nodes that have no claim. It acts only on complete reads of both EC2 and the cluster. */
-export async function handleOrphans(context: Context, snapshot: Census): Promise<void> {
+export async function handleOrphans(context: Context, snapshot: SweepSnapshot): Promise<void> {
   const { instances, claims, nodes, isComplete } = snapshot;
   if (!instances || !isComplete) return;
   const nodesById = indexBy(nodes, instanceIdOf);

@@ -14,8 +14,8 @@ import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';
 import { isResolved, resolveTemplate } from '../shared/templates.ts';
 import { ignoreConflict, preconditionsOf, withCondition, withConditions } from '../shared/writes.ts';
-import type { Census } from './census.ts';
 import { pauseAndScheduleConditions } from './provisioner-conditions.ts';
+import type { SweepSnapshot } from './snapshot.ts';
 
 /** A template that resolves is looked up again on every fifth minute, to notice new images and subnets. */
 const RESOLVE_EVERY_MINUTES = 5;
@@ -26,7 +26,11 @@ export interface StatusSummary {
 }
 
 /** Looks up the templates that are due, and returns all of them as they then are. */
-export async function refreshTemplates(context: Context, snapshot: Census, eks: ClusterInfo): Promise<NodeTemplate[]> {
+export async function refreshTemplates(
+  context: Context,
+  snapshot: SweepSnapshot,
+  eks: ClusterInfo,
+): Promise<NodeTemplate[]> {
   const isDue = Math.floor(context.clock.now() / MINUTE) % RESOLVE_EVERY_MINUTES === 0;
   const templates: NodeTemplate[] = [];
   await doEach(snapshot.nodeTemplates, async (template) => {
@@ -36,7 +40,7 @@ export async function refreshTemplates(context: Context, snapshot: Census, eks: 
 }
 
 /** Writes the status of each provisioner and of the settings, where it has changed. */
-export async function refreshStatus(context: Context, snapshot: Census): Promise<StatusSummary> {
+export async function refreshStatus(context: Context, snapshot: SweepSnapshot): Promise<StatusSummary> {
   const { cluster, clock } = context;
   const { settings } = snapshot;
   const now = clock.now();
@@ -72,7 +76,11 @@ export async function refreshStatus(context: Context, snapshot: Census): Promise
   return { clusterNodes, openBreakers };
 }
 
-function readiness({ spec }: Provisioner, { nodeTemplates }: Census, openBreakers: readonly Backoff[]): Condition {
+function readiness(
+  { spec }: Provisioner,
+  { nodeTemplates }: SweepSnapshot,
+  openBreakers: readonly Backoff[],
+): Condition {
   const notReady = (reason: string, message: string): Condition => ({
     type: 'Ready',
     status: 'False',

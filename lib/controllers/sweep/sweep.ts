@@ -4,12 +4,12 @@ import type { Context } from '../ports/index.ts';
 import { refreshCatalog } from '../shared/catalog.ts';
 import { type Heartbeat, recordHeartbeat } from '../shared/heartbeat.ts';
 import { syncPriorities } from '../shared/priorities.ts';
-import { takeCensus } from './census.ts';
 import { cleanUpAfterClusters, isOfCluster } from './dead-clusters.ts';
 import { recordGauges } from './gauges.ts';
 import { deleteUnusedLaunchTemplates } from './launch-templates.ts';
 import { publishMissedHints } from './missed-work.ts';
 import { handleOrphans } from './orphans.ts';
+import { readSweepSnapshot } from './snapshot.ts';
 import { refreshStatus, refreshTemplates } from './status.ts';
 
 type Chore = <T>(name: string, work: () => Promise<T>) => Promise<T | undefined>;
@@ -40,7 +40,7 @@ export async function sweep(context: Context): Promise<void> {
 }
 
 async function sweepCluster(context: Context, chore: Chore, eks: ClusterInfo, instances?: Instance[]): Promise<void> {
-  const snapshot = await chore('read the cluster', () => takeCensus(context, instances));
+  const snapshot = await chore('read the cluster', () => readSweepSnapshot(context, instances));
   if (!snapshot) return;
   await chore('hint at missed work', () => publishMissedHints(context, snapshot));
   await chore('refresh the catalog', () => refreshCatalog(context));

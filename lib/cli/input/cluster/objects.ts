@@ -1,5 +1,5 @@
 import { hasCode } from '../../../adapters/kubernetes/failures.ts';
-import { UNFINISHED_PODS } from '../../../controllers/shared/snapshot.ts';
+import { UNFINISHED_PODS } from '../../../controllers/shared/listing.ts';
 import { KINDS, type Kind } from '../../../model/kinds.ts';
 import { UserError } from '../../../model/values/errors.ts';
 import { PRIORITY_CONFIG_MAP } from '../../../model/values/names.ts';

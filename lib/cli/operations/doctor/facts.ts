@@ -3,7 +3,7 @@ import type { AccessEntry, Account, AnyObject, Operator } from '../../../control
 import { storedHeartbeat } from '../../../controllers/shared/heartbeat.ts';
 import { getSettings } from '../../../controllers/shared/settings.ts';
 import { isResolved } from '../../../controllers/shared/templates.ts';
-import { takeCensus } from '../../../controllers/sweep/census.ts';
+import { readSweepSnapshot } from '../../../controllers/sweep/snapshot.ts';
 import type { NodeTemplate } from '../../../model/api/node-template.ts';
 import { conditionOf } from '../../../model/objects/meta.ts';
 import { messageOf } from '../../../model/values/errors.ts';
@@ -71,7 +71,7 @@ function clusterReads(operator: Operator) {
     // Someone who may not read CRDs may still read the resources.
     if ((await definitions.catch(() => undefined))?.length === 0) throw new Unknowable('The CRDs are not installed.');
   });
-  const census = served.then(() => takeCensus(operator, undefined));
+  const census = served.then(() => readSweepSnapshot(operator, undefined));
   const webhooks = storedOf('ValidatingWebhookConfiguration').then(([stored]) => stored);
   return {
     serverVersion,

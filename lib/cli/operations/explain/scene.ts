@@ -1,7 +1,7 @@
 import type { Store } from '../../../controllers/shared/documents.ts';
+import { listAll, UNFINISHED_PODS } from '../../../controllers/shared/listing.ts';
 import { pendingPodsOf } from '../../../controllers/shared/pending-pods.ts';
 import { readPlanningInput } from '../../../controllers/shared/planning-input.ts';
-import { listAll, UNFINISHED_PODS } from '../../../controllers/shared/snapshot.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import { isBound } from '../../../model/pods.ts';
 import type { PlanningInput } from '../../../planning/input.ts';

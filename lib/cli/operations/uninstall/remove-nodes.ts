@@ -1,4 +1,4 @@
-import { deleteNode } from '../../../controllers/nodeclaim/leave.ts';
+import { deleteNode } from '../../../controllers/nodeclaim/removal.ts';
 import { ClusterError, type Listing } from '../../../controllers/ports/cluster.ts';
 import type { Operator } from '../../../controllers/ports/operator.ts';
 import { doEach, tryEach } from '../../../controllers/shared/concurrency.ts';

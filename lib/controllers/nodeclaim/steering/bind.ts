@@ -10,8 +10,8 @@ import type { Context } from '../../ports/index.ts';
 import { loadCatalog } from '../../shared/catalog.ts';
 import { isNearDeadline } from '../../shared/deadline.ts';
 import { type PlanningLease, withLease } from '../../shared/lease.ts';
+import { UNFINISHED_PODS } from '../../shared/listing.ts';
 import { readPlanningInput } from '../../shared/planning-input.ts';
-import { UNFINISHED_PODS } from '../../shared/snapshot.ts';
 import type { Nominations } from './nomination.ts';
 
 const LEASE_TIMEOUT_MS = 12 * SECOND;

@@ -7,7 +7,7 @@ import type { Context } from '../../ports/index.ts';
 import { backoffMs } from '../../shared/backoff.ts';
 import { doEach, tryEach } from '../../shared/concurrency.ts';
 import { isNearDeadline } from '../../shared/deadline.ts';
-import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
+import { listAll, UNBOUND_PODS } from '../../shared/listing.ts';
 import { ignoreConflict, isConflict, preconditionsOf } from '../../shared/writes.ts';
 import { readPods } from './planned-pods.ts';
 

@@ -6,7 +6,7 @@ import { indexBy } from '../../../model/values/collections.ts';
 import { withReplacementPods } from '../../../planning/cluster/assignments.ts';
 import type { Ports } from '../../ports/index.ts';
 import { doEach } from '../../shared/concurrency.ts';
-import { listAll, UNBOUND_PODS } from '../../shared/snapshot.ts';
+import { listAll, UNBOUND_PODS } from '../../shared/listing.ts';
 
 /** The pods with these keys that exist. They are read one by one: if each node listed them, a batch would cost the square of its size. */
 export async function readPods({ cluster }: Ports, keys: readonly string[]): Promise<Pod[]> {

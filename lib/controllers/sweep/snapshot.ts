@@ -6,12 +6,12 @@ import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Store } from '../shared/documents.ts';
+import { listAll, readable, UNBOUND_PODS } from '../shared/listing.ts';
 import { pendingPodsOf } from '../shared/pending-pods.ts';
 import { getSettings } from '../shared/settings.ts';
-import { listAll, readable, UNBOUND_PODS } from '../shared/snapshot.ts';
 
 /** What one sweep knows. It holds no running pod, which is what keeps an idle sweep cheap. */
-export interface Census {
+export interface SweepSnapshot {
   /** Undefined if EC2 could not be read. */
   instances?: Instance[];
   claims: NodeClaim[];
@@ -24,7 +24,7 @@ export interface Census {
   provisionable: Pod[];
 }
 
-export async function takeCensus(context: Store, instances: Instance[] | undefined): Promise<Census> {
+export async function readSweepSnapshot(context: Store, instances: Instance[] | undefined): Promise<SweepSnapshot> {
   const { cluster, log } = context;
   const claims = await cluster.list('NodeClaim');
   const [nodes, provisioners, nodeTemplates, settings, unbound] = await Promise.all([

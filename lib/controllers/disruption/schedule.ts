@@ -29,12 +29,12 @@ export async function delayNextSearch(context: Context, beganAt: number): Promis
 }
 
 /** The earliest time at which a hint may start a search. It is soon after the last search ended. */
-export async function readRestEnd(store: Store): Promise<string | undefined> {
+export async function readNextSearchAt(store: Store): Promise<string | undefined> {
   return (await storedSchedule.read(store))?.restsUntil;
 }
 
 /** How long it is until a hint may start a search. */
 export async function nextSearchInMs(context: Context): Promise<number> {
-  const restsUntil = await readRestEnd(context);
+  const restsUntil = await readNextSearchAt(context);
   return restsUntil ? Math.max(0, Date.parse(restsUntil) - context.clock.now()) : 0;
 }
