@@ -2,13 +2,13 @@ import type { ExpanderName } from '../../model/api/settings.ts';
 import type { Random } from '../../model/values/random.ts';
 import type { Priorities } from './priorities.ts';
 
-/** A node group on offer. */
-export interface Candidate {
+/** What an expander chooses between. Like a node group of Cluster Autoscaler, it is one kind of node in one zone. */
+interface ExpanderOption {
   /** `PROVISIONER.INSTANCE-TYPE.CAPACITY-TYPE.ZONE`. */
   readonly id: string;
 }
 
-/** What would come of serving the waiting pods from one group alone. */
+/** The result of placing the pending pods on nodes of one group alone. */
 export interface Estimate {
   nodes: number;
   pods: number;
@@ -16,15 +16,15 @@ export interface Estimate {
   waste: number;
 }
 
-export interface ExpanderContext<T extends Candidate> {
-  /** Absent if there never was a good configuration. */
+interface ExpanderContext<T extends ExpanderOption> {
+  /** Absent if no valid priority configuration has ever been read. */
   priorities?: Priorities | undefined;
   /** Called only by the expanders that need it, and only for the candidates that reach them. */
   estimate(candidate: T): Estimate;
   random: Random;
 }
 
-type Expander = <T extends Candidate>(candidates: readonly T[], context: ExpanderContext<T>) => readonly T[];
+type Expander = <T extends ExpanderOption>(candidates: readonly T[], context: ExpanderContext<T>) => readonly T[];
 
 /** Scores this close differ only by rounding. */
 const TIE = 1e-9;
@@ -52,7 +52,7 @@ const EXPANDERS: Record<Exclude<ExpanderName, 'price'>, Expander> = {
  * cheapest answer is a mix of groups, which the packer finds. A chain without `price` ends in one group, drawn at
  * random from those still tied. When the chosen groups run out, call again without them to get the next tier.
  */
-export function expand<T extends Candidate>(
+export function expand<T extends ExpanderOption>(
   chain: readonly ExpanderName[],
   candidates: readonly T[],
   context: ExpanderContext<T>,

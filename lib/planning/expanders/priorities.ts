@@ -11,15 +11,15 @@ export interface Priorities {
 
 export type ParsedPriorities = { kind: 'good'; priorities: Priorities } | { kind: 'invalid'; cause: string };
 
-interface Rule {
+interface PriorityRule {
   priority: number;
   pattern: string;
 }
 
-const MOST_CHARACTERS = 100_000;
-const MOST_PATTERNS = 2000;
-/** Of all compiled patterns together. A short pattern with counted repeats can compile to thousands. */
-const MOST_INSTRUCTIONS = 100_000;
+const MAX_CHARACTERS = 100_000;
+const MAX_PATTERNS = 2000;
+/** For all compiled patterns together. A short pattern with counted repeats can compile to thousands. */
+const MAX_INSTRUCTIONS = 100_000;
 
 class InvalidPriorities extends Error {
   override name = 'InvalidPriorities';
@@ -43,24 +43,24 @@ function readPatterns(list: unknown, priority: number, document: Document): stri
   });
 }
 
-function readRules(text: string): Rule[] {
-  if (text.length > MOST_CHARACTERS) throw new InvalidPriorities(`it is longer than ${MOST_CHARACTERS} characters`);
+function readRules(text: string): PriorityRule[] {
+  if (text.length > MAX_CHARACTERS) throw new InvalidPriorities(`it is longer than ${MAX_CHARACTERS} characters`);
   // The failsafe schema keeps every scalar as written, so `10` equals `"10"` and the pattern `1.10` stays text.
   const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false });
   const [error] = document.errors;
   if (error) throw new InvalidPriorities(`it is not valid YAML: ${error.message.split(/:?\n/)[0]}`);
   if (document.contents === null) return [];
   if (!isMap(document.contents)) throw new InvalidPriorities('it must map priorities to lists of patterns');
-  const rules: Rule[] = [];
+  const rules: PriorityRule[] = [];
   for (const { key, value } of document.contents.items) {
     const priority = readPriority(key);
     for (const pattern of readPatterns(value, priority, document)) rules.push({ priority, pattern });
-    if (rules.length > MOST_PATTERNS) throw new InvalidPriorities(`it has more than ${MOST_PATTERNS} patterns`);
+    if (rules.length > MAX_PATTERNS) throw new InvalidPriorities(`it has more than ${MAX_PATTERNS} patterns`);
   }
   return rules;
 }
 
-function instructionsOf({ priority, pattern }: Rule): number {
+function instructionsOf({ priority, pattern }: PriorityRule): number {
   try {
     return RE2JS.compile(pattern).programSize();
   } catch (cause) {
@@ -70,12 +70,12 @@ function instructionsOf({ priority, pattern }: Rule): number {
 }
 
 /** All patterns become one automaton, so an id is read once however many there are. */
-function compile(rules: readonly Rule[]): Priorities {
+function compile(rules: readonly PriorityRule[]): Priorities {
   const patterns = new RE2Set();
   let instructions = 0;
   for (const rule of rules) {
     instructions += instructionsOf(rule);
-    if (instructions > MOST_INSTRUCTIONS) throw new InvalidPriorities('its patterns are too complex');
+    if (instructions > MAX_INSTRUCTIONS) throw new InvalidPriorities('its patterns are too complex');
     patterns.add(rule.pattern);
   }
   patterns.compile();

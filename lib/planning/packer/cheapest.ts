@@ -1,39 +1,42 @@
-import { usefulOffers } from './bin-types.ts';
+import { undominatedBinTypes } from './bin-types.ts';
 import { classify } from './classify.ts';
 import { exactSteps, packExactly } from './exact.ts';
 import { packGreedily } from './greedy.ts';
-import { repair } from './local-search.ts';
-import { costOf, type Load, type Offer, type Part } from './model.ts';
+import { improve } from './local-search.ts';
+import { type BinType, costOf, type FilledNode, type ShapeCount } from './model.ts';
 import { packByPatterns } from './pack-by-patterns.ts';
-import { appraise } from './relaxation.ts';
+import { solveRelaxation } from './relaxation.ts';
 
-const MOST_EXACT_STEPS = 40_000;
+/* Packs a batch without regard to limits, by whichever algorithms suit its size. pack.ts lists them. */
 
-const REPAIR_STEPS_AT_ONE_PERCENT = 7000;
-const REPAIR_STEPS_PER_SHAPE = 5000;
-const MOST_REPAIR_STEPS = 50_000;
+const MAX_EXACT_STEPS = 40_000;
 
-/** The more of the whole cost that repair might save, the longer it may look. Few shapes leave little to look at. */
-function repairSteps(shareToSave: number, shapes: number): number {
-  const worthwhile = REPAIR_STEPS_AT_ONE_PERCENT * Math.max(0, 100 * shareToSave) ** 1.25;
-  return Math.min(worthwhile, shapes * REPAIR_STEPS_PER_SHAPE, MOST_REPAIR_STEPS);
+const SEARCH_STEPS_AT_ONE_PERCENT = 7000;
+const SEARCH_STEPS_PER_SHAPE = 5000;
+const MAX_SEARCH_STEPS = 50_000;
+
+/** The larger the gap to the lower bound, the longer local search may run. With few shapes it has little to try. */
+function localSearchSteps(shareToSave: number, shapes: number): number {
+  const worthwhile = SEARCH_STEPS_AT_ONE_PERCENT * Math.max(0, 100 * shareToSave) ** 1.25;
+  return Math.min(worthwhile, shapes * SEARCH_STEPS_PER_SHAPE, MAX_SEARCH_STEPS);
 }
 
 /**
- * The cheapest packing that a bounded search finds. Each shape must fit on some offer by itself.
- * `spent` is the cost of the batch's other nodes.
+ * The cheapest packing that a bounded search finds. Each shape must fit on some bin type by itself. `spent` is the cost
+ * of the nodes already chosen for the same batch.
  */
-export function packCheaply(allOffers: readonly Offer[], parts: readonly Part[], spent = 0): Load[] {
-  if (parts.length === 0) return [];
-  const offers = usefulOffers(allOffers, parts);
-  if (exactSteps(parts) <= MOST_EXACT_STEPS) return packExactly(offers, parts);
+export function packCheaply(allBinTypes: readonly BinType[], items: readonly ShapeCount[], spent = 0): FilledNode[] {
+  if (items.length === 0) return [];
+  const binTypes = undominatedBinTypes(allBinTypes, items);
+  if (exactSteps(items) <= MAX_EXACT_STEPS) return packExactly(binTypes, items);
 
-  classify(offers, parts);
-  const valuation = appraise(offers, parts);
-  const { loads: repeated, rest } = packByPatterns(parts, valuation);
-  if (repeated.length > 0) return repeated.concat(packCheaply(offers, rest, spent + costOf(repeated)));
+  classify(binTypes, items);
+  const relaxation = solveRelaxation(binTypes, items);
+  const { filled: patterned, rest } = packByPatterns(items, relaxation);
+  if (patterned.length > 0) return patterned.concat(packCheaply(binTypes, rest, spent + costOf(patterned)));
 
-  const loads = packGreedily(offers, parts, valuation, { steps: 0 });
-  const stepsAt = (cost: number): number => repairSteps((cost - valuation.bound) / (spent + cost), parts.length);
-  return repair(loads, offers, appraise(offers, parts).quotes, stepsAt);
+  const filled = packGreedily(binTypes, items, relaxation, { steps: 0 });
+  const stepsAt = (cost: number): number =>
+    localSearchSteps((cost - relaxation.lowerBound) / (spent + cost), items.length);
+  return improve(filled, binTypes, solveRelaxation(binTypes, items).ratings, stepsAt);
 }

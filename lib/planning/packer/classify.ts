@@ -1,8 +1,10 @@
 import { getOrCreate } from '../../model/values/collections.ts';
-import type { Offer, Part, Shape } from './model.ts';
+import type { BinType, Shape, ShapeCount } from './model.ts';
+
+/* Finds which shapes are similar, in size and in the bins that they may use, so that later steps can group them. */
 
 const SIZE_CLASSES_PER_DOUBLING = 1.5;
-/** Should two size classes get the same number, they are only treated as more alike than they are. */
+/** Size classes are hashed into this range. A collision only makes two shapes look more alike than they are. */
 export const SIZE_CLASSES = 1_000_003;
 
 function bitCount(bits: number): number {
@@ -17,29 +19,29 @@ function sizeClassOf(size: readonly number[]): number {
   return sizeClass;
 }
 
-/** Sets the `family`, `narrowness` and `sizeClass` of each shape, by which later steps treat like shapes as one. */
-export function classify(offers: readonly Offer[], parts: readonly Part[]): void {
-  const families = new Map<string, number>();
-  const traitsOf = (set: number): Pick<Shape, 'family' | 'narrowness'> => {
-    let admitting = 0;
+/** Sets the `eligibility`, `excludedShare` and `sizeClass` of each shape. */
+export function classify(binTypes: readonly BinType[], items: readonly ShapeCount[]): void {
+  const classes = new Map<string, number>();
+  const traitsOf = (set: number): Pick<Shape, 'eligibility' | 'excludedShare'> => {
+    let allowed = 0;
     let bins = 0;
     let signature = '';
-    for (let i = 0; i < offers.length; i++) {
-      const sites = offers[i]!.sites[set]!;
-      admitting += bitCount(sites);
-      bins += offers[i]!.bins.length;
-      signature += sites === 0 ? '-' : '+';
+    for (let i = 0; i < binTypes.length; i++) {
+      const binMasks = binTypes[i]!.binMasks[set]!;
+      allowed += bitCount(binMasks);
+      bins += binTypes[i]!.bins.length;
+      signature += binMasks === 0 ? '-' : '+';
     }
-    return { family: getOrCreate(families, signature, () => families.size), narrowness: 1 - admitting / bins };
+    return { eligibility: getOrCreate(classes, signature, () => classes.size), excludedShare: 1 - allowed / bins };
   };
 
   const traitsBySet: ReturnType<typeof traitsOf>[] = [];
-  for (let i = 0; i < parts.length; i++) {
-    const { shape } = parts[i]!;
+  for (let i = 0; i < items.length; i++) {
+    const { shape } = items[i]!;
     traitsBySet[shape.binSet] ??= traitsOf(shape.binSet);
-    const { family, narrowness } = traitsBySet[shape.binSet]!;
-    shape.family = family;
-    shape.narrowness = narrowness;
+    const { eligibility, excludedShare } = traitsBySet[shape.binSet]!;
+    shape.eligibility = eligibility;
+    shape.excludedShare = excludedShare;
     shape.sizeClass = sizeClassOf(shape.size);
   }
 }

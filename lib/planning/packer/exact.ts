@@ -1,27 +1,28 @@
-import { cheapestHolder } from './bin-types.ts';
-import { type Load, type Offer, type Part, TOLERANCE } from './model.ts';
+import { cheapestBinTypeFor } from './bin-types.ts';
+import { type BinType, type FilledNode, type ShapeCount, TOLERANCE } from './model.ts';
 
 /*
- * The cheapest packing of a few pods, by dynamic programming over every selection of them. A selection is a number
- * whose digits, in a mixed radix, say how many of each part it holds.
+ * The cheapest packing of a few pods, by dynamic programming over all subsets of them: the best cost of a subset is the
+ * least, over the ways to fill one node from it, of that node's price plus the best cost of the rest. A subset is
+ * encoded as a mixed-radix number whose digits say how many pods of each shape it holds.
  */
 
 /** About how many steps `packExactly` would take. */
-export function exactSteps(parts: readonly Part[]): number {
-  const STEPS_PER_SELECTION = 40;
-  let selections = 1;
+export function exactSteps(items: readonly ShapeCount[]): number {
+  const STEPS_PER_SUBSET = 40;
+  let subsets = 1;
   let splits = 1;
-  for (let i = 0; i < parts.length && splits < Infinity; i++) {
-    selections *= parts[i]!.count + 1;
-    splits *= ((parts[i]!.count + 1) * (parts[i]!.count + 2)) / 2;
+  for (let i = 0; i < items.length && splits < Infinity; i++) {
+    subsets *= items[i]!.count + 1;
+    splits *= ((items[i]!.count + 1) * (items[i]!.count + 2)) / 2;
   }
-  return selections * STEPS_PER_SELECTION + splits;
+  return subsets * STEPS_PER_SUBSET + splits;
 }
 
-function partsIn(selection: number, parts: readonly Part[]): Part[] {
-  const selected: Part[] = [];
-  for (let i = 0, rest = selection; rest > 0; i++) {
-    const { shape, count: most } = parts[i]!;
+function itemsIn(subset: number, items: readonly ShapeCount[]): ShapeCount[] {
+  const selected: ShapeCount[] = [];
+  for (let i = 0, rest = subset; rest > 0; i++) {
+    const { shape, count: most } = items[i]!;
     const count = rest % (most + 1);
     if (count > 0) selected.push({ shape, count });
     rest = (rest - count) / (most + 1);
@@ -29,30 +30,31 @@ function partsIn(selection: number, parts: readonly Part[]): Part[] {
   return selected;
 }
 
-/** Each part must fit on some offer by itself. */
-export function packExactly(offers: readonly Offer[], parts: readonly Part[]): Load[] {
+/** Each shape must fit on some bin type by itself. */
+export function packExactly(binTypes: readonly BinType[], items: readonly ShapeCount[]): FilledNode[] {
   const digitValues = [1];
-  for (const { count } of parts) digitValues.push(digitValues.at(-1)! * (count + 1));
-  const selections = digitValues.at(-1)!;
-  const holders: (Offer | undefined)[] = [undefined];
-  const cheapest = new Float64Array(selections).fill(Infinity, 1);
-  /** By selection: what one node of its cheapest packing holds. */
-  const firstNode = new Int32Array(selections);
-  const counts = new Int32Array(parts.length);
-  const onNode = new Int32Array(parts.length);
+  for (const { count } of items) digitValues.push(digitValues.at(-1)! * (count + 1));
+  const subsets = digitValues.at(-1)!;
+  const binTypeOf: (BinType | undefined)[] = [undefined];
+  const cheapest = new Float64Array(subsets).fill(Infinity, 1);
+  /** By subset: the pods on one node of its cheapest packing, also as a subset. */
+  const firstNode = new Int32Array(subsets);
+  const counts = new Int32Array(items.length);
+  const onNode = new Int32Array(items.length);
 
-  for (let selection = 1; selection < selections; selection++) {
+  for (let subset = 1; subset < subsets; subset++) {
     let digit = 0;
-    while (counts[digit] === parts[digit]!.count) counts[digit++] = 0;
+    while (counts[digit] === items[digit]!.count) counts[digit++] = 0;
     counts[digit]!++;
-    holders.push(cheapestHolder(offers, partsIn(selection, parts)));
+    binTypeOf.push(cheapestBinTypeFor(binTypes, itemsIn(subset, items)));
     onNode.set(counts);
-    // Counts down through the selections within this one. Some node holds its last part: let that be the first.
-    for (let node = selection, last = digitValues[counts.findLastIndex(Boolean)]!; node >= last; ) {
-      const cost = (holders[node]?.price ?? Infinity) + cheapest[selection - node]!;
-      if (cost < cheapest[selection]! - TOLERANCE) {
-        cheapest[selection] = cost;
-        firstNode[selection] = node;
+    // Counts down through the subsets of this subset. Some node must hold a pod of its last shape, so only such nodes
+    // are tried as the first.
+    for (let node = subset, last = digitValues[counts.findLastIndex(Boolean)]!; node >= last; ) {
+      const cost = (binTypeOf[node]?.price ?? Infinity) + cheapest[subset - node]!;
+      if (cost < cheapest[subset]! - TOLERANCE) {
+        cheapest[subset] = cost;
+        firstNode[subset] = node;
       }
       for (digit = 0; onNode[digit] === 0; digit++) {
         onNode[digit] = counts[digit]!;
@@ -63,9 +65,9 @@ export function packExactly(offers: readonly Offer[], parts: readonly Part[]): L
     }
   }
 
-  const loads: Load[] = [];
-  for (let rest = selections - 1; rest > 0; rest -= firstNode[rest]!) {
-    loads.push({ offer: holders[firstNode[rest]!]!, parts: partsIn(firstNode[rest]!, parts), copies: 1 });
+  const filled: FilledNode[] = [];
+  for (let rest = subsets - 1; rest > 0; rest -= firstNode[rest]!) {
+    filled.push({ binType: binTypeOf[firstNode[rest]!]!, items: itemsIn(firstNode[rest]!, items), copies: 1 });
   }
-  return loads;
+  return filled;
 }

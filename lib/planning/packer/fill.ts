@@ -1,75 +1,90 @@
-import { ANY_SITE, fitsWithin, type Meter, type Offer, type Part, type Shape, take, timesWithin } from './model.ts';
-import { isCounted, Tallies } from './node-counters.ts';
-import type { Lane } from './size-buckets.ts';
+import {
+  ALL_BINS,
+  type BinType,
+  fitsWithin,
+  type Shape,
+  type ShapeCount,
+  type StepCounter,
+  take,
+  timesWithin,
+} from './model.ts';
+import { NodeCounters, usesCounters } from './node-counters.ts';
+import type { SizeBucket } from './size-buckets.ts';
 
 /*
- * Fills one node so that its resources run out together. Each step asks of each lane: what would the room that is
- * left be worth, filled with nothing but this shape? The winner is the shape whose proportions match the room's. Only
- * part of the room goes to it before the question is asked again, so that later shapes make up for its bias.
+ * Fills one node greedily, aiming for all its resources to run out together. Each step takes one candidate shape from
+ * each size bucket, and scores it by the value of the free room if filled with that shape alone. The highest score goes
+ * to the shape whose proportions best match the free room. It gets only part of that room before the candidates are
+ * scored again, so that other shapes can correct any imbalance.
  */
 
-/** How far a fill departs from the best match, to be rid of awkward shapes while there are others to pad them. */
-export interface Taste {
-  forLarge: number;
-  forUrgent: number;
+/** How much a fill prefers large or difficult shapes, to place them while small ones remain to fill the gaps. */
+export interface FillBias {
+  largeWeight: number;
+  difficultyWeight: number;
 }
 
-/** The share of the room that one step may give away. */
+/** The share of the free room that one step may fill. */
 const STEP_SHARE = 0.4;
-/** A shape of another family than the first may have cheaper nodes, such as Arm ones, so it mostly gets what is over. */
-const GUEST_WELCOME = 0.6;
-/** After this many misses in a lane, a fill skips ahead in growing strides, so that long lanes cost little. */
-const PATIENCE = 6;
+/**
+ * Lowers the score of a shape whose eligibility differs from the first pod's. It may be allowed on cheaper nodes, such
+ * as Arm ones, so here it should mostly just fill gaps.
+ */
+const OTHER_CLASS_WEIGHT = 0.6;
+/**
+ * After this many shapes of a bucket do not fit, the scan skips ahead in growing strides, to keep long buckets cheap.
+ */
+const MISSES_BEFORE_SKIPPING = 6;
 
 class OpenNode {
   readonly room: number[];
-  readonly parts: Part[] = [];
-  readonly #sitesBySet: readonly number[];
-  /** Its zone stays open until a shape settles it. */
-  #sites = ANY_SITE;
-  #tallies: Tallies | undefined;
+  readonly items: ShapeCount[] = [];
+  readonly #binMasks: readonly number[];
+  /** A mask of the bins, and so the zones, that all shapes added so far allow. */
+  #allowedBins = ALL_BINS;
+  #counters: NodeCounters | undefined;
 
-  constructor({ room, sites }: Offer) {
+  constructor({ room, binMasks }: BinType) {
     this.room = room.slice();
-    this.#sitesBySet = sites;
+    this.#binMasks = binMasks;
   }
 
   add(shape: Shape, count: number): void {
     const { room } = this;
     for (let d = 0; d < room.length; d++) room[d]! -= shape.size[d]! * count;
-    this.#sites &= this.#sitesBySet[shape.binSet]!;
-    if (isCounted(shape)) {
-      this.#tallies ??= new Tallies();
-      this.#tallies.add(shape, count);
+    this.#allowedBins &= this.#binMasks[shape.binSet]!;
+    if (usesCounters(shape)) {
+      this.#counters ??= new NodeCounters();
+      this.#counters.add(shape, count);
     }
-    shape.left -= count;
-    this.parts.push({ shape, count });
+    shape.remaining -= count;
+    this.items.push({ shape, count });
   }
 
-  /** The lane's first shape that can join. One that cannot never will, since the room only shrinks. */
-  nextFrom(lane: Lane): Shape | undefined {
-    if ((this.#sites & this.#sitesBySet[lane.binSet]!) === 0) return undefined;
-    const { shapes } = lane;
-    for (let misses = 0; lane.cursor < shapes.length; ) {
-      const shape = shapes[lane.cursor]!;
-      if (shape.left > 0) {
-        if (fitsWithin(shape.size, this.room) && (!this.#tallies || this.#tallies.allowance(shape) > 0)) return shape;
-        if (misses === 0 && (shapes.length === 1 || !fitsWithin(lane.least, this.room))) return undefined;
+  /** The bucket's first shape that still fits. One that does not fit never will, since the room only shrinks. */
+  nextFrom(bucket: SizeBucket): Shape | undefined {
+    if ((this.#allowedBins & this.#binMasks[bucket.binSet]!) === 0) return undefined;
+    const { shapes } = bucket;
+    for (let misses = 0; bucket.cursor < shapes.length; ) {
+      const shape = shapes[bucket.cursor]!;
+      if (shape.remaining > 0) {
+        if (fitsWithin(shape.size, this.room) && (!this.#counters || this.#counters.allowance(shape) > 0)) return shape;
+        if (misses === 0 && (shapes.length === 1 || !fitsWithin(bucket.minSize, this.room))) return undefined;
         misses++;
       }
-      lane.cursor += misses > PATIENCE ? 1 + (lane.cursor >> 2) : 1;
+      bucket.cursor += misses > MISSES_BEFORE_SKIPPING ? 1 + (bucket.cursor >> 2) : 1;
     }
     return undefined;
   }
 
-  /** Adds shapes from the lane, at least one, until they have taken their share of the room. */
-  addRun(lane: Lane): void {
+  /** Adds pods from the bucket, at least one, until they take about `STEP_SHARE` of the free room. */
+  addFrom(bucket: SizeBucket): void {
     let wanted = Infinity;
-    for (let shape = this.nextFrom(lane); shape; shape = this.nextFrom(lane)) {
+    for (let shape = this.nextFrom(bucket); shape; shape = this.nextFrom(bucket)) {
       const share = Math.max(1, Math.floor(timesWithin(shape.size, this.room) * STEP_SHARE));
       if (wanted === Infinity) wanted = share;
-      if (isCounted(shape)) this.#tallies ??= new Tallies();
-      const count = Math.min(wanted, share, shape.left, this.#tallies?.allowance(shape) ?? Infinity);
+      if (usesCounters(shape)) this.#counters ??= new NodeCounters();
+      const count = Math.min(wanted, share, shape.remaining, this.#counters?.allowance(shape) ?? Infinity);
       this.add(shape, count);
       wanted -= count;
       if (wanted === 0) return;
@@ -77,34 +92,41 @@ class OpenNode {
   }
 }
 
-/** What a node of this offer would hold, starting with `first`, which must fit. A shape may be named twice. */
-export function fill(offer: Offer, first: Shape, lanes: readonly Lane[], taste: Taste, meter: Meter): Part[] {
-  const node = new OpenNode(offer);
+/** What a node of this bin type would hold, starting with `first`, which must fit. A shape may appear twice. */
+export function fill(
+  binType: BinType,
+  first: Shape,
+  buckets: readonly SizeBucket[],
+  bias: FillBias,
+  work: StepCounter,
+): ShapeCount[] {
+  const node = new OpenNode(binType);
   node.add(first, 1);
-  const open = lanes.slice();
+  const open = buckets.slice();
   for (let i = 0; i < open.length; i++) open[i]!.cursor = 0;
   for (let count = open.length; count > 0; ) {
-    let best: Lane | undefined;
+    let best: SizeBucket | undefined;
     let highest = -1;
-    meter.steps += count + 2;
+    work.steps += count + 2;
     for (let i = 0; i < count; i++) {
-      const lane = open[i]!;
-      const shape = node.nextFrom(lane);
+      const bucket = open[i]!;
+      const shape = node.nextFrom(bucket);
       if (!shape) {
         open[i--] = open[--count]!;
         continue;
       }
       const times = timesWithin(shape.size, node.room);
-      const welcome = shape.family === first.family ? 1 : GUEST_WELCOME;
-      const score = welcome * shape.bulk * (times + taste.forLarge) * (1 + taste.forUrgent * lane.urgency);
+      const weight = shape.eligibility === first.eligibility ? 1 : OTHER_CLASS_WEIGHT;
+      const score =
+        weight * shape.sizeValue * (times + bias.largeWeight) * (1 + bias.difficultyWeight * bucket.difficulty);
       if (score > highest) {
         highest = score;
-        best = lane;
+        best = bucket;
       }
     }
-    if (best) node.addRun(best);
+    if (best) node.addFrom(best);
   }
-  meter.steps += node.parts.length;
-  take(node.parts, -1);
-  return node.parts;
+  work.steps += node.items.length;
+  take(node.items, -1);
+  return node.items;
 }

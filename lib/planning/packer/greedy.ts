@@ -1,115 +1,129 @@
-import { cheapestHolder, holds, usefulOffers } from './bin-types.ts';
-import { fill, type Taste } from './fill.ts';
+import { cheapestBinTypeFor, holds, undominatedBinTypes } from './bin-types.ts';
+import { type FillBias, fill } from './fill.ts';
 import {
+  type BinType,
   copiesLeft,
-  type Load,
-  type Meter,
-  mergeParts,
-  type Offer,
-  type Part,
+  type FilledNode,
+  mergeItems,
   type Shape,
+  type ShapeCount,
+  type StepCounter,
   take,
   timesWithin,
-  valueOfParts,
+  totalValue,
 } from './model.ts';
-import { appraise, type Quote, type Valuation } from './relaxation.ts';
-import { hardestShape, type Lane, partsLeft, shelve, tidy } from './size-buckets.ts';
+import { type Rating, type Relaxation, solveRelaxation } from './relaxation.ts';
+import { bucketBySize, dropExhausted, hardestShape, remainingItems, type SizeBucket } from './size-buckets.ts';
 
-/* Buys node after node, each for the hardest shape left, from the offer whose contents are worth most for its price. */
+/*
+ * Greedy packing, one node at a time. It takes the hardest shape left, fills a trial node around it for each of the
+ * most promising bin types, and keeps the one that wastes least: whose price is closest to the value of its pods.
+ * Values depend on which pods are left, so the relaxation is solved again from time to time.
+ */
 
-const TASTE: Taste = { forLarge: 0.6, forUrgent: 1 };
-/** The rest of the batch is appraised again once this share of its cost is spent. */
-const SHARE_PER_APPRAISAL = 0.4;
-const MOST_TRIES = 10;
+const BIAS: FillBias = { largeWeight: 0.6, difficultyWeight: 1 };
+/** The relaxation is solved again for the remaining pods once this share of its lower bound is spent. */
+const SHARE_PER_RELAXATION = 0.4;
+const MAX_TRIES = 10;
 /** A batch that has taken this many steps is a huge one, and gets fewer tries for each node. */
-const STEPS_BEFORE_HASTE = 20_000_000;
-const TRIES_IN_HASTE = 3;
-/** An offer is not tried for a smaller gain than this share of its price. */
-const LEAST_GAIN = 0.004;
-/** Lopsided shapes are urgent, since only a batch with many others in it has their opposites. */
-const LOPSIDEDNESS_WEIGHT = 1.5;
-const QUOTES_TO_COMPARE = 8;
-const NODES_PER_TIDYING = 16;
+const HUGE_BATCH_STEPS = 20_000_000;
+const HUGE_BATCH_TRIES = 3;
+/** A bin type is not tried unless it could beat the best so far by this share of its price. */
+const MIN_GAIN = 0.004;
+/** Shapes that need mostly one resource go early, while shapes that need mostly the others remain to pair with. */
+const IMBALANCE_WEIGHT = 1.5;
+const BIN_TYPES_TO_COMPARE = 8;
+const NODES_PER_CLEANUP = 16;
 
-/** A way to compare nodes. The less regret, the better. */
+/** A way to compare filled nodes. Less waste is better. */
 interface Ranking {
-  regret(price: number, value: number): number;
-  /** By the least regret that each can have. */
-  quotes: readonly Quote[];
+  waste(price: number, value: number): number;
+  /** Sorted by the least waste that each could have. */
+  ratings: readonly Rating[];
 }
 
-function byShareWasted({ quotes }: Valuation): Ranking {
-  return { regret: (price, value) => 1 - value / price, quotes };
+function byShareWasted({ ratings }: Relaxation): Ranking {
+  return { waste: (price, value) => 1 - value / price, ratings };
 }
 
-/** For a crowd that forces the number of nodes. A large node then spares no other, so dollars count and not shares. */
-function byDollarsWasted({ quotes }: Valuation): Ranking {
+/** For when anti-affinity fixes the number of nodes. A larger node then saves no other, so absolute waste counts. */
+function byDollarsWasted({ ratings }: Relaxation): Ranking {
   return {
-    regret: (price, value) => price - value,
-    quotes: quotes.toSorted((a, b) => a.offer.price - a.worth - (b.offer.price - b.worth)),
+    waste: (price, value) => price - value,
+    ratings: ratings.toSorted((a, b) => a.binType.price - a.maxValue - (b.binType.price - b.maxValue)),
   };
 }
 
 /** From 0 to 1: the share of a good node that would go to waste if it held nothing but this shape. */
-function lopsidedness({ size, binSet, bulk }: Shape, { quotes }: Valuation): number {
+function imbalance({ size, binSet, sizeValue }: Shape, { ratings }: Relaxation): number {
   let used = 0;
-  for (let i = 0, compared = 0; i < quotes.length && compared < QUOTES_TO_COMPARE; i++) {
-    const { room, price, sites } = quotes[i]!.offer;
-    if (sites[binSet] === 0) continue;
-    used = Math.max(used, (bulk * timesWithin(size, room)) / price);
+  for (let i = 0, compared = 0; i < ratings.length && compared < BIN_TYPES_TO_COMPARE; i++) {
+    const { room, price, binMasks } = ratings[i]!.binType;
+    if (binMasks[binSet] === 0) continue;
+    used = Math.max(used, (sizeValue * timesWithin(size, room)) / price);
     compared++;
   }
   return Math.max(0, 1 - used);
 }
 
-function bestContents(first: Shape, lanes: readonly Lane[], { regret, quotes }: Ranking, meter: Meter): Part[] {
-  let best: Part[] = [];
+function bestContents(
+  first: Shape,
+  buckets: readonly SizeBucket[],
+  { waste, ratings }: Ranking,
+  work: StepCounter,
+): ShapeCount[] {
+  let best: ShapeCount[] = [];
   let least = Infinity;
-  let tries = meter.steps < STEPS_BEFORE_HASTE ? MOST_TRIES : TRIES_IN_HASTE;
-  for (let i = 0; i < quotes.length && tries > 0; i++) {
-    const { offer, worth } = quotes[i]!;
-    if (!holds(offer, first)) continue;
-    if (regret(offer.price, worth - LEAST_GAIN * offer.price) > least) break;
+  let tries = work.steps < HUGE_BATCH_STEPS ? MAX_TRIES : HUGE_BATCH_TRIES;
+  for (let i = 0; i < ratings.length && tries > 0; i++) {
+    const { binType, maxValue } = ratings[i]!;
+    if (!holds(binType, first)) continue;
+    if (waste(binType.price, maxValue - MIN_GAIN * binType.price) > least) break;
     tries--;
-    const parts = fill(offer, first, lanes, TASTE, meter);
-    const wasted = regret(offer.price, valueOfParts(parts));
+    const items = fill(binType, first, buckets, BIAS, work);
+    const wasted = waste(binType.price, totalValue(items));
     if (wasted < least) {
       least = wasted;
-      best = parts;
+      best = items;
     }
   }
-  return mergeParts(best);
+  return mergeItems(best);
 }
 
-/** Buys nodes for as long as one valuation holds. */
-function buySome(offers: readonly Offer[], parts: readonly Part[], valuation: Valuation, meter: Meter) {
-  const [byShare, byDollars] = [byShareWasted(valuation), byDollarsWasted(valuation)];
-  const loads: Load[] = [];
-  let lanes = shelve(parts, valuation);
-  for (const lane of lanes) lane.urgency += LOPSIDEDNESS_WEIGHT * lopsidedness(lane.shapes[0]!, valuation);
-  let allowance = valuation.bound * SHARE_PER_APPRAISAL;
-  for (let first = hardestShape(lanes); first; first = hardestShape(lanes)) {
-    const contents = bestContents(first, lanes, first.value > first.bulk ? byDollars : byShare, meter);
-    const offer = cheapestHolder(offers, contents)!;
-    const copies = Math.min(copiesLeft(contents), Math.max(1, Math.ceil(allowance / offer.price)));
+/** Packs nodes until the relaxation is due to be solved again. */
+function packSome(
+  binTypes: readonly BinType[],
+  items: readonly ShapeCount[],
+  relaxation: Relaxation,
+  work: StepCounter,
+) {
+  const [byShare, byDollars] = [byShareWasted(relaxation), byDollarsWasted(relaxation)];
+  const filled: FilledNode[] = [];
+  let buckets = bucketBySize(items, relaxation);
+  for (const bucket of buckets) bucket.difficulty += IMBALANCE_WEIGHT * imbalance(bucket.shapes[0]!, relaxation);
+  let moneyLeft = relaxation.lowerBound * SHARE_PER_RELAXATION;
+  for (let first = hardestShape(buckets); first; first = hardestShape(buckets)) {
+    const contents = bestContents(first, buckets, first.value > first.sizeValue ? byDollars : byShare, work);
+    const binType = cheapestBinTypeFor(binTypes, contents)!;
+    const copies = Math.min(copiesLeft(contents), Math.max(1, Math.ceil(moneyLeft / binType.price)));
     take(contents, copies);
-    loads.push({ offer, parts: contents, copies });
-    allowance -= offer.price * copies;
-    if (allowance < 0) break;
-    if (loads.length % NODES_PER_TIDYING === 0) lanes = tidy(lanes);
+    filled.push({ binType, items: contents, copies });
+    moneyLeft -= binType.price * copies;
+    if (moneyLeft < 0) break;
+    if (filled.length % NODES_PER_CLEANUP === 0) buckets = dropExhausted(buckets);
   }
-  return { loads, rest: partsLeft(lanes) };
+  return { filled, rest: remainingItems(buckets) };
 }
 
-/** `valuation` must be the parts' latest. Afterwards their values are out of date. */
+/** `relaxation` must be the latest one solved for these items. Their shapes' values are out of date afterwards. */
 export function packGreedily(
-  offers: readonly Offer[],
-  parts: readonly Part[],
-  valuation: Valuation,
-  meter: Meter,
-): Load[] {
-  const { loads, rest } = buySome(offers, parts, valuation, meter);
-  if (rest.length === 0) return loads;
-  const useful = usefulOffers(offers, rest);
-  return loads.concat(packGreedily(useful, rest, appraise(useful, rest), meter));
+  binTypes: readonly BinType[],
+  items: readonly ShapeCount[],
+  relaxation: Relaxation,
+  work: StepCounter,
+): FilledNode[] {
+  const { filled, rest } = packSome(binTypes, items, relaxation, work);
+  if (rest.length === 0) return filled;
+  const useful = undominatedBinTypes(binTypes, rest);
+  return filled.concat(packGreedily(useful, rest, solveRelaxation(useful, rest), work));
 }

@@ -1,128 +1,160 @@
 import { groupBy } from '../../model/values/collections.ts';
 import { holds } from './bin-types.ts';
 import { packCheaply } from './cheapest.ts';
-import { costOf, fitsWithin, type Load, type Offer, type Part, partsOf, podsIn, timesWithin } from './model.ts';
-import { crowdsOf, isInCrowd, mostTogether } from './node-counters.ts';
+import {
+  type BinType,
+  costOf,
+  type FilledNode,
+  fitsWithin,
+  itemsOf,
+  podsIn,
+  type ShapeCount,
+  timesWithin,
+} from './model.ts';
+import { antiAffinityGroupsOf, isInGroup, maxPerNodeOf } from './node-counters.ts';
 
 /*
- * Keeps a packing within the budgets. If the cheapest one overdraws some, a surcharge on what is scarce steers the
- * packer to thriftier nodes: under a limit on nodes, to fewer and larger ones. If even that is not enough, the pods
- * queue by priority, and as many as can be afforded are served.
+ * Keeps a packing within the limits. If the cheapest packing exceeds some, a penalty for using them is added to each
+ * bin's price (as in Lagrangian relaxation): under a limit on nodes, that leads to fewer and larger ones. If even a
+ * heavy penalty is not enough, the pods are ordered by priority, and the longest prefix that fits is packed.
  */
 
-/** What all that is scarce costs under each surcharge, as a multiple of the packing's own cost. */
-const LIGHT_SURCHARGES = [0.03, 0.3];
-const HEAVY_SURCHARGE = 30;
-/** The search for the longest affordable queue ends this close to it. The next round serves from the change. */
+/** The penalty for using up a whole limit, as a multiple of the cost of the cheapest packing. */
+const LIGHT_PENALTIES = [0.03, 0.3];
+const HEAVY_PENALTY = 30;
+/** The search for the longest prefix stops within this share of it. The next round uses what is left of the limits. */
 const PRECISION = 0.02;
 
-function chargesOf(loads: readonly Load[], budgets: readonly number[]): number[] {
-  return budgets.map((_, b) => loads.reduce((sum, { offer, copies }) => sum + offer.charges[b]! * copies, 0));
+function usageOf(filled: readonly FilledNode[], limits: readonly number[]): number[] {
+  return limits.map((_, l) => filled.reduce((sum, { binType, copies }) => sum + binType.charges[l]! * copies, 0));
 }
 
-function isAffordable(loads: readonly Load[], budgets: readonly number[]): boolean {
-  return fitsWithin(chargesOf(loads, budgets), budgets);
+function isWithinLimits(filled: readonly FilledNode[], limits: readonly number[]): boolean {
+  return fitsWithin(usageOf(filled, limits), limits);
 }
 
-function isHeldBySome(offers: readonly Offer[], { shape }: Part): boolean {
-  for (let i = offers.length - 1; i >= 0; i--) if (holds(offers[i]!, shape)) return true;
+function fitsSomeBinType(binTypes: readonly BinType[], { shape }: ShapeCount): boolean {
+  for (let i = binTypes.length - 1; i >= 0; i--) if (holds(binTypes[i]!, shape)) return true;
   return false;
 }
 
-/** Leaves out the members of a crowd for whom there cannot be enough nodes, so that they do not hold up the queue. */
-function withinReach(offers: readonly Offer[], parts: readonly Part[], budgets: readonly number[]): Part[] {
-  const leastCharges = budgets.map((_, b) =>
-    offers.reduce((least, { charges }) => Math.min(least, charges[b]!), Infinity),
+/**
+ * Drops the pods of an anti-affinity group that would need more nodes than the limits allow. They can never be placed,
+ * and would keep the pods behind them out of the prefix.
+ */
+function withoutExcessAntiAffinity(
+  binTypes: readonly BinType[],
+  items: readonly ShapeCount[],
+  limits: readonly number[],
+): ShapeCount[] {
+  const minUsage = limits.map((_, l) =>
+    binTypes.reduce((least, { charges }) => Math.min(least, charges[l]!), Infinity),
   );
-  const nodes = Math.floor(timesWithin(leastCharges, budgets));
-  const places = new Map([...crowdsOf(parts)].map(([counter, { most }]) => [counter, most * nodes]));
-  return parts
+  const nodes = Math.floor(timesWithin(minUsage, limits));
+  const slots = new Map([...antiAffinityGroupsOf(items)].map(([counter, { most }]) => [counter, most * nodes]));
+  return items
     .toSorted((a, b) => b.shape.priority - a.shape.priority)
     .flatMap(({ shape, count: wanted }) => {
-      const counters = shape.tallies.filter((counter) => isInCrowd(shape, counter));
-      const count = Math.min(wanted, ...counters.map((counter) => places.get(counter)!));
-      for (const counter of counters) places.set(counter, places.get(counter)! - count);
+      const counters = shape.tallies.filter((counter) => isInGroup(shape, counter));
+      const count = Math.min(wanted, ...counters.map((counter) => slots.get(counter)!));
+      for (const counter of counters) slots.set(counter, slots.get(counter)! - count);
       return count > 0 ? { shape, count } : [];
     });
 }
 
-/** The first `pods` in the queue. Shapes of one priority advance together, so that a spread keeps its balance. */
-function frontOfQueue(parts: readonly Part[], pods: number): Part[] {
-  const classes = [...groupBy(parts, ({ shape }) => shape.priority)].sort(([a], [b]) => b - a);
-  const front: Part[] = [];
-  let places = pods;
+/** The first `pods` by priority. Shapes of equal priority get proportional shares, so that a spread stays balanced. */
+function firstByPriority(items: readonly ShapeCount[], pods: number): ShapeCount[] {
+  const classes = [...groupBy(items, ({ shape }) => shape.priority)].sort(([a], [b]) => b - a);
+  const selected: ShapeCount[] = [];
+  let slots = pods;
   for (const [, peers] of classes) {
     const waiting = podsIn(peers);
-    const admitted = Math.min(places, waiting);
+    const admitted = Math.min(slots, waiting);
     // Rounding the running total gives each shape its share, and all of them together exactly `admitted`.
     const admittedOf = (seen: number): number => Math.round((seen * admitted) / waiting);
     let seen = 0;
     for (const { shape, count } of peers) {
       const share = admittedOf(seen + count) - admittedOf(seen);
-      if (share > 0) front.push({ shape, count: share });
+      if (share > 0) selected.push({ shape, count: share });
       seen += count;
     }
-    places -= admitted;
+    slots -= admitted;
   }
-  return front;
+  return selected;
 }
 
-/** Packs as much of the queue as the budgets allow. `overdrawn` is a packing of all of it, which they do not. */
-function serveQueue(offers: readonly Offer[], overdrawn: readonly Load[], budgets: readonly number[]): Load[] {
-  const parts = partsOf(overdrawn).sort((a, b) => a.shape.item - b.shape.item);
-  let served: Load[] = [];
-  let [enough, tooMany] = [0, podsIn(parts)];
-  const charges = chargesOf(overdrawn, budgets);
-  let pods = Math.floor(tooMany * Math.min(...budgets.map((budget, b) => (charges[b] ? budget / charges[b] : 1))));
-  for (let stride = PRECISION; tooMany - enough > Math.max(1, enough * PRECISION); stride *= 3) {
-    pods = Math.min(Math.max(pods, enough + 1), tooMany - 1);
-    const loads = packCheaply(offers, frontOfQueue(parts, pods));
-    const fits = isAffordable(loads, budgets);
-    if (fits) [served, enough] = [loads, pods];
+/** Packs the longest prefix by priority that the limits allow. `overLimit` is a packing of all the pods. */
+function packPrefix(
+  binTypes: readonly BinType[],
+  overLimit: readonly FilledNode[],
+  limits: readonly number[],
+): FilledNode[] {
+  const items = itemsOf(overLimit).sort((a, b) => a.shape.index - b.shape.index);
+  let packed: FilledNode[] = [];
+  let [fitting, tooMany] = [0, podsIn(items)];
+  const usage = usageOf(overLimit, limits);
+  let pods = Math.floor(tooMany * Math.min(...limits.map((limit, l) => (usage[l] ? limit / usage[l] : 1))));
+  for (let stride = PRECISION; tooMany - fitting > Math.max(1, fitting * PRECISION); stride *= 3) {
+    pods = Math.min(Math.max(pods, fitting + 1), tooMany - 1);
+    const filled = packCheaply(binTypes, firstByPriority(items, pods));
+    const fits = isWithinLimits(filled, limits);
+    if (fits) [packed, fitting] = [filled, pods];
     else tooMany = pods;
     // The first guess is usually close, so the search moves away from it in growing strides before it starts halving.
-    const middle = (enough + tooMany) / 2;
+    const middle = (fitting + tooMany) / 2;
     pods = Math.round(fits ? Math.min(pods * (1 + stride), middle) : Math.max(pods / (1 + stride), middle));
   }
-  return served;
+  return packed;
 }
 
-/** Serves all of the parts, or else at least the first pod in the queue. Each offer must be affordable by itself. */
-function serve(offers: readonly Offer[], parts: readonly Part[], budgets: readonly number[]): Load[] {
-  const cheapest = packCheaply(offers, parts);
-  const charges = chargesOf(cheapest, budgets);
-  const scarce = budgets.flatMap((budget, b) => (charges[b]! > budget ? b : []));
-  if (scarce.length === 0) return cheapest;
+/** Packs all of the pods, or at least the first by priority. One node of each bin type must be within the limits. */
+function packOneRound(
+  binTypes: readonly BinType[],
+  items: readonly ShapeCount[],
+  limits: readonly number[],
+): FilledNode[] {
+  const cheapest = packCheaply(binTypes, items);
+  const usage = usageOf(cheapest, limits);
+  const exceeded = limits.flatMap((limit, l) => (usage[l]! > limit ? l : []));
+  if (exceeded.length === 0) return cheapest;
 
-  // If every pod has somewhere else to go, such as another provisioner, the cheap nodes are bought while they last.
-  const exempt = offers.filter((offer) => scarce.every((b) => offer.charges[b] === 0));
-  if (parts.every((part) => isHeldBySome(exempt, part))) return serveQueue(offers, cheapest, budgets);
+  // If every pod could also use nodes outside these limits, such as another provisioner's, no penalty is needed: cheap
+  // nodes are bought up to the limit, and the next round places the rest.
+  const exempt = binTypes.filter((binType) => exceeded.every((l) => binType.charges[l] === 0));
+  if (items.every((item) => fitsSomeBinType(exempt, item))) return packPrefix(binTypes, cheapest, limits);
 
-  const surcharged = (weight: number): Offer[] => {
+  const withPenalty = (weight: number): BinType[] => {
     const rate = weight * costOf(cheapest);
-    const shareOf = (offer: Offer): number => scarce.reduce((sum, b) => sum + offer.charges[b]! / budgets[b]!, 0);
-    const dearer = offers.map((offer) => ({ ...offer, price: offer.price + rate * shareOf(offer) }));
-    return dearer.sort((a, b) => a.price - b.price);
+    const shareOf = (binType: BinType): number =>
+      exceeded.reduce((sum, l) => sum + binType.charges[l]! / limits[l]!, 0);
+    const repriced = binTypes.map((binType) => ({ ...binType, price: binType.price + rate * shareOf(binType) }));
+    return repriced.sort((a, b) => a.price - b.price);
   };
-  const thrifty = surcharged(HEAVY_SURCHARGE);
-  const thriftiest = packCheaply(thrifty, parts);
-  if (!isAffordable(thriftiest, budgets)) return serveQueue(thrifty, thriftiest, budgets);
-  for (const weight of LIGHT_SURCHARGES) {
-    const loads = packCheaply(surcharged(weight), parts);
-    if (isAffordable(loads, budgets)) return loads;
+  const penalized = withPenalty(HEAVY_PENALTY);
+  const leanest = packCheaply(penalized, items);
+  if (!isWithinLimits(leanest, limits)) return packPrefix(penalized, leanest, limits);
+  for (const weight of LIGHT_PENALTIES) {
+    const filled = packCheaply(withPenalty(weight), items);
+    if (isWithinLimits(filled, limits)) return filled;
   }
-  return thriftiest;
+  return leanest;
 }
 
-/** Packs until every pod has a node, or no node that would hold one of the others can be afforded. */
-export function packWithin(budgets: readonly number[], allOffers: readonly Offer[], allParts: readonly Part[]): Load[] {
-  const offers = budgets.length > 0 ? allOffers.filter(({ charges }) => fitsWithin(charges, budgets)) : allOffers;
-  const parts = allParts.filter((part) => part.count > 0 && mostTogether(part.shape) > 0 && isHeldBySome(offers, part));
-  if (budgets.length === 0 || parts.length === 0) return packCheaply(offers, parts);
+/** Packs until every pod has a node, or the limits allow no node for any pod that is left. */
+export function packWithinLimits(
+  limits: readonly number[],
+  allBinTypes: readonly BinType[],
+  allItems: readonly ShapeCount[],
+): FilledNode[] {
+  const binTypes = limits.length > 0 ? allBinTypes.filter(({ charges }) => fitsWithin(charges, limits)) : allBinTypes;
+  const items = allItems.filter(
+    (item) => item.count > 0 && maxPerNodeOf(item.shape) > 0 && fitsSomeBinType(binTypes, item),
+  );
+  if (limits.length === 0 || items.length === 0) return packCheaply(binTypes, items);
 
-  const loads = serve(offers, withinReach(offers, parts, budgets), budgets);
-  const served = new Map(partsOf(loads).map(({ shape, count }) => [shape, count]));
-  const rest = parts.map(({ shape, count }) => ({ shape, count: count - (served.get(shape) ?? 0) }));
-  const change = chargesOf(loads, budgets).map((charge, b) => budgets[b]! - charge);
-  return loads.concat(packWithin(change, offers, rest));
+  const filled = packOneRound(binTypes, withoutExcessAntiAffinity(binTypes, items, limits), limits);
+  const packed = new Map(itemsOf(filled).map(({ shape, count }) => [shape, count]));
+  const rest = items.map(({ shape, count }) => ({ shape, count: count - (packed.get(shape) ?? 0) }));
+  const limitsLeft = usageOf(filled, limits).map((used, l) => limits[l]! - used);
+  return filled.concat(packWithinLimits(limitsLeft, binTypes, rest));
 }

@@ -1,75 +1,80 @@
 import { type Random, seededRandom } from '../../model/values/random.ts';
 import { searchPackings } from './branch-and-bound.ts';
-import { costOf, type Load, type Meter, type Offer, partsOf, TOLERANCE, valueOfParts } from './model.ts';
-import type { Quote } from './relaxation.ts';
+import { type BinType, costOf, type FilledNode, itemsOf, type StepCounter, TOLERANCE, totalValue } from './model.ts';
+import type { Rating } from './relaxation.ts';
 
-/* Tears up a few nodes, wasteful ones by preference, and packs their pods again for as little or less. */
+/*
+ * Improves a packing by ruin and recreate. Each iteration removes a few nodes, preferring wasteful ones, and repacks
+ * their pods by branch and bound. The result is kept if it costs no more.
+ */
 
-const STEPS_PER_MOVE = 700;
-const MOST_TORN = 5;
-const MOST_FOR_LARGE = 3;
-const MOST_FOR_URGENT = 2;
-/** The first node to be torn is the worst of this many, and each other the worse of two. */
-const FIRST_DRAWS = 6;
+const STEPS_PER_ITERATION = 700;
+const MAX_REMOVED = 5;
+const MAX_LARGE_WEIGHT = 3;
+const MAX_DIFFICULTY_WEIGHT = 2;
+/** The first node removed is the most wasteful of a random sample of this size. Later samples are of two. */
+const FIRST_SAMPLE_SIZE = 6;
 
-function wasteOf({ offer, parts }: Load): number {
-  return offer.price - valueOfParts(parts);
+function wasteOf({ binType, items }: FilledNode): number {
+  return binType.price - totalValue(items);
 }
 
-/** How many copies of which loads to tear up. */
-function draw(loads: readonly Load[], random: Random): Map<Load, number> {
-  const any = (): Load => loads[Math.floor(random() * loads.length)]!;
-  const torn = new Map<Load, number>();
-  for (let wanted = 2 + Math.floor(random() * (MOST_TORN - 1)), misses = 0; wanted > 0 && misses < 4; ) {
+/** How many copies of which nodes to remove. */
+function chooseNodesToRemove(filled: readonly FilledNode[], random: Random): Map<FilledNode, number> {
+  const any = (): FilledNode => filled[Math.floor(random() * filled.length)]!;
+  const removed = new Map<FilledNode, number>();
+  for (let wanted = 2 + Math.floor(random() * (MAX_REMOVED - 1)), misses = 0; wanted > 0 && misses < 4; ) {
     let worst = any();
-    for (let draws = torn.size === 0 ? FIRST_DRAWS : 2; draws > 1; draws--) {
+    for (let draws = removed.size === 0 ? FIRST_SAMPLE_SIZE : 2; draws > 1; draws--) {
       const other = any();
       if (wasteOf(other) > wasteOf(worst)) worst = other;
     }
-    const copies = (torn.get(worst) ?? 0) + 1;
+    const copies = (removed.get(worst) ?? 0) + 1;
     if (copies > worst.copies) misses++;
     else {
-      torn.set(worst, copies);
+      removed.set(worst, copies);
       wanted--;
     }
   }
-  return torn;
+  return removed;
 }
 
-/** `quotes` must be from the latest valuation of all that the loads hold. `stepsAt` says when to stop. */
-export function repair(
-  loads: readonly Load[],
-  offers: readonly Offer[],
-  quotes: readonly Quote[],
+/**
+ * `ratings` must come from the latest relaxation of all these nodes' pods. `stepsAt` gives the step limit at a cost.
+ */
+export function improve(
+  filled: readonly FilledNode[],
+  binTypes: readonly BinType[],
+  ratings: readonly Rating[],
   stepsAt: (cost: number) => number,
-): Load[] {
+): FilledNode[] {
   const random = seededRandom(1);
-  const meter: Meter = { steps: 0 };
-  let current = loads.map((load) => ({ ...load }));
-  for (let steps = stepsAt(costOf(current)); meter.steps < steps; ) {
-    const torn = [...draw(current, random)];
-    const old = torn.map(([{ offer, parts }, copies]) => ({ offer, parts, copies }));
-    const parts = partsOf(old);
+  const work: StepCounter = { steps: 0 };
+  let current = filled.map((node) => ({ ...node }));
+  for (let steps = stepsAt(costOf(current)); work.steps < steps; ) {
+    const removed = [...chooseNodesToRemove(current, random)];
+    const old = removed.map(([{ binType, items }, copies]) => ({ binType, items, copies }));
+    const items = itemsOf(old);
     const nodes = old.reduce((sum, { copies }) => sum + copies, 0);
     // An equal packing is taken too, since it may lead to a better one.
     const costToBeat = costOf(old) + TOLERANCE;
-    meter.steps += 100 + 2 * parts.length;
+    work.steps += 100 + 2 * items.length;
     const search = {
-      offers,
-      quotes: quotes.filter(({ offer }) => offer.price < costToBeat),
-      taste: { forLarge: random() * MOST_FOR_LARGE, forUrgent: random() * MOST_FOR_URGENT },
+      binTypes,
+      ratings: ratings.filter(({ binType }) => binType.price < costToBeat),
+      bias: { largeWeight: random() * MAX_LARGE_WEIGHT, difficultyWeight: random() * MAX_DIFFICULTY_WEIGHT },
       costToBeat,
-      mostNodes: nodes + Math.round(random()),
-      steps: STEPS_PER_MOVE + 10 * parts.length,
+      maxNodes: nodes + Math.round(random()),
+      steps: STEPS_PER_ITERATION + 10 * items.length,
       random,
     };
-    const fresh = searchPackings(parts, search, meter);
-    if (!fresh) continue;
-    // What works for these nodes works for their copies.
-    const times = Math.min(...torn.map(([load, copies]) => Math.floor(load.copies / copies)));
-    for (const [load, copies] of torn) load.copies -= copies * times;
-    for (const load of fresh) load.copies = times;
-    current = current.filter(({ copies }) => copies > 0).concat(fresh);
+    const repacked = searchPackings(items, search, work);
+    if (!repacked) continue;
+    // The same improvement applies to as many copies of these nodes as there are.
+    const times = Math.min(...removed.map(([node, copies]) => Math.floor(node.copies / copies)));
+    for (const [node, copies] of removed) node.copies -= copies * times;
+    for (const node of repacked) node.copies = times;
+    current = current.filter(({ copies }) => copies > 0).concat(repacked);
     steps = stepsAt(costOf(current));
   }
   return current;

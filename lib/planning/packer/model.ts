@@ -1,108 +1,114 @@
 import type { Bin, Item } from './problem.ts';
 
 /*
- * The packer mostly runs in a cold process, before the compiler has optimised anything. There an indexed loop is
- * several times faster than an iterator or a callback, so the loops that run thousands of times are indexed.
+ * The data that the packer's algorithms share. A batch is the list of pods to pack, as counts of shapes.
+ *
+ * The packer mostly runs in a cold process, before V8 has optimised anything. There an indexed loop is several times
+ * faster than an iterator or a callback, so the loops that run thousands of times are indexed.
  */
 
-/** An item, with what the packer works out about it. */
+/** The size and rules of one item's pods, with what the packer has computed about them. */
 export interface Shape extends Omit<Item, 'count'> {
   /** Its index among the problem's items. */
-  readonly item: number;
-  /** Equal for shapes that can have the same offers, if not in the same zones. */
-  family: number;
-  /** From 0 to 1: the share of the useful bins that refuse it. */
-  narrowness: number;
+  readonly index: number;
+  /** Equal for shapes that are allowed on the same bin types, though perhaps in different zones. */
+  eligibility: number;
+  /** From 0 to 1: the share of the undominated bins on which it is not allowed. */
+  excludedShare: number;
   /** Equal for shapes of about the same size. */
   sizeClass: number;
-  /** What one copy should cost, in a plan that wastes nothing. */
+  /** What one pod would cost in a packing with no waste: its size and anti-affinity at the LP's dual prices. */
   value: number;
-  /** The part of `value` that pays for room, and never quite zero. */
-  bulk: number;
-  /** Copies not yet placed by the step at work. Each step sets it from the parts that it is given. */
-  left: number;
+  /** The part of `value` that is due to its size, plus a little so that it is never zero. */
+  sizeValue: number;
+  /** How many pods the running algorithm has yet to place. Each algorithm sets it from its input. */
+  remaining: number;
 }
 
-/** Bins that differ only in which items they admit: as a rule, one instance type in several zones. */
-export interface Offer extends Bin {
+/**
+ * Bins with the same room and price, which differ only in the items allowed: usually one instance type in several
+ * zones.
+ */
+export interface BinType extends Bin {
   readonly bins: number[];
-  /** By bin set: a bit for each of `bins` that is in it. Shapes can share a node if they have a bit in common. */
-  readonly sites: number[];
+  /** By bin set: a mask with a bit for each of `bins` in the set. Shapes can share a node if their masks overlap. */
+  readonly binMasks: number[];
 }
 
-export const ANY_SITE = -1;
+export const ALL_BINS = -1;
 
-export interface Part {
+export interface ShapeCount {
   readonly shape: Shape;
   count: number;
 }
 
-/** `copies` nodes of one offer, each holding `parts`. */
-export interface Load {
-  offer: Offer;
-  parts: Part[];
+/** `copies` identical nodes of one bin type, each holding `items`. */
+export interface FilledNode {
+  binType: BinType;
+  items: ShapeCount[];
   copies: number;
 }
 
-/** Counts the steps taken. Searches stop by this count and never by the clock, so that plans repeat. */
-export interface Meter {
+/** Searches stop after a number of steps and never after a time, so that the same input gives the same plan. */
+export interface StepCounter {
   steps: number;
 }
 
 /** Sums of prices that differ by less than this are equal. */
 export const TOLERANCE = 1e-10;
 
-export function costOf(loads: readonly Load[]): number {
-  return loads.reduce((cost, { offer, copies }) => cost + offer.price * copies, 0);
+export function costOf(filled: readonly FilledNode[]): number {
+  return filled.reduce((cost, { binType, copies }) => cost + binType.price * copies, 0);
 }
 
-export function podsIn(parts: readonly Part[]): number {
-  return parts.reduce((pods, { count }) => pods + count, 0);
+export function podsIn(items: readonly ShapeCount[]): number {
+  return items.reduce((pods, { count }) => pods + count, 0);
 }
 
-export function valueOfParts(parts: readonly Part[]): number {
+export function totalValue(items: readonly ShapeCount[]): number {
   let value = 0;
-  for (let i = 0; i < parts.length; i++) value += parts[i]!.shape.value * parts[i]!.count;
+  for (let i = 0; i < items.length; i++) value += items[i]!.shape.value * items[i]!.count;
   return value;
 }
 
-export function sizeOfParts(parts: readonly Part[]): number[] {
-  const total = parts[0]?.shape.size.map(() => 0) ?? [];
-  for (let i = 0; i < parts.length; i++) {
-    const { shape, count } = parts[i]!;
+export function totalSize(items: readonly ShapeCount[]): number[] {
+  const total = items[0]?.shape.size.map(() => 0) ?? [];
+  for (let i = 0; i < items.length; i++) {
+    const { shape, count } = items[i]!;
     for (let d = 0; d < total.length; d++) total[d]! += shape.size[d]! * count;
   }
   return total;
 }
 
-/** The same parts, with each shape named once. */
-export function mergeParts(parts: readonly Part[]): Part[] {
-  const merged = new Map<Shape, Part>();
-  for (let i = 0; i < parts.length; i++) {
-    const { shape, count } = parts[i]!;
-    const part = merged.get(shape);
-    if (part) part.count += count;
+/** The same pods, with one entry for each shape. */
+export function mergeItems(items: readonly ShapeCount[]): ShapeCount[] {
+  const merged = new Map<Shape, ShapeCount>();
+  for (let i = 0; i < items.length; i++) {
+    const { shape, count } = items[i]!;
+    const item = merged.get(shape);
+    if (item) item.count += count;
     else merged.set(shape, { shape, count });
   }
   return [...merged.values()];
 }
 
-/** Takes parts from what is `left` of their shapes, or with a negative `times` puts them back. */
-export function take(parts: readonly Part[], times: number): void {
-  for (let i = 0; i < parts.length; i++) parts[i]!.shape.left -= parts[i]!.count * times;
+/** Subtracts the items, `times` over, from their shapes' `remaining`. A negative `times` puts them back. */
+export function take(items: readonly ShapeCount[], times: number): void {
+  for (let i = 0; i < items.length; i++) items[i]!.shape.remaining -= items[i]!.count * times;
 }
 
-/** How many nodes with these contents can be made of what is `left`. Each shape must be named once. */
-export function copiesLeft(parts: readonly Part[]): number {
+/** How many nodes with these contents the remaining pods can fill. Each shape must appear only once. */
+export function copiesLeft(items: readonly ShapeCount[]): number {
   let copies = Infinity;
-  for (let i = 0; i < parts.length; i++) copies = Math.min(copies, Math.floor(parts[i]!.shape.left / parts[i]!.count));
+  for (let i = 0; i < items.length; i++)
+    copies = Math.min(copies, Math.floor(items[i]!.shape.remaining / items[i]!.count));
   return copies;
 }
 
-/** All that the loads hold, with each shape named once. */
-export function partsOf(loads: readonly Load[]): Part[] {
-  return mergeParts(
-    loads.flatMap(({ parts, copies }) => parts.map(({ shape, count }) => ({ shape, count: count * copies }))),
+/** All pods on these nodes, with one entry for each shape. */
+export function itemsOf(filled: readonly FilledNode[]): ShapeCount[] {
+  return mergeItems(
+    filled.flatMap(({ items, copies }) => items.map(({ shape, count }) => ({ shape, count: count * copies }))),
   );
 }
 

@@ -1,12 +1,17 @@
-import type { Part, Shape } from './model.ts';
+import type { Shape, ShapeCount } from './model.ts';
 
-/** The counters of one node, which keep pods apart: hostname spread, anti-affinity and host ports. */
-export class Tallies {
+/*
+ * Hostname spread, hostname anti-affinity and host ports all limit which pods share a node. They reach the packer as
+ * counters: a pod increases some counters on its node, and its caps say how high some counters may be there.
+ */
+
+/** The counters of one node. */
+export class NodeCounters {
   readonly #counts = new Map<number, number>();
   /** By counter: the tightest cap among the shapes present. */
   readonly #limits = new Map<number, number>();
 
-  /** How many more copies of a shape the caps allow, both its own and those of the shapes present. */
+  /** How many more pods of a shape the caps allow, both its own and those of the shapes present. */
   allowance({ tallies, caps }: Shape): number {
     let allowed = Infinity;
     for (let i = 0; i < tallies.length; i++) {
@@ -33,8 +38,8 @@ export class Tallies {
   }
 }
 
-/** How many copies of a shape may share a node, by its own caps. */
-export function mostTogether({ tallies, caps }: Shape): number {
+/** How many pods of a shape may share a node, by its own caps. */
+export function maxPerNodeOf({ tallies, caps }: Shape): number {
   let together = Infinity;
   for (let i = 0; i < caps.length; i++) {
     const { counter, most } = caps[i]!;
@@ -44,47 +49,47 @@ export function mostTogether({ tallies, caps }: Shape): number {
   return together;
 }
 
-export function isCounted({ tallies, caps }: Shape): boolean {
+export function usesCounters({ tallies, caps }: Shape): boolean {
   return tallies.length > 0 || caps.length > 0;
 }
 
 /** Whether the caps let all of these share a node. */
-export function mayShareNode(parts: readonly Part[]): boolean {
-  let tallies: Tallies | undefined;
-  for (let i = 0; i < parts.length; i++) {
-    const { shape, count } = parts[i]!;
-    if (!isCounted(shape)) continue;
-    tallies ??= new Tallies();
-    if (tallies.allowance(shape) < count) return false;
-    tallies.add(shape, count);
+export function mayShareNode(items: readonly ShapeCount[]): boolean {
+  let counters: NodeCounters | undefined;
+  for (let i = 0; i < items.length; i++) {
+    const { shape, count } = items[i]!;
+    if (!usesCounters(shape)) continue;
+    counters ??= new NodeCounters();
+    if (counters.allowance(shape) < count) return false;
+    counters.add(shape, count);
   }
   return true;
 }
 
-/** Pods that limit one another to `most` on a node, and so force a number of nodes whatever their size. */
-export interface Crowd {
+/** Pods that allow at most `most` of themselves on a node, and so need a minimum of nodes whatever their size. */
+export interface AntiAffinityGroup {
   counter: number;
   most: number;
   pods: number;
 }
 
-export function isInCrowd({ tallies, caps }: Shape, counter: number): boolean {
+export function isInGroup({ tallies, caps }: Shape, counter: number): boolean {
   return tallies.includes(counter) && caps.some((cap) => cap.counter === counter);
 }
 
 /** By counter. */
-export function crowdsOf(parts: readonly Part[]): Map<number, Crowd> {
-  const crowds = new Map<number, Crowd>();
-  for (let i = 0; i < parts.length; i++) {
-    const { shape, count } = parts[i]!;
+export function antiAffinityGroupsOf(items: readonly ShapeCount[]): Map<number, AntiAffinityGroup> {
+  const groups = new Map<number, AntiAffinityGroup>();
+  for (let i = 0; i < items.length; i++) {
+    const { shape, count } = items[i]!;
     for (let c = 0; c < shape.caps.length; c++) {
       const { counter, most } = shape.caps[c]!;
       if (!shape.tallies.includes(counter)) continue;
-      const crowd = crowds.get(counter) ?? { counter, most, pods: 0 };
-      crowd.most = Math.max(crowd.most, most);
-      crowd.pods += count;
-      crowds.set(counter, crowd);
+      const group = groups.get(counter) ?? { counter, most, pods: 0 };
+      group.most = Math.max(group.most, most);
+      group.pods += count;
+      groups.set(counter, group);
     }
   }
-  return crowds;
+  return groups;
 }

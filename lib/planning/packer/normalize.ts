@@ -1,19 +1,19 @@
-import type { Offer, Part } from './model.ts';
-import type { Bin, Item, Problem } from './problem.ts';
+import type { BinType, ShapeCount } from './model.ts';
+import type { Bin, Item, PackingProblem } from './problem.ts';
 
-/* Restates a problem in the packer's own terms. */
+/* Turns a problem into shapes and bin types. Merging bins and scaling sizes down leaves less to search. */
 
 /** Added to every price, so that of two packings that cost the same, the one with fewer nodes wins. */
-const NODE_FEE = 1e-7;
-/** An offer has one bit of a small integer for each. */
-const MOST_SITES = 30;
+const NODE_PENALTY = 1e-7;
+/** A bin type's masks have one bit for each bin, and must stay small integers for V8. */
+const MAX_BINS_PER_TYPE = 30;
 
 function greatestCommonDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestCommonDivisor(b, a % b);
 }
 
 /**
- * By dimension: the largest amount of which every size is a multiple. Room is rounded down to it, which loses nothing
+ * By dimension: the greatest common divisor of all sizes. Room is rounded down to a multiple of it, which loses nothing
  * and shows that 3.9 CPUs are no better than 3 when every pod asks for whole ones.
  */
 function unitsOf(items: readonly Item[]): number[] {
@@ -39,49 +39,55 @@ function areAlike(a: Bin, b: Bin): boolean {
   return a.price === b.price && areEqual(a.room, b.room) && areEqual(a.charges, b.charges);
 }
 
-/** Makes one offer of each run of like bins. */
-function offersOf({ bins, binSets }: Problem, units: readonly number[]): Offer[] {
-  const offers: Offer[] = [];
-  const offerOfBin: Offer[] = [];
-  const noSites = binSets.map(() => 0);
-  let offer: Offer | undefined;
+/** Merges each run of adjacent, equal bins into one bin type. The result is sorted by price. */
+function binTypesOf({ bins, binSets }: PackingProblem, units: readonly number[]): BinType[] {
+  const binTypes: BinType[] = [];
+  const typeOfBin: BinType[] = [];
+  const emptyMasks = binSets.map(() => 0);
+  let binType: BinType | undefined;
   for (let i = 0; i < bins.length; i++) {
     const bin = bins[i]!;
-    if (offer && offer.bins.length < MOST_SITES && areAlike(bin, bins[i - 1]!)) offer.bins.push(i);
+    if (binType && binType.bins.length < MAX_BINS_PER_TYPE && areAlike(bin, bins[i - 1]!)) binType.bins.push(i);
     else {
       const room = inUnits(bin.room, units);
-      offer = { room, price: bin.price + NODE_FEE, charges: bin.charges, bins: [i], sites: noSites.slice() };
-      if (Math.min(...room) >= 0) offers.push(offer);
+      binType = {
+        room,
+        price: bin.price + NODE_PENALTY,
+        charges: bin.charges,
+        bins: [i],
+        binMasks: emptyMasks.slice(),
+      };
+      if (Math.min(...room) >= 0) binTypes.push(binType);
     }
-    offerOfBin.push(offer);
+    typeOfBin.push(binType);
   }
   binSets.forEach((members, set) => {
     for (let i = 0; i < members.length; i++) {
-      const { sites, bins } = offerOfBin[members[i]!]!;
-      sites[set]! |= 1 << (members[i]! - bins[0]!);
+      const { binMasks, bins } = typeOfBin[members[i]!]!;
+      binMasks[set]! |= 1 << (members[i]! - bins[0]!);
     }
   });
-  return offers.sort((a, b) => a.price - b.price);
+  return binTypes.sort((a, b) => a.price - b.price);
 }
 
-export function intake(problem: Problem): { offers: Offer[]; parts: Part[] } {
+export function normalize(problem: PackingProblem): { binTypes: BinType[]; items: ShapeCount[] } {
   const units = unitsOf(problem.items);
-  const parts = problem.items.map(({ size, count, binSet, tallies, caps, priority }, item) => ({
+  const items = problem.items.map(({ size, count, binSet, tallies, caps, priority }, index) => ({
     count,
     shape: {
-      item,
+      index,
       size: inUnits(size, units),
       binSet,
       tallies,
       caps,
       priority,
-      family: 0,
+      eligibility: 0,
       sizeClass: 0,
-      narrowness: Number.NaN,
+      excludedShare: Number.NaN,
       value: Number.NaN,
-      bulk: Number.NaN,
-      left: 0,
+      sizeValue: Number.NaN,
+      remaining: 0,
     },
   }));
-  return { offers: offersOf(problem, units), parts };
+  return { binTypes: binTypesOf(problem, units), items };
 }

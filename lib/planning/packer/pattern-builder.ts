@@ -1,85 +1,90 @@
-import type { Offer } from './model.ts';
-import type { Kind } from './pattern-rows.ts';
-import type { Column } from './simplex.ts';
+import type { ItemType } from './item-types.ts';
+import type { BinType } from './model.ts';
+import type { LpColumn } from './simplex.ts';
 
-/** An offer as patterns see it. */
-export interface Frame {
-  offer: Offer;
-  /** The offer's, followed by its places in each tight crowd. */
+/*
+ * Builds candidate patterns for column-generation.ts, by a greedy heuristic for the knapsack problem at the dual
+ * prices.
+ */
+
+/** A bin type, prepared for building patterns. */
+export interface PatternBin {
+  binType: BinType;
+  /** The bin type's room, followed by its slots for each tight anti-affinity group. */
   room: readonly number[];
-  /** The indexes of the kinds that it can hold. */
-  kinds: readonly number[];
+  /** The indexes of the item types that it can hold. */
+  types: readonly number[];
 }
 
-/** One way to fill a node: `amounts[i]` pods of the kind `rows[i]`. */
-export interface Pattern extends Column {
-  frame: Frame;
+/** One way to fill a node: `amounts[i]` pods of the item type `rows[i]`. */
+export interface Pattern extends LpColumn {
+  bin: PatternBin;
 }
 
-/** The share of the room that one step may give away. */
+/** The share of the free room that one step may fill. */
 const STEP_SHARE = 0.5;
 
-/** A pattern in the making. One sketch is drawn over thousands of times, so it keeps to flat arrays that it reuses. */
-export class Sketch {
+/** One builder makes thousands of patterns, so it reuses flat arrays. */
+export class PatternBuilder {
   readonly #dimensions: number;
-  /** Kind after kind. */
+  /** The size of each item type, one after another. */
   readonly #sizes: Float64Array;
-  readonly #most: Int32Array;
+  readonly #maxPerNode: Int32Array;
   readonly #counts: Int32Array;
   readonly #room: Float64Array;
   readonly #candidates: Int32Array;
   #present: number[] = [];
 
-  constructor(kinds: readonly Kind[]) {
-    this.#dimensions = kinds[0]!.size.length;
-    this.#sizes = new Float64Array(kinds.flatMap(({ size }) => size));
-    this.#most = new Int32Array(kinds.map(({ mostPerNode }) => mostPerNode));
-    this.#counts = new Int32Array(kinds.length);
+  constructor(types: readonly ItemType[]) {
+    this.#dimensions = types[0]!.size.length;
+    this.#sizes = new Float64Array(types.flatMap(({ size }) => size));
+    this.#maxPerNode = new Int32Array(types.map(({ maxPerNode }) => maxPerNode));
+    this.#counts = new Int32Array(types.length);
     this.#room = new Float64Array(this.#dimensions);
-    this.#candidates = new Int32Array(kinds.length);
+    this.#candidates = new Int32Array(types.length);
   }
 
-  clear({ room }: Frame): void {
+  clear({ room }: PatternBin): void {
     this.#counts.fill(0);
     this.#present = [];
     this.#room.set(room);
   }
 
   /** Adds pods that are known to fit, or as many of them as may share a node. */
-  add(kind: number, wanted: number): void {
-    const count = Math.min(wanted, this.#most[kind]! - this.#counts[kind]!);
+  add(type: number, wanted: number): void {
+    const count = Math.min(wanted, this.#maxPerNode[type]! - this.#counts[type]!);
     if (count <= 0) return;
-    if (this.#counts[kind] === 0) this.#present.push(kind);
-    this.#counts[kind]! += count;
+    if (this.#counts[type] === 0) this.#present.push(type);
+    this.#counts[type]! += count;
     const dimensions = this.#dimensions;
-    for (let d = 0; d < dimensions; d++) this.#room[d]! -= count * this.#sizes[kind * dimensions + d]!;
+    for (let d = 0; d < dimensions; d++) this.#room[d]! -= count * this.#sizes[type * dimensions + d]!;
   }
 
   /**
-   * Fills the room that is left, each time with some of the kind that would make most of it. The fraction of a pod
-   * that would not fit counts by `optimism`, from 0 to 1, since a smaller kind may use that room.
+   * Fills the free room, each time with some pods of the item type that would give it the highest value. The fraction
+   * of a pod that would not fit is weighted by `optimism`, from 0 to 1, since a smaller type may use that room.
    */
-  complete({ kinds }: Frame, prices: Float64Array, optimism: number): void {
+  complete({ types }: PatternBin, prices: Float64Array, optimism: number): void {
     const dimensions = this.#dimensions;
     const sizes = this.#sizes;
     const room = this.#room;
     const candidates = this.#candidates;
-    candidates.set(kinds);
-    for (let left = kinds.length; ; ) {
+    candidates.set(types);
+    for (let remaining = types.length; ; ) {
       let best = -1;
       let highest = 0;
       let bestTimes = 0;
-      for (let i = 0; i < left; i++) {
-        const kind = candidates[i]!;
-        const times = timesWithin(sizes, kind * dimensions, room);
-        if (times < 1 || this.#counts[kind] === this.#most[kind]) {
-          candidates[i--] = candidates[--left]!;
+      for (let i = 0; i < remaining; i++) {
+        const type = candidates[i]!;
+        const times = timesWithin(sizes, type * dimensions, room);
+        if (times < 1 || this.#counts[type] === this.#maxPerNode[type]) {
+          candidates[i--] = candidates[--remaining]!;
           continue;
         }
         const whole = Math.floor(times);
-        const score = prices[kind]! * (whole + (times - whole) * optimism);
+        const score = prices[type]! * (whole + (times - whole) * optimism);
         if (score > highest) {
-          best = kind;
+          best = type;
           highest = score;
           bestTimes = times;
         }
@@ -89,16 +94,16 @@ export class Sketch {
     }
   }
 
-  worth(prices: Float64Array): number {
+  value(prices: Float64Array): number {
     const present = this.#present;
-    let worth = 0;
-    for (let i = 0; i < present.length; i++) worth += prices[present[i]!]! * this.#counts[present[i]!]!;
-    return worth;
+    let value = 0;
+    for (let i = 0; i < present.length; i++) value += prices[present[i]!]! * this.#counts[present[i]!]!;
+    return value;
   }
 
-  toPattern(frame: Frame): Pattern {
+  toPattern(bin: PatternBin): Pattern {
     const rows = this.#present;
-    return { cost: frame.offer.price, rows, amounts: rows.map((kind) => this.#counts[kind]!), frame };
+    return { cost: bin.binType.price, rows, amounts: rows.map((type) => this.#counts[type]!), bin };
   }
 }
 

@@ -1,18 +1,18 @@
 /*
- * The packer's whole world: numbers, with no Kubernetes in them. Items are pod shapes with counts, and bins are the
- * kinds of node on sale. Rules that span nodes, such as a zone spread, are settled beforehand by splitting an item and
- * narrowing the bins of each part.
+ * The packer's input and output: plain numbers, with no Kubernetes types. Items are groups of identical pods, and bins
+ * are the kinds of node that can be launched. The caller handles rules that span nodes, such as a zone spread, by
+ * splitting an item and restricting each part to some of the bins.
  */
 
 export interface Bin {
-  /** The room for items in each dimension, after DaemonSets. Like sizes and charges, in whole numbers. */
+  /** The capacity left for items in each dimension, after DaemonSets. All amounts but prices are integers. */
   room: readonly number[];
   price: number;
-  /** What one such node takes from each of the problem's budgets. */
+  /** How much one such node uses of each of the problem's limits. */
   charges: readonly number[];
 }
 
-/** A rule within one node: where this item is present, the node's tally of `counter` is at most `most`. */
+/** A rule within one node: on a node that holds this item, `counter` may reach at most `most`. */
 export interface Cap {
   counter: number;
   most: number;
@@ -23,33 +23,33 @@ export interface Item {
   count: number;
   /** The index in `binSets` of the bins that may hold it. */
   binSet: number;
-  /** The counters to which each copy adds one, on its node. */
+  /** The per-node counters that each of its pods increases by one. */
   tallies: readonly number[];
-  /** Hostname spread, hostname anti-affinity and host ports. A tally includes the item's own copies. */
+  /** Hostname spread, hostname anti-affinity and host ports. The item's own pods count towards them too. */
   caps: readonly Cap[];
-  /** When the budgets cannot pay for everything, higher priorities are served first. */
+  /** When the limits do not allow every pod a node, higher priorities are placed first. */
   priority: number;
 }
 
-export interface Problem {
+export interface PackingProblem {
   /** In any order, but the search is quickest when bins that differ only by zone stand together. */
   bins: readonly Bin[];
   /** Lists of indexes into `bins`, ascending. Items with the same node rules share one. */
   binSets: readonly (readonly number[])[];
   items: readonly Item[];
-  /** What is left of each limit. The charges of all nodes bought never exceed these. */
+  /** What is left of each limit. The chosen nodes together never use more. */
   budgets: readonly number[];
 }
 
-export interface PackedNode {
+export interface PackedBin {
   bin: number;
   contents: readonly { item: number; count: number }[];
-  /** How many nodes just like this one are bought. */
+  /** How many identical nodes to launch. */
   copies: number;
 }
 
 export interface Packing {
-  nodes: PackedNode[];
-  /** By item: how many found no node, because no bin holds one or because the budgets ran out. */
+  nodes: PackedBin[];
+  /** By item: how many pods got no node, because they fit no bin or because a limit was reached. */
   unplaced: number[];
 }

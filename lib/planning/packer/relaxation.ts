@@ -1,182 +1,192 @@
-import { type Offer, type Part, podsIn, type Shape } from './model.ts';
-import { type Crowd, crowdsOf, isInCrowd } from './node-counters.ts';
-import { type Column, CoveringProgram } from './simplex.ts';
+import { type BinType, podsIn, type Shape, type ShapeCount } from './model.ts';
+import { type AntiAffinityGroup, antiAffinityGroupsOf, isInGroup } from './node-counters.ts';
+import { CoveringProgram, type LpColumn } from './simplex.ts';
 
 /*
- * Prices each resource by pretending that pods are liquid: the cheapest fractional mix of nodes that has enough of
- * everything is a small linear programme, and its dual prices say what a millicore or a byte is worth to this batch.
- * The resources are the dimensions of size and then the largest crowds, since a node has only so many places in each.
+ * The LP relaxation of the packing, in which pods can be split across nodes and nodes bought in fractions. It finds the
+ * cheapest mix of bin types that has enough of every resource. Its cost is a lower bound, and its dual prices say what
+ * a millicore or a byte is worth to this batch, which gives each shape a value.
+ *
+ * The resources are the dimensions of size, followed by the largest anti-affinity groups, since a node has only so many
+ * slots for each. There is one row for each resource of each demand class.
  */
 
-/** An offer, with the most that its contents can be worth. That is never more than its price. */
-export interface Quote {
-  offer: Offer;
-  worth: number;
+/** A bin type, with the highest value that its contents can have. That is never more than its price. */
+export interface Rating {
+  binType: BinType;
+  maxValue: number;
 }
 
-export interface Valuation {
+export interface Relaxation {
   /** The best value for money first. */
-  quotes: Quote[];
+  ratings: Rating[];
   /** No packing costs less. */
-  bound: number;
-  /** How many nodes the liquid would fill. */
+  lowerBound: number;
+  /** How many nodes the fractional solution uses. */
   nodes: number;
-  /** By counter. */
-  crowds: Map<number, Crowd>;
+  /** The batch's anti-affinity groups, by counter. */
+  groups: Map<number, AntiAffinityGroup>;
 }
 
-/** The shapes of one family, or of several small ones. Each buyer pays its own price for each resource. */
-interface Buyer {
-  /** One bin set of each family. */
+/** Shapes with the same eligibility, or with several rare ones. Each class has its own dual price for each resource. */
+interface DemandClass {
+  /** One bin set for each eligibility in the class. */
   sets: number[];
-  parts: Part[];
+  items: ShapeCount[];
   /** By resource. */
   demand: number[];
   /** By resource: its row in the programme, or -1 where there is no demand. */
   rows: number[];
 }
 
-/** A quote in the programme's terms: the share of each row's demand that one node could meet. */
-interface Supplier extends Quote {
-  /** Those of each resource stand together. */
+/** A bin type in the programme's terms: the share of each row's demand that one node could meet. */
+interface Supply extends Rating {
+  /** Grouped by resource. */
   rows: number[];
   shares: number[];
   /** Where in `rows` each resource ends. */
   ends: number[];
 }
 
-const MOST_BUYERS = 10;
-const MOST_CROWDS = 3;
-/** The share of the batch's cost that each dimension adds to `bulk`, so that what is free is still packed with care. */
+const MAX_DEMAND_CLASSES = 10;
+const MAX_GROUPS = 3;
+/** The share of the batch's cost that each dimension adds to `sizeValue`, so that one priced at zero still counts. */
 const NOMINAL_SHARE = 0.01;
 
-function placesIn({ counter }: Crowd, shape: Shape): number {
-  return shape.caps.length > 0 && isInCrowd(shape, counter) ? 1 : 0;
+function slotsIn({ counter }: AntiAffinityGroup, shape: Shape): number {
+  return shape.caps.length > 0 && isInGroup(shape, counter) ? 1 : 0;
 }
 
-function demandOf(parts: readonly Part[], crowds: readonly Crowd[]): number[] {
-  const demand = new Array<number>(parts[0]!.shape.size.length + crowds.length).fill(0);
-  for (let i = 0; i < parts.length; i++) {
-    const { shape, count } = parts[i]!;
+function demandOf(items: readonly ShapeCount[], groups: readonly AntiAffinityGroup[]): number[] {
+  const demand = new Array<number>(items[0]!.shape.size.length + groups.length).fill(0);
+  for (let i = 0; i < items.length; i++) {
+    const { shape, count } = items[i]!;
     const { size } = shape;
     for (let d = 0; d < size.length; d++) demand[d]! += size[d]! * count;
-    for (let c = 0; c < crowds.length; c++) demand[size.length + c]! += placesIn(crowds[c]!, shape) * count;
+    for (let c = 0; c < groups.length; c++) demand[size.length + c]! += slotsIn(groups[c]!, shape) * count;
   }
   return demand;
 }
 
-function buyersOf(parts: readonly Part[], crowds: readonly Crowd[]): Buyer[] {
-  const families: Part[][] = [];
-  for (let i = 0; i < parts.length; i++) {
-    const { family } = parts[i]!.shape;
-    families[family] ??= [];
-    families[family].push(parts[i]!);
+function demandClassesOf(items: readonly ShapeCount[], groups: readonly AntiAffinityGroup[]): DemandClass[] {
+  const byEligibility: ShapeCount[][] = [];
+  for (let i = 0; i < items.length; i++) {
+    const { eligibility } = items[i]!.shape;
+    byEligibility[eligibility] ??= [];
+    byEligibility[eligibility].push(items[i]!);
   }
-  const largestFirst = families.filter(Boolean).sort((a, b) => b.length - a.length);
-  const merged = largestFirst.slice(0, MOST_BUYERS).map((family) => [family]);
-  if (largestFirst.length > MOST_BUYERS) merged.push(largestFirst.slice(MOST_BUYERS));
+  const largestFirst = byEligibility.filter(Boolean).sort((a, b) => b.length - a.length);
+  const merged = largestFirst.slice(0, MAX_DEMAND_CLASSES).map((eligibility) => [eligibility]);
+  if (largestFirst.length > MAX_DEMAND_CLASSES) merged.push(largestFirst.slice(MAX_DEMAND_CLASSES));
 
   let rows = 0;
   return merged.map((together) => {
     const members = together.length === 1 ? together[0]! : together.flat();
-    const demand = demandOf(members, crowds);
-    const sets = together.map((family) => family[0]!.shape.binSet);
-    return { sets, parts: members, demand, rows: demand.map((amount) => (amount > 0 ? rows++ : -1)) };
+    const demand = demandOf(members, groups);
+    const sets = together.map((eligibility) => eligibility[0]!.shape.binSet);
+    return { sets, items: members, demand, rows: demand.map((amount) => (amount > 0 ? rows++ : -1)) };
   });
 }
 
-function supplierOf(offer: Offer, buyers: readonly Buyer[], crowds: readonly Crowd[]): Supplier {
-  const { room, sites } = offer;
-  const served = buyers.filter(({ sets }) => sets.some((set) => sites[set] !== 0));
-  const supplier: Supplier = { offer, worth: Number.NaN, rows: [], shares: [], ends: [] };
-  for (let r = 0; r < room.length + crowds.length; r++) {
+function supplyOf(binType: BinType, classes: readonly DemandClass[], groups: readonly AntiAffinityGroup[]): Supply {
+  const { room, binMasks } = binType;
+  const served = classes.filter(({ sets }) => sets.some((set) => binMasks[set] !== 0));
+  const supply: Supply = { binType, maxValue: Number.NaN, rows: [], shares: [], ends: [] };
+  for (let r = 0; r < room.length + groups.length; r++) {
     let wanted = 0;
     for (let b = 0; b < served.length; b++) wanted += served[b]!.demand[r]!;
-    // What nobody wants is worth nothing, which keeps a small batch off a huge node.
-    const amount = Math.min(wanted, r < room.length ? room[r]! : crowds[r - room.length]!.most);
+    // Room beyond the total demand has no value, which keeps a small batch off a huge node.
+    const amount = Math.min(wanted, r < room.length ? room[r]! : groups[r - room.length]!.most);
     for (let b = 0; b < served.length; b++) {
       const { rows, demand } = served[b]!;
       if (rows[r]! < 0) continue;
-      supplier.rows.push(rows[r]!);
-      supplier.shares.push(amount / demand[r]!);
+      supply.rows.push(rows[r]!);
+      supply.shares.push(amount / demand[r]!);
     }
-    supplier.ends.push(supplier.rows.length);
+    supply.ends.push(supply.rows.length);
   }
-  return supplier;
+  return supply;
 }
 
-/** What a node is worth when each resource goes to the buyer that pays most. Lists the winning bids, if asked to. */
-function auction({ rows, shares, ends }: Supplier, prices: Float64Array, winners?: number[]): number {
-  let worth = 0;
+/** A node's value when each resource goes to the class with the highest dual price. Adds those rows to `chosen`. */
+function maxValueOf({ rows, shares, ends }: Supply, prices: Float64Array, chosen?: number[]): number {
+  let maxValue = 0;
   for (let r = 0, i = 0; r < ends.length; r++) {
     let highest = 0;
-    let winner = -1;
+    let best = -1;
     for (; i < ends[r]!; i++) {
-      const bid = prices[rows[i]!]! * shares[i]!;
-      if (bid > highest) {
-        highest = bid;
-        winner = i;
+      const value = prices[rows[i]!]! * shares[i]!;
+      if (value > highest) {
+        highest = value;
+        best = i;
       }
     }
-    worth += highest;
-    if (winner >= 0) winners?.push(winner);
+    maxValue += highest;
+    if (best >= 0) chosen?.push(best);
   }
-  return worth;
+  return maxValue;
 }
 
-/** Buys from the best supplier at the current prices, until none is worth more than it costs. */
-function solve(suppliers: readonly Supplier[], rows: number, stopgap: number): CoveringProgram<Column> {
-  const program = new CoveringProgram(new Array<number>(rows).fill(1), new Array<number>(rows).fill(stopgap));
+/** Adds the column with the best value for money at the current dual prices, until none is worth more than it costs. */
+function solve(supplies: readonly Supply[], rows: number, artificialCost: number): CoveringProgram<LpColumn> {
+  const program = new CoveringProgram(new Array<number>(rows).fill(1), new Array<number>(rows).fill(artificialCost));
   for (let round = 0; round < 10 * rows + 10; round++) {
-    let best = suppliers[0]!;
-    for (let i = 0; i < suppliers.length; i++) {
-      const supplier = suppliers[i]!;
-      supplier.worth = auction(supplier, program.prices);
-      if (supplier.worth * best.offer.price > best.worth * supplier.offer.price) best = supplier;
+    let best = supplies[0]!;
+    for (let i = 0; i < supplies.length; i++) {
+      const supply = supplies[i]!;
+      supply.maxValue = maxValueOf(supply, program.prices);
+      if (supply.maxValue * best.binType.price > best.maxValue * supply.binType.price) best = supply;
     }
-    const won: number[] = [];
-    auction(best, program.prices, won);
-    const column = { rows: won.map((i) => best.rows[i]!), amounts: won.map((i) => best.shares[i]!) };
-    if (!program.offer({ cost: best.offer.price, ...column })) break;
+    const chosen: number[] = [];
+    maxValueOf(best, program.prices, chosen);
+    const column = { rows: chosen.map((i) => best.rows[i]!), amounts: chosen.map((i) => best.shares[i]!) };
+    if (!program.tryColumn({ cost: best.binType.price, ...column })) break;
   }
   return program;
 }
 
-function setValues(buyer: Buyer, crowds: readonly Crowd[], prices: Float64Array, nominal: readonly number[]): void {
-  const unitPrices = buyer.rows.map((row, r) => (row < 0 ? 0 : Math.max(0, prices[row]!) / buyer.demand[r]!));
-  for (let i = 0; i < buyer.parts.length; i++) {
-    const { shape } = buyer.parts[i]!;
+function setValues(
+  demandClass: DemandClass,
+  groups: readonly AntiAffinityGroup[],
+  prices: Float64Array,
+  nominal: readonly number[],
+): void {
+  const unitPrices = demandClass.rows.map((row, r) =>
+    row < 0 ? 0 : Math.max(0, prices[row]!) / demandClass.demand[r]!,
+  );
+  for (let i = 0; i < demandClass.items.length; i++) {
+    const { shape } = demandClass.items[i]!;
     let value = 0;
     let extra = Number.EPSILON;
     for (let d = 0; d < nominal.length; d++) {
       value += unitPrices[d]! * shape.size[d]!;
       extra += nominal[d]! * shape.size[d]!;
     }
-    shape.bulk = value + extra;
-    for (let c = 0; c < crowds.length; c++) value += unitPrices[nominal.length + c]! * placesIn(crowds[c]!, shape);
+    shape.sizeValue = value + extra;
+    for (let c = 0; c < groups.length; c++) value += unitPrices[nominal.length + c]! * slotsIn(groups[c]!, shape);
     shape.value = value;
   }
 }
 
-/** Prices a batch, and sets the `value` and `bulk` of its shapes. */
-export function appraise(offers: readonly Offer[], parts: readonly Part[]): Valuation {
-  const crowds = crowdsOf(parts);
-  const largest = [...crowds.values()].sort((a, b) => b.pods / b.most - a.pods / a.most).slice(0, MOST_CROWDS);
-  const buyers = buyersOf(parts, largest);
-  const suppliers = offers.map((offer) => supplierOf(offer, buyers, largest));
-  const rows = Math.max(...buyers.flatMap((buyer) => buyer.rows)) + 1;
-  // A node for each pod is dearer than any mix.
-  const { prices, bought, basis, cost } = solve(suppliers, rows, 2 * offers.at(-1)!.price * podsIn(parts));
+/** Solves the relaxation, and sets the `value` and `sizeValue` of the batch's shapes. */
+export function solveRelaxation(binTypes: readonly BinType[], items: readonly ShapeCount[]): Relaxation {
+  const groups = antiAffinityGroupsOf(items);
+  const largest = [...groups.values()].sort((a, b) => b.pods / b.most - a.pods / a.most).slice(0, MAX_GROUPS);
+  const classes = demandClassesOf(items, largest);
+  const supplies = binTypes.map((binType) => supplyOf(binType, classes, largest));
+  const rows = Math.max(...classes.flatMap((demandClass) => demandClass.rows)) + 1;
+  // The artificial cost must exceed that of any real solution, as two of the most expensive nodes for each pod do.
+  const { prices, solution, basis, cost } = solve(supplies, rows, 2 * binTypes.at(-1)!.price * podsIn(items));
 
-  const nominal = parts[0]!.shape.size.map((_, d) => {
-    const demand = buyers.reduce((sum, buyer) => sum + buyer.demand[d]!, 0);
+  const nominal = items[0]!.shape.size.map((_, d) => {
+    const demand = classes.reduce((sum, demandClass) => sum + demandClass.demand[d]!, 0);
     return demand > 0 ? (NOMINAL_SHARE * cost) / demand : 0;
   });
-  for (const buyer of buyers) setValues(buyer, largest, prices, nominal);
+  for (const demandClass of classes) setValues(demandClass, largest, prices, nominal);
   return {
-    quotes: suppliers.sort((a, b) => b.worth / b.offer.price - a.worth / a.offer.price),
-    bound: cost,
-    nodes: bought.reduce((nodes, amount, i) => (basis[i] ? nodes + amount : nodes), 0),
-    crowds,
+    ratings: supplies.sort((a, b) => b.maxValue / b.binType.price - a.maxValue / a.binType.price),
+    lowerBound: cost,
+    nodes: solution.reduce((nodes, amount, i) => (basis[i] ? nodes + amount : nodes), 0),
+    groups,
   };
 }

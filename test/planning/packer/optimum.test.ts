@@ -1,19 +1,29 @@
 import { describe, expect, it } from 'vitest';
-import { usefulOffers } from '../../../lib/planning/packer/bin-types.ts';
+import { undominatedBinTypes } from '../../../lib/planning/packer/bin-types.ts';
 import { classify } from '../../../lib/planning/packer/classify.ts';
 import { packExactly } from '../../../lib/planning/packer/exact.ts';
 import { packGreedily } from '../../../lib/planning/packer/greedy.ts';
-import { repair } from '../../../lib/planning/packer/local-search.ts';
+import { improve } from '../../../lib/planning/packer/local-search.ts';
 import { costOf } from '../../../lib/planning/packer/model.ts';
-import { intake } from '../../../lib/planning/packer/normalize.ts';
+import { normalize } from '../../../lib/planning/packer/normalize.ts';
 import { pack } from '../../../lib/planning/packer/pack.ts';
-import type { Problem } from '../../../lib/planning/packer/problem.ts';
-import { appraise } from '../../../lib/planning/packer/relaxation.ts';
+import type { PackingProblem } from '../../../lib/planning/packer/problem.ts';
+import { solveRelaxation } from '../../../lib/planning/packer/relaxation.ts';
 import { geometricMean } from '../../bench/figures.ts';
-import { apart, bin, faultsOf, item, mayHold, nodesIn, priceOf, problemOf, randomProblem } from './problems.ts';
+import {
+  antiAffinity,
+  bin,
+  item,
+  mayHold,
+  nodesIn,
+  priceOf,
+  problemOf,
+  randomProblem,
+  violationsOf,
+} from './problems.ts';
 
 /** Tries every way to split the pods among nodes, with every bin for each. Of equal prices, the fewest nodes. */
-function exhaustively(problem: Problem) {
+function exhaustively(problem: PackingProblem) {
   const prices = new Map<string, number>();
   const priceOfNode = (pods: number[]) => {
     const key = pods.join();
@@ -39,15 +49,15 @@ function exhaustively(problem: Problem) {
   return best;
 }
 
-function withoutMisfits(problem: Problem): Problem {
+function withoutUnplaceable(problem: PackingProblem): PackingProblem {
   return { ...problem, items: problem.items.filter((_, i) => problem.bins.some((_, b) => mayHold(problem, b, [i]))) };
 }
 
-const podsOf = ({ items }: Problem) => items.reduce((sum, { count }) => sum + count, 0);
+const podsOf = ({ items }: PackingProblem) => items.reduce((sum, { count }) => sum + count, 0);
 
 describe('on tiny problems', () => {
   const cases = Array.from({ length: 300 }, (_, seed) => randomProblem(seed, { items: [2, 5], count: [1, 3] }))
-    .map((problem, seed) => ({ seed, problem: withoutMisfits(problem) }))
+    .map((problem, seed) => ({ seed, problem: withoutUnplaceable(problem) }))
     .filter(({ problem }) => podsOf(problem) > 1 && podsOf(problem) <= 8)
     .map((tiny) => ({ ...tiny, optimum: exhaustively(tiny.problem) }));
 
@@ -55,7 +65,7 @@ describe('on tiny problems', () => {
     expect(cases.length).toBeGreaterThan(150);
     for (const { seed, problem, optimum } of cases) {
       const packing = pack(problem);
-      expect(faultsOf(problem, packing), `seed ${seed}`).toEqual([]);
+      expect(violationsOf(problem, packing), `seed ${seed}`).toEqual([]);
       const price = Number(priceOf(problem, packing).toFixed(6));
       expect({ price, nodes: nodesIn(packing) }, `seed ${seed}`).toEqual(optimum);
     }
@@ -64,13 +74,13 @@ describe('on tiny problems', () => {
   // `pack` solves these exactly, so the methods for larger batches are called by hand.
   it('has a bound that is never above the optimum, and heuristics that come close to it', () => {
     const ratios = cases.map(({ seed, problem, optimum }) => {
-      const { offers: all, parts } = intake(problem);
-      const offers = usefulOffers(all, parts);
-      classify(offers, parts);
-      const valuation = appraise(offers, parts);
-      expect(valuation.bound, `seed ${seed}`).toBeLessThan(optimum.price + 1e-5);
-      const loads = packGreedily(offers, parts, valuation, { steps: 0 });
-      return costOf(repair(loads, offers, appraise(offers, parts).quotes, () => 5000)) / optimum.price;
+      const { binTypes: all, items } = normalize(problem);
+      const binTypes = undominatedBinTypes(all, items);
+      classify(binTypes, items);
+      const relaxation = solveRelaxation(binTypes, items);
+      expect(relaxation.lowerBound, `seed ${seed}`).toBeLessThan(optimum.price + 1e-5);
+      const filled = packGreedily(binTypes, items, relaxation, { steps: 0 });
+      return costOf(improve(filled, binTypes, solveRelaxation(binTypes, items).ratings, () => 5000)) / optimum.price;
     });
     expect(Math.min(...ratios)).toBeGreaterThanOrEqual(1);
     expect(geometricMean(ratios)).toBeLessThan(1.01);
@@ -79,9 +89,9 @@ describe('on tiny problems', () => {
 
 it('comes close to the optimum just past the size that it solves exactly', () => {
   const ratios = Array.from({ length: 25 }, (_, seed) => {
-    const problem = withoutMisfits(randomProblem(seed, { items: [5, 5], count: [3, 4] }));
-    const { offers, parts } = intake(problem);
-    return priceOf(problem, pack(problem)) / costOf(packExactly(usefulOffers(offers, parts), parts));
+    const problem = withoutUnplaceable(randomProblem(seed, { items: [5, 5], count: [3, 4] }));
+    const { binTypes, items } = normalize(problem);
+    return priceOf(problem, pack(problem)) / costOf(packExactly(undominatedBinTypes(binTypes, items), items));
   });
   expect(geometricMean(ratios)).toBeLessThan(1.01);
 });
@@ -104,13 +114,13 @@ describe('where the optimum is known', () => {
     {
       name: 'fills the nodes that an anti-affinity forces',
       bins: [bin(1.1, [4]), bin(16, [64])],
-      items: [item(200, [1], apart(0)), item(600, [1])],
+      items: [item(200, [1], antiAffinity(0)), item(600, [1])],
       optimum: 220,
     },
   ])('$name', ({ bins, items, optimum }) => {
     const problem = problemOf(bins, items);
     const packing = pack(problem);
-    expect(faultsOf(problem, packing)).toEqual([]);
+    expect(violationsOf(problem, packing)).toEqual([]);
     expect(priceOf(problem, packing) / optimum).toBeLessThan(1.005);
   });
 });

@@ -1,7 +1,7 @@
 import { type Random, seededRandom } from '../../../lib/model/values/random.ts';
-import type { Bin, Item, Packing, Problem } from '../../../lib/planning/packer/problem.ts';
+import type { Bin, Item, Packing, PackingProblem } from '../../../lib/planning/packer/problem.ts';
 
-/* Problems for the packer, and a judge of its answers that shares no code with it. */
+/* Problems for the packer, and a checker of its answers that shares no code with it. */
 
 export const bin = (price: number, room: number[], charges: number[] = []): Bin => ({ price, room, charges });
 
@@ -10,23 +10,23 @@ export function item(count: number, size: number[], more: Partial<Item> = {}): I
 }
 
 /** At most `most` to a node, of all the items with this counter. */
-export const apart = (counter: number, most = 1) => ({ tallies: [counter], caps: [{ counter, most }] });
+export const antiAffinity = (counter: number, most = 1) => ({ tallies: [counter], caps: [{ counter, most }] });
 
-export function problemOf(bins: Bin[], items: Item[], more: Partial<Problem> = {}): Problem {
+export function problemOf(bins: Bin[], items: Item[], more: Partial<PackingProblem> = {}): PackingProblem {
   return { bins, items, binSets: [bins.map((_, index) => index)], budgets: [], ...more };
 }
 
 export interface Scale {
   items: [least: number, most: number];
   count: [least: number, most: number];
-  /** Whether there are budgets for nodes and for CPUs. */
+  /** Whether there are limits on nodes and on CPUs. */
   limited?: boolean;
 }
 
 const between = (random: Random, least: number, most: number) => least + Math.floor(random() * (most - least + 1));
 
 /** Families of types that double in size, in up to three zones, and items under every kind of rule. */
-export function randomProblem(seed: number, { items, count, limited }: Scale): Problem {
+export function randomProblem(seed: number, { items, count, limited }: Scale): PackingProblem {
   const random = seededRandom(seed);
   const upTo = (most: number) => between(random, 0, most);
   const zones = between(random, 1, 3);
@@ -52,7 +52,7 @@ export function randomProblem(seed: number, { items, count, limited }: Scale): P
   ];
 
   const rules = (counter: number): Partial<Item>[] => [
-    apart(counter, between(random, 1, 3)),
+    antiAffinity(counter, between(random, 1, 3)),
     { tallies: [counter] },
     { caps: [{ counter, most: upTo(1) }] },
   ];
@@ -73,43 +73,43 @@ export function randomProblem(seed: number, { items, count, limited }: Scale): P
 }
 
 /** Whether one node of a bin may hold these pods, each given by its item's index. */
-export function mayHold({ bins, binSets, items }: Problem, index: number, pods: readonly number[]): boolean {
+export function mayHold({ bins, binSets, items }: PackingProblem, index: number, pods: readonly number[]): boolean {
   const held = pods.map((pod) => items[pod]!);
-  const tally = (counter: number) => held.filter(({ tallies }) => tallies.includes(counter)).length;
+  const countOf = (counter: number) => held.filter(({ tallies }) => tallies.includes(counter)).length;
   return (
     bins[index]!.room.every((room, d) => held.reduce((sum, { size }) => sum + size[d]!, 0) <= room) &&
     [...new Set(held)].every(
       ({ binSet, caps }) =>
-        binSets[binSet]!.includes(index) && caps.every(({ counter, most }) => tally(counter) <= most),
+        binSets[binSet]!.includes(index) && caps.every(({ counter, most }) => countOf(counter) <= most),
     )
   );
 }
 
-export function priceOf({ bins }: Problem, { nodes }: Packing): number {
+export function priceOf({ bins }: PackingProblem, { nodes }: Packing): number {
   return nodes.reduce((sum, node) => sum + bins[node.bin]!.price * node.copies, 0);
 }
 
 export const nodesIn = ({ nodes }: Packing) => nodes.reduce((sum, { copies }) => sum + copies, 0);
 
 /** Every way in which a packing is not a valid and complete answer. */
-export function faultsOf(problem: Problem, { nodes, unplaced }: Packing): string[] {
+export function violationsOf(problem: PackingProblem, { nodes, unplaced }: Packing): string[] {
   const { bins, items, budgets } = problem;
-  const faults: string[] = [];
+  const violations: string[] = [];
   const missing = items.map(({ count }, index) => count - unplaced[index]!);
-  const change = [...budgets];
+  const limitsLeft = [...budgets];
   for (const node of nodes) {
     const pods = node.contents.flatMap(({ item, count }) => Array<number>(count).fill(item));
-    if (pods.length === 0 || !Number.isInteger(node.copies) || node.copies < 1) faults.push('a node is idle');
-    if (!mayHold(problem, node.bin, pods)) faults.push(`bin ${node.bin} cannot hold ${pods}`);
+    if (pods.length === 0 || !Number.isInteger(node.copies) || node.copies < 1) violations.push('a node is empty');
+    if (!mayHold(problem, node.bin, pods)) violations.push(`bin ${node.bin} cannot hold ${pods}`);
     for (const pod of pods) missing[pod]! -= node.copies;
-    for (const [b, charge] of bins[node.bin]!.charges.entries()) change[b]! -= charge * node.copies;
+    for (const [b, used] of bins[node.bin]!.charges.entries()) limitsLeft[b]! -= used * node.copies;
   }
-  if (change.some((left) => left < 0)) faults.push(`the budgets are overdrawn: ${change}`);
+  if (limitsLeft.some((left) => left < 0)) violations.push(`the limits are exceeded: ${limitsLeft}`);
   for (const index of items.keys()) {
-    if (missing[index] !== 0 || unplaced[index]! < 0) faults.push(`item ${index} is miscounted`);
+    if (missing[index] !== 0 || unplaced[index]! < 0) violations.push(`item ${index} is miscounted`);
     const couldBuy = ({ charges }: Bin, b: number) =>
-      charges.every((charge, i) => charge <= change[i]!) && mayHold(problem, b, [index]);
-    if (unplaced[index]! > 0 && bins.some(couldBuy)) faults.push(`item ${index} is left out for no reason`);
+      charges.every((used, i) => used <= limitsLeft[i]!) && mayHold(problem, b, [index]);
+    if (unplaced[index]! > 0 && bins.some(couldBuy)) violations.push(`item ${index} is left out for no reason`);
   }
-  return faults;
+  return violations;
 }

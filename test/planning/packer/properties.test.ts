@@ -1,6 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import { pack } from '../../../lib/planning/packer/pack.ts';
-import { apart, bin, faultsOf, item, nodesIn, priceOf, problemOf, randomProblem, type Scale } from './problems.ts';
+import {
+  antiAffinity,
+  bin,
+  item,
+  nodesIn,
+  priceOf,
+  problemOf,
+  randomProblem,
+  type Scale,
+  violationsOf,
+} from './problems.ts';
 
 const SCALES: (Scale & { name: string; seeds: number })[] = [
   { name: 'a few nodes', items: [3, 15], count: [1, 6], seeds: 40 },
@@ -11,14 +21,14 @@ const SCALES: (Scale & { name: string; seeds: number })[] = [
 ];
 
 describe.each(SCALES)('packing $name', ({ seeds, ...scale }) => {
-  it('keeps every rule and budget, and leaves out only what it must', () => {
+  it('keeps every rule and limit, and leaves out only what it must', () => {
     for (let seed = 0; seed < seeds; seed++) {
       const problem = randomProblem(seed, scale);
-      expect(faultsOf(problem, pack(problem)), `seed ${seed}`).toEqual([]);
+      expect(violationsOf(problem, pack(problem)), `seed ${seed}`).toEqual([]);
     }
   });
 
-  it('repeats itself, and leaves the problem as it was', () => {
+  it('is deterministic, and does not change the problem', () => {
     const problem = randomProblem(seeds, scale);
     expect(pack(problem)).toEqual(pack(problem));
     expect(problem).toEqual(randomProblem(seeds, scale));
@@ -31,7 +41,11 @@ describe('unusual problems', () => {
     { name: 'no items', problem: problemOf([bin(1, [4])], []), nodes: 0 },
     { name: 'no bins', problem: problemOf([], [item(3, [1])]), nodes: 0 },
     { name: 'a bin that DaemonSets overfill', problem: problemOf([bin(1, [-1, 9])], [item(3, [0, 1])]), nodes: 0 },
-    { name: 'an item that repels itself', problem: problemOf([bin(1, [4])], [item(3, [1], apart(0, 0))]), nodes: 0 },
+    {
+      name: 'an item whose cap allows none of its own pods',
+      problem: problemOf([bin(1, [4])], [item(3, [1], antiAffinity(0, 0))]),
+      nodes: 0,
+    },
     { name: 'items with no size', problem: problemOf([bin(1, [4])], [item(500, [0]), item(500, [0])]), nodes: 1 },
     { name: 'free bins', problem: problemOf([bin(0, [4]), bin(0, [50])], [item(500, [1]), item(250, [2])]), nodes: 20 },
     {
@@ -40,7 +54,7 @@ describe('unusual problems', () => {
       nodes: 300,
     },
     {
-      name: 'more like bins than an offer has bits',
+      name: 'more equal bins than a bin type has mask bits',
       problem: problemOf(
         sixtyZones,
         sixtyZones.map((_, binSet) => item(8, [1], { binSet })),
@@ -52,13 +66,13 @@ describe('unusual problems', () => {
     },
   ])('$name', ({ problem, nodes }) => {
     const packing = pack(problem);
-    expect(faultsOf(problem, packing)).toEqual([]);
+    expect(violationsOf(problem, packing)).toEqual([]);
     expect(nodesIn(packing)).toBe(nodes);
   });
 });
 
-describe('under a budget', () => {
-  /** Each charges one node. The smaller, the cheaper for its room. */
+describe('under a limit', () => {
+  /** Each uses one node of the limit. The smaller, the cheaper for its room. */
   const bins = [bin(1, [4], [1]), bin(2.1, [8], [1]), bin(5, [16], [1])];
 
   it('buys the cheapest nodes if they are within it', () => {
@@ -67,16 +81,16 @@ describe('under a budget', () => {
   });
 
   it.each([
-    { budget: 8, price: 16.8 },
-    { budget: 4, price: 20 },
-  ])('turns to nodes just large enough for $budget to hold every pod', ({ budget, price }) => {
-    const problem = problemOf(bins, [item(64, [1])], { budgets: [budget] });
+    { limit: 8, price: 16.8 },
+    { limit: 4, price: 20 },
+  ])('turns to nodes just large enough for $limit to hold every pod', ({ limit, price }) => {
+    const problem = problemOf(bins, [item(64, [1])], { budgets: [limit] });
     const packing = pack(problem);
     expect(packing.unplaced).toEqual([0]);
     expect(priceOf(problem, packing)).toBeCloseTo(price);
   });
 
-  it('serves higher priorities first', () => {
+  it('places higher priorities first', () => {
     const items = [item(40, [1], { priority: -1 }), item(10, [4], { priority: 5 }), item(20, [2], { priority: 1 })];
     expect(pack(problemOf(bins, items, { budgets: [4] })).unplaced).toEqual([40, 0, 8]);
   });
@@ -87,11 +101,11 @@ describe('under a budget', () => {
   });
 
   it('does not hold pods back for an anti-affinity that needs more nodes than it allows', () => {
-    const items = [item(30, [1], apart(0)), item(45, [1])];
+    const items = [item(30, [1], antiAffinity(0)), item(45, [1])];
     expect(pack(problemOf(bins, items, { budgets: [3] })).unplaced).toEqual([27, 0]);
   });
 
-  it('uses it up on cheap nodes before it buys dear ones that it does not cover', () => {
+  it('uses it up on cheap nodes before it buys expensive ones that it does not cover', () => {
     const problem = problemOf([bin(1, [4], [1]), bin(3, [4], [0])], [item(400, [1])], { budgets: [30] });
     expect(priceOf(problem, pack(problem))).toBe(30 + 70 * 3);
   });
