@@ -1,3 +1,4 @@
+import { groupOf } from '../../lib/adapters/kubernetes/paths.ts';
 import { KINDS, type Kind } from '../../lib/model/kinds.ts';
 import { groupBy } from '../../lib/model/values/collections.ts';
 import { NAMESPACE, PRIORITY_CONFIG_MAP } from '../../lib/model/values/names.ts';
@@ -17,8 +18,8 @@ type Resource = Kind | `${Kind}/${'status' | 'binding' | 'eviction'}`;
 function allow(verbs: string[], resources: Resource[]): Rule[] {
   const named = resources.map((resource) => {
     const [kind, ...subresource] = resource.split('/');
-    const { apiVersion, plural } = KINDS[kind as Kind];
-    return { group: apiVersion.replace(/\/?v1$/, ''), name: [plural, ...subresource].join('/') };
+    const { plural } = KINDS[kind as Kind];
+    return { group: groupOf(kind as Kind), name: [plural, ...subresource].join('/') };
   });
   return [...groupBy(named, ({ group }) => group)].map(([group, members]) => ({
     apiGroups: [group],

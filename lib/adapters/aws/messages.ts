@@ -37,8 +37,8 @@ export function parseMessage(body: string): Hint | Interruption | undefined {
 function ec2Interruption(type: string, event: unknown): Interruption | undefined {
   const cause = EC2_CAUSES.get(type);
   if (!cause) return undefined;
-  const { 'instance-id': id, state = '' } = read(instanceEventSchema, event).detail;
-  if (cause === 'StateChange' && !ENDING_STATES.includes(state)) return undefined;
+  const { 'instance-id': id, state } = read(instanceEventSchema, event).detail;
+  if (cause === 'StateChange' && !(state && ENDING_STATES.includes(state))) return undefined;
   return { kind: 'Interruption', cause, instanceIds: [id] };
 }
 

@@ -64,6 +64,7 @@ async function describeStack(gateway: Gateway, client: CloudFormationClient, nam
     const { Stacks: [stack] = [] } = await gateway.call('cloudformation:DescribeStacks', () =>
       client.send(new DescribeStacksCommand({ StackName: name })),
     );
+    // A parameter that was left blank is the empty string in CloudFormation.
     const parameters = (stack?.Parameters ?? []).map((each) => [each.ParameterKey, each.ParameterValue ?? '']);
     return stack && { name, status: stack.StackStatus ?? 'UNKNOWN', parameters: Object.fromEntries(parameters) };
   } catch (error) {

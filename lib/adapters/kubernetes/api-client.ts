@@ -4,6 +4,7 @@ import { createGunzip } from 'node:zlib';
 import type { Clock } from '../../controllers/ports/clock.ts';
 import { ClusterError } from '../../controllers/ports/cluster.ts';
 import { messageOf } from '../../model/values/errors.ts';
+import { backoffMs } from '../backoff.ts';
 import { systemClock } from '../telemetry/system-clock.ts';
 import { type Connection, requestTo, type Target } from './connection.ts';
 import { ApiError, hasCode, isBudgetRefusal, statusOf } from './failures.ts';
@@ -71,7 +72,7 @@ export class ApiClient {
         if (request.signal?.aborted) throw error;
         if (error instanceof NetworkError || hasCode(error, 401)) this.#connection.distrust();
         if (attempt === ATTEMPTS || !mayRepeat(request, error, attempt)) throw error;
-        await this.clock.sleep(backoffMs(error, attempt), request.signal);
+        await this.clock.sleep(retryDelayMs(error, attempt), request.signal);
       }
     }
   }
@@ -98,9 +99,9 @@ async function exchangeOnce<T>(target: Target, request: ApiRequest, read: (body:
   throw new ApiError(action, status, Number(reply.headers['retry-after']) * 1000 || undefined);
 }
 
-function backoffMs(error: unknown, attempt: number): number {
+function retryDelayMs(error: unknown, attempt: number): number {
   const askedMs = error instanceof ApiError ? error.retryAfterMs : undefined;
-  return Math.min(askedMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
+  return Math.min(askedMs ?? backoffMs(attempt, FIRST_BACKOFF_MS), LONGEST_BACKOFF_MS);
 }
 
 function mayRepeat({ method = 'GET' }: ApiRequest, error: unknown, attempt: number): boolean {
@@ -160,7 +161,5 @@ function decoded(reply: IncomingMessage): Readable {
 }
 
 async function bytesOf(body: Readable): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  return Buffer.concat(chunks);
+  return Buffer.concat(await body.toArray());
 }

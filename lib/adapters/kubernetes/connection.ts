@@ -1,6 +1,5 @@
 import http, { type ClientRequest, type OutgoingHttpHeaders } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import type { Clock } from '../../controllers/ports/clock.ts';
 
 /** Where a request goes, with the TLS options and credentials that it needs. */
 export interface Target {
@@ -40,24 +39,4 @@ export function requestTo(
     path: server.pathname.replace(/\/$/, '') + request.path,
     headers: { ...headers, ...request.headers },
   });
-}
-
-/** Shares one result of `load` for `lifetimeMs`. A failure is not remembered. */
-export function expiring<T>(
-  clock: Clock,
-  lifetimeMs: number,
-  load: () => Promise<T>,
-): { get(): Promise<T>; forget(): void } {
-  let cached: { value: Promise<T>; expiresAt: number } | undefined;
-  const forget = (): void => {
-    cached = undefined;
-  };
-  const get = (): Promise<T> => {
-    if (!cached || clock.now() >= cached.expiresAt) {
-      cached = { value: load(), expiresAt: clock.now() + lifetimeMs };
-      cached.value.catch(forget);
-    }
-    return cached.value;
-  };
-  return { get, forget };
 }

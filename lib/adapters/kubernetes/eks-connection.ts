@@ -1,6 +1,7 @@
 import type { Agent } from 'node:http';
 import type { Clock } from '../../controllers/ports/clock.ts';
-import { type Connection, expiring, keepAliveAgent } from './connection.ts';
+import { BriefCache } from '../ttl-cache.ts';
+import { type Connection, keepAliveAgent, type Target } from './connection.ts';
 
 /** The certificate authority can rotate under a warm function. */
 const DESCRIPTION_LIFETIME_MS = 10 * 60_000;
@@ -16,16 +17,17 @@ export interface EksAccess {
 /** Reaches an EKS cluster. Nothing is looked up before the first request. */
 export function eksConnection({ describe, token, clock }: EksAccess): Connection {
   let agent: Agent | undefined;
-  const description = expiring(clock, DESCRIPTION_LIFETIME_MS, async () => {
+  const endpoints = new BriefCache<Omit<Target, 'headers'>>(clock, DESCRIPTION_LIFETIME_MS);
+  const lookUp = async (): Promise<Omit<Target, 'headers'>> => {
     const { endpoint, certificateAuthority } = await describe();
     const server = new URL(endpoint);
     agent ??= keepAliveAgent(server);
     return { server, options: { agent, ca: Buffer.from(certificateAuthority, 'base64').toString() } };
-  });
+  };
   return {
     async target() {
-      return { ...(await description.get()), headers: { authorization: `Bearer ${await token()}` } };
+      return { ...(await endpoints.get('cluster', lookUp)), headers: { authorization: `Bearer ${await token()}` } };
     },
-    distrust: description.forget,
+    distrust: () => endpoints.clear(),
   };
 }

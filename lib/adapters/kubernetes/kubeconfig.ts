@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, UserError } from '../../model/values/errors.ts';
 import { systemClock } from '../telemetry/system-clock.ts';
-import { type Connection, expiring, isLoopback, keepAliveAgent, type Target } from './connection.ts';
+import { BriefCache } from '../ttl-cache.ts';
+import { type Connection, isLoopback, keepAliveAgent, type Target } from './connection.ts';
 
 /** Spares each request a read of the key files and a run of the exec plugin. */
 const CREDENTIALS_LIFETIME_MS = 30_000;
@@ -29,10 +30,11 @@ export function kubeconfigConnection({ kubeconfig, context }: KubeconfigChoice =
   const files = kubeconfig ? [kubeconfig] : defaultFiles();
   const config = merge(files.map(load));
   if (context) config.setCurrentContext(context);
-  const server = serverOf(config, files.join(', '));
+  const { server, clusterEntry } = currentCluster(config, files.join(', '));
   const agent = keepAliveAgent(server);
 
-  const target = expiring(systemClock, CREDENTIALS_LIFETIME_MS, async (): Promise<Target> => {
+  const targets = new BriefCache<Target>(systemClock, CREDENTIALS_LIFETIME_MS);
+  const loadTarget = async (): Promise<Target> => {
     // Compression costs more than it saves on loopback, and makes a large listing many times smaller elsewhere.
     const headers: OutgoingHttpHeaders = isLoopback(server) ? {} : { 'accept-encoding': 'gzip' };
     const options: Target['options'] = {};
@@ -40,14 +42,14 @@ export function kubeconfigConnection({ kubeconfig, context }: KubeconfigChoice =
     if (server.protocol === 'https:') await config.applyToHTTPSOptions(Object.assign(options, { headers }));
     const isProxied = options.agent && config.getCurrentCluster()?.proxyUrl;
     return { server, options: isProxied ? options : { ...options, agent }, headers };
-  });
+  };
   const namespace = config.getContextObject(config.getCurrentContext())?.namespace || 'default';
   return {
     server,
     namespace,
-    clusterEntry: config.getCurrentCluster()?.name ?? '',
-    target: target.get,
-    distrust: target.forget,
+    clusterEntry,
+    target: () => targets.get(clusterEntry, loadTarget),
+    distrust: () => targets.clear(),
   };
 }
 
@@ -78,21 +80,21 @@ function merge(configs: KubeConfig[]): KubeConfig {
     clusters: configs.flatMap(({ clusters }) => clusters),
     contexts: configs.flatMap(({ contexts }) => contexts),
     users: configs.flatMap(({ users }) => users),
-    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext ?? '',
+    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext,
   });
   return merged;
 }
 
-function serverOf(config: KubeConfig, source: string): URL {
+function currentCluster(config: KubeConfig, source: string): { server: URL; clusterEntry: string } {
   const name = config.getCurrentContext();
   if (!config.getContextObject(name)) {
     const problem = name ? `has no context "${name}"` : 'has no current context';
     const known = config.contexts.map((context) => context.name).join(', ');
     throw new UserError(`The kubeconfig ${source} ${problem}.${known && ` Choose one with --context: ${known}.`}`);
   }
-  const server = config.getCurrentCluster()?.server ?? '';
-  if (!/^https?:/.test(server) || !URL.canParse(server)) {
+  const cluster = config.getCurrentCluster();
+  if (!cluster || !/^https?:/.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw new UserError(`In the kubeconfig ${source}, context "${name}" has no cluster with an http(s) server URL.`);
   }
-  return new URL(server);
+  return { server: new URL(cluster.server), clusterEntry: cluster.name };
 }

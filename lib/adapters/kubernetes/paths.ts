@@ -10,8 +10,7 @@ export interface Resource {
 
 /** The API group of a kind, which is empty for the core kinds. */
 export function groupOf(kind: Kind): string {
-  const [group = '', version] = KINDS[kind].apiVersion.split('/');
-  return version ? group : '';
+  return KINDS[kind].apiVersion.replace(/\/?[^/]+$/, '');
 }
 
 export function versionPath(apiVersion: string): string {

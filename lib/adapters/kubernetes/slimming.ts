@@ -24,7 +24,7 @@ export function slim<K extends Kind>(kind: K, raw: unknown): Reading<ObjectOf<K>
   // Go writes some unset fields as null. Few objects have one that matters, so only those pay for a copy.
   if (!parsed.success) parsed = schema.safeParse(withoutNulls(raw));
   if (!parsed.success) {
-    const ref = identitySchema.safeParse(raw).data?.metadata ?? { name: '' };
+    const ref = identitySchema.safeParse(raw).data?.metadata ?? { name: '(no name)' };
     return { unreadable: { ...ref, problem: describeIssues(parsed.error) } };
   }
   dropBulkyAnnotations(parsed.data.metadata);

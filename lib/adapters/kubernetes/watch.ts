@@ -2,7 +2,9 @@ import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { type Change, ClusterError, type Listing, type LiveListing } from '../../controllers/ports/cluster.ts';
 import { KINDS, type Kind, type ObjectOf } from '../../model/kinds.ts';
+import { required } from '../../model/values/assert.ts';
 import { messageOf } from '../../model/values/errors.ts';
+import { backoffMs } from '../backoff.ts';
 import { ApiError, hasCode, statusSchema } from './failures.ts';
 import { type Collection, type Pages, readPages } from './paging.ts';
 import { collectionPath } from './paths.ts';
@@ -62,7 +64,7 @@ export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> 
         if (hasCode(error, 410)) this.#resourceVersion = undefined;
         if (++this.#failuresInARow === FAILURES_IN_A_ROW) return this.#fail(error);
       }
-      await this.#collection.api.clock.sleep(RESUME_DELAY_MS * 4 ** this.#failuresInARow, signal);
+      await this.#collection.api.clock.sleep(backoffMs(this.#failuresInARow + 1, RESUME_DELAY_MS, 4), signal);
     }
   }
 
@@ -122,8 +124,8 @@ export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> 
 }
 
 function keyOf(reading: Reading<ObjectOf<Kind>>): string {
-  const { namespace = '', name } = refOf(reading);
-  return `${namespace}/${name}`;
+  const { namespace, name } = refOf(reading);
+  return namespace ? `${namespace}/${name}` : name;
 }
 
 function byKey<T extends ObjectOf<Kind>>(readings: Reading<T>[]): Map<string, Reading<T>> {
@@ -139,7 +141,7 @@ async function* linesOf(stream: Readable): AsyncGenerator<string> {
   let rest = '';
   for await (const chunk of stream.setEncoding('utf8')) {
     const lines = `${rest}${chunk}`.split('\n');
-    rest = lines.pop() ?? '';
+    rest = required(lines.pop(), 'the text after the last line break');
     yield* lines;
   }
 }

@@ -30,9 +30,9 @@ export interface AdmissionPorts {
 }
 
 /** Digests are compared, so that the time taken tells nothing of the secret, not even its length. */
-export function knowsSecret({ rawPath = '' }: UrlRequest, secret: string): boolean {
+export function knowsSecret({ rawPath }: UrlRequest, secret: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(rawPath), digest(`/${secret}`));
+  return rawPath !== undefined && timingSafeEqual(digest(rawPath), digest(`/${secret}`));
 }
 
 /** Allows the request whatever happens. A hint that is lost here is made up for by the sweep. */
@@ -51,6 +51,7 @@ export async function admit(ports: AdmissionPorts, request: UrlRequest): Promise
     const problem = body === undefined ? 'the body is not JSON' : describeIssues(review.error);
     ports.log.warn('Ignored malformed admission review', { problem });
   }
+  // The response must have a UID, even if the request had none to echo.
   const response = { uid: reviewIdSchema.safeParse(body).data?.request.uid ?? '', allowed: true };
   return {
     statusCode: 200,
@@ -60,7 +61,8 @@ export async function admit(ports: AdmissionPorts, request: UrlRequest): Promise
 }
 
 /** The parser's own message is dropped, because it quotes the body. */
-function jsonBodyOf({ body = '', isBase64Encoded }: UrlRequest): unknown {
+function jsonBodyOf({ body, isBase64Encoded }: UrlRequest): unknown {
+  if (!body) return undefined;
   try {
     return JSON.parse(isBase64Encoded ? Buffer.from(body, 'base64').toString() : body);
   } catch {

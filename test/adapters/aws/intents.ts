@@ -33,7 +33,7 @@ export async function intentsFor(cloud: Cloud, template = nodeTemplate()) {
   }: IntentOptions = {}): LaunchIntent => {
     const claim = nextName('claim');
     const priceOf = (type: string) => prices?.[type] ?? typeNamed(type).onDemandPrice;
-    const [instanceType = '', zone = ''] = [types[0], zones[0]];
+    const [instanceType, zone] = [types[0]!, zones[0]!];
     const options = types.map((type) => ({
       instanceType: type,
       capacity: {},

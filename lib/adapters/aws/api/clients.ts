@@ -20,7 +20,7 @@ export interface AwsClients {
 /** Each client is built on first use, since most invocations need only two or three. */
 export function createAwsClients(connection: AwsConnection = {}): AwsClients {
   const built: { -readonly [Name in keyof AwsClients]?: AwsClients[Name] } = {};
-  const region = connection.config?.region ?? process.env.AWS_REGION ?? '';
+  const region = connection.config?.region ?? process.env.AWS_REGION;
   return {
     get ec2() {
       built.ec2 ??= connect(EC2Client, connection);
@@ -55,7 +55,7 @@ export function createAwsClients(connection: AwsConnection = {}): AwsClients {
 }
 
 /** Pricing is served from three regions, each of which knows the prices of all. */
-function pricingRegion(region: string): string {
-  if (region.startsWith('ap-')) return 'ap-south-1';
-  return region.startsWith('eu-') ? 'eu-central-1' : 'us-east-1';
+function pricingRegion(region: string | undefined): string {
+  if (region?.startsWith('ap-')) return 'ap-south-1';
+  return region?.startsWith('eu-') ? 'eu-central-1' : 'us-east-1';
 }

@@ -1,5 +1,6 @@
 import type { Clock } from '../../../controllers/ports/clock.ts';
 import type { Random } from '../../../model/values/random.ts';
+import { backoffMs } from '../../backoff.ts';
 import { type AwsFailure, failureOf } from './failure.ts';
 
 export interface RetryPolicy {
@@ -25,7 +26,7 @@ export async function retrying<T>(action: string, send: () => Promise<T>, policy
     } catch (error) {
       const failure = failureOf(action, error);
       if (attempt >= attempts || !retries(failure)) throw failure;
-      await clock.sleep(Math.round(FIRST_DELAY_MS[failure.kind] * 2 ** (attempt - 1) * (0.5 + random())));
+      await clock.sleep(Math.round(backoffMs(attempt, FIRST_DELAY_MS[failure.kind]) * (0.5 + random())));
     }
   }
 }

@@ -25,8 +25,9 @@ export function tagList(tags: Labels): Tag[] {
     .map((Key) => ({ Key, Value: tags[Key] }));
 }
 
+/** In EC2 a tag without a value has the empty string. */
 export function tagRecord(tags: readonly Tag[] = []): Labels {
-  return Object.fromEntries(tags.map(({ Key = '', Value = '' }) => [Key, Value]));
+  return Object.fromEntries(tags.flatMap(({ Key, Value = '' }) => (Key ? [[Key, Value]] : [])));
 }
 
 /** Filters that must all match. Those with no value are left out. EC2 takes `*` and `?` as wildcards. */

@@ -9,13 +9,16 @@ const NODE_CONFIG = 'application/node.eks.aws';
 export function al2023UserData(bootstrap: Bootstrap): string {
   // JSON is YAML in which no value, such as `no` or `1e3`, can be mistaken for another type.
   const ours = mimePart(NODE_CONFIG, `${JSON.stringify(nodeConfig(bootstrap), undefined, 1)}\n`);
-  const theirs = usersParts(bootstrap.spec.userData ?? '');
-  for (const part of theirs) checkNodeConfig(plainBodyOf(part, NODE_CONFIG) ?? '');
+  const { userData } = bootstrap.spec;
+  const theirs = userData ? usersParts(userData) : [];
+  for (const part of theirs) checkNodeConfig(part);
   return joinMime([...theirs, ours]);
 }
 
 /** nodeadm gives up on a part that it cannot parse, and the instance is then paid for until its registration times out. */
-function checkNodeConfig(text: string): void {
+function checkNodeConfig(part: string): void {
+  const text = plainBodyOf(part, NODE_CONFIG);
+  if (!text) return;
   const [error] = parseAllDocuments(text, { uniqueKeys: false }).flatMap(({ errors }) => errors);
   // The parser's message quotes the user data, which may hold secrets.
   if (error) throw misconfigured('userData', `a NodeConfig is not valid YAML at its line ${error.linePos?.[0].line}`);

@@ -33,7 +33,8 @@ export function bottlerocketUserData(bootstrap: Bootstrap): string {
     kubernetes: kubernetesSettings(bootstrap),
     'bootstrap-commands': spec.instanceStorePolicy && { '000-mount-instance-storage': RAID0_COMMAND },
   };
-  const layers = [{ settings: { kubernetes: defaults } }, parseToml(spec.userData ?? ''), { settings: ours }];
+  const theirs = spec.userData ? parseToml(spec.userData) : {};
+  const layers = [{ settings: { kubernetes: defaults } }, theirs, { settings: ours }];
   return `${stringify(layers.reduce(overlay, {}), { numbersAsFloat: true })}\n`;
 }
 
@@ -68,7 +69,7 @@ function integer(value: number | undefined): bigint | undefined {
 
 /** EKS gives the DNS service the tenth address of the service range. */
 function dnsAddressIn(cidr: string): string {
-  const [network = ''] = cidr.split('/');
+  const network = cidr.replace(/\/.*/, '');
   return network.includes(':') ? `${network}a` : network.replace(/\d+$/, (last) => String(Number(last) + 10));
 }
 

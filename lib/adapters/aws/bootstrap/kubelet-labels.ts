@@ -11,8 +11,8 @@ const OPEN_TO_KUBELETS = /^([^/]*\.)?(node|kubelet)\.kubernetes\.io\//;
  * would need a launch template for each.
  */
 export function kubeletLabels(labels: Labels): Labels {
-  const keys = Object.keys(labels).filter((key) => !isReserved(key) && !followsFromOffering(key));
-  return Object.fromEntries(keys.sort().map((key) => [key, labels[key] ?? '']));
+  const kept = Object.entries(labels).filter(([key]) => !isReserved(key) && !followsFromOffering(key));
+  return Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 function isReserved(key: string): boolean {

@@ -10,9 +10,13 @@ export function isMime(text: string): boolean {
   return /^\s*(MIME-Version|Content-Type):/i.test(text);
 }
 
+function headersOf(part: string): string {
+  return part.replace(/\n\n.*/s, '');
+}
+
 /** The body of a part, if that is of this type and written out as it is. */
 export function plainBodyOf(part: string, contentType: string): string | undefined {
-  const [headers = ''] = part.split('\n\n', 1);
+  const headers = headersOf(part);
   const isOfType = /^Content-Type:\s*([^\s;]+)/im.exec(headers)?.[1]?.toLowerCase() === contentType;
   const isEncoded = /^Content-(Transfer-Encoding:\s*(base64|quoted-printable)|Encoding:)/im.test(headers);
   return isOfType && !isEncoded ? part.slice(headers.length + 2) : undefined;
@@ -21,9 +25,8 @@ export function plainBodyOf(part: string, contentType: string): string | undefin
 /** The parts of a MIME document. A missing closing delimiter is forgiven, as cloud-init forgives it. */
 export function splitMime(text: string): string[] {
   const document = text.trimStart().replaceAll('\r\n', '\n');
-  const [headers = ''] = document.split('\n\n', 1);
-  const contentType = /^Content-Type:(.*)/im.exec(headers.replace(/\n[ \t]+/g, ' '))?.[1] ?? '';
-  if (!/^\s*multipart\//i.test(contentType)) return [document];
+  const contentType = /^Content-Type:(.*)/im.exec(headersOf(document).replace(/\n[ \t]+/g, ' '))?.[1];
+  if (!contentType || !/^\s*multipart\//i.test(contentType)) return [document];
 
   const [, quoted, bare] = /;\s*boundary=(?:"([^"]+)"|([^\s;"]+))/i.exec(contentType) ?? [];
   const boundary = quoted ?? bare;

@@ -13,6 +13,7 @@ const LARGEST_BYTES = 16 * 1024;
 const RENDERERS: Record<AmiFamily, (bootstrap: Bootstrap) => string> = {
   AL2023: al2023UserData,
   Bottlerocket: bottlerocketUserData,
+  // Empty user data is left out of the launch template.
   Custom: ({ spec }) => spec.userData ?? '',
 };
 
@@ -24,7 +25,7 @@ export function renderUserData(bootstrap: Bootstrap): string {
   const userData = RENDERERS[amiFamilyOf(bootstrap.spec)]({ ...bootstrap, labels });
   const bytes = Buffer.byteLength(userData);
   if (bytes <= LARGEST_BYTES) return userData;
-  const own = Buffer.byteLength(bootstrap.spec.userData ?? '');
+  const own = bootstrap.spec.userData ? Buffer.byteLength(bootstrap.spec.userData) : 0;
   throw misconfigured(
     'userData',
     `its ${own} bytes come to ${bytes} with the bootstrap settings, and EC2 takes ${LARGEST_BYTES}`,

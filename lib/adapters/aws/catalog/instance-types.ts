@@ -2,6 +2,9 @@ import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { Hardware } from '../../../model/catalog/hardware.ts';
 import { sumBy } from '../../../model/values/collections.ts';
 
+/** Labels a device that EC2 lists without a name or a manufacturer. */
+const UNKNOWN = 'unknown';
+
 /** Undefined for a type that cannot be a Linux node, such as a Mac, or that EC2 describes too thinly to plan with. */
 export function hardwareOf(info: InstanceTypeInfo): Hardware | undefined {
   const { InstanceType: name, ProcessorInfo: processor, NetworkInfo: network, InstanceStorageInfo: storage } = info;
@@ -41,16 +44,16 @@ function thousandfold(amount: number | undefined): number | undefined {
 function gpusOf({ GpuInfo }: InstanceTypeInfo): Hardware['gpus'] {
   const [gpu] = GpuInfo?.Gpus ?? [];
   if (!gpu) return undefined;
-  const { Name: name = '', Manufacturer: manufacturer = '', Count: count = 0 } = gpu;
+  const { Name: name = UNKNOWN, Manufacturer: manufacturer = UNKNOWN, Count: count = 0 } = gpu;
   return { name, manufacturer, count, memoryMiB: gpu.MemoryInfo?.SizeInMiB };
 }
 
 function acceleratorsOf({ NeuronInfo, InferenceAcceleratorInfo }: InstanceTypeInfo): Hardware['accelerators'] {
   const [neuron] = NeuronInfo?.NeuronDevices ?? [];
   if (neuron) {
-    const { Name: name = '', Count: count = 0 } = neuron;
+    const { Name: name = UNKNOWN, Count: count = 0 } = neuron;
     return { name, manufacturer: 'aws', count, neuronCores: count * (neuron.CoreInfo?.Count ?? 0) };
   }
   const [other] = InferenceAcceleratorInfo?.Accelerators ?? [];
-  return other && { name: other.Name ?? '', manufacturer: other.Manufacturer ?? '', count: other.Count ?? 0 };
+  return other && { name: other.Name ?? UNKNOWN, manufacturer: other.Manufacturer ?? UNKNOWN, count: other.Count ?? 0 };
 }

@@ -20,13 +20,13 @@ interface Setting {
 
 /** Of the images that selectors matched: for each architecture, the newest with each driver and the newest for the rest. */
 export function chooseImages(matched: readonly Image[], setting: Setting): ResolvedTemplate['amis'] {
-  const ranked = [...matched].sort(
+  const ranked = matched.filter(hasId).sort(
     (a, b) =>
       Number(isDeprecated(a, setting)) - Number(isDeprecated(b, setting)) ||
       // AWS rebuilds every supported version at once, so the latest build alone could be of the oldest.
       minorOf(b, setting) - minorOf(a, setting) ||
-      (b.CreationDate ?? '').localeCompare(a.CreationDate ?? '') ||
-      (a.ImageId ?? '').localeCompare(b.ImageId ?? ''),
+      createdAt(b) - createdAt(a) ||
+      a.ImageId.localeCompare(b.ImageId),
   );
   const usable = ranked.filter((image) => !objectionTo(image, setting));
   const [best] = ranked;
@@ -46,6 +46,14 @@ export function chooseImages(matched: readonly Image[], setting: Setting): Resol
     const special = DRIVERS.filter((driver) => newestWith(driver) !== general);
     return [...special.flatMap((driver) => entry(newestWith(driver), driver)), ...entry(general)];
   });
+}
+
+function hasId(image: Image): image is Image & { ImageId: string } {
+  return image.ImageId !== undefined;
+}
+
+function createdAt({ CreationDate }: Image): number {
+  return CreationDate ? Date.parse(CreationDate) : 0;
 }
 
 function isDeprecated({ DeprecationTime }: Image, { now }: Setting): boolean {

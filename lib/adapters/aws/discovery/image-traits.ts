@@ -45,20 +45,21 @@ export function workableTypes(family: AmiFamily, { ipFamily }: ClusterInfo): Req
 
 /* EC2 knows nothing of what is inside an image. The rest goes by the naming of the EKS-optimised ones. */
 
-export function driverOf({ Name = '' }: Image): Driver | undefined {
-  return DRIVERS.find((driver) => Name.includes(`-${driver}-`));
+export function driverOf({ Name }: Image): Driver | undefined {
+  return DRIVERS.find((driver) => Name?.includes(`-${driver}-`));
 }
 
-export function systemOf({ Name = '', Platform }: Image): 'AL2023' | 'Bottlerocket' | 'AL2' | 'Windows' | undefined {
+export function systemOf({ Name, Platform }: Image): 'AL2023' | 'Bottlerocket' | 'AL2' | 'Windows' | undefined {
   if (Platform?.toLowerCase() === 'windows') return 'Windows';
-  if (Name.startsWith('amazon-eks-node-al2023-')) return 'AL2023';
-  if (Name.startsWith('bottlerocket-')) return 'Bottlerocket';
-  return /^amazon-eks-(gpu-|arm64-)?node-1\./.test(Name) ? 'AL2' : undefined;
+  if (Name?.startsWith('amazon-eks-node-al2023-')) return 'AL2023';
+  if (Name?.startsWith('bottlerocket-')) return 'Bottlerocket';
+  return Name && /^amazon-eks-(gpu-|arm64-)?node-1\./.test(Name) ? 'AL2' : undefined;
 }
 
 /** Such as 34, for Kubernetes 1.34. */
-export function kubeletMinorOf({ Name = '', Description = '' }: Image): number | undefined {
+export function kubeletMinorOf({ Name, Description }: Image): number | undefined {
   const match =
-    /(?:k8s|eks|kubernetes)[-_:]? ?v?1\.(\d+)/i.exec(`${Name} ${Description}`) ?? /amazon-eks-.*?-1\.(\d+)-/.exec(Name);
+    /(?:k8s|eks|kubernetes)[-_:]? ?v?1\.(\d+)/i.exec([Name, Description].join(' ')) ??
+    Name?.match(/amazon-eks-.*?-1\.(\d+)-/);
   return match ? Number(match[1]) : undefined;
 }

@@ -6,9 +6,10 @@ import { misconfigured } from '../api/template-error.ts';
 /** A named profile is taken on trust, so that a VPC with no route to IAM can still launch. */
 export async function resolveInstanceProfile(
   gateway: Gateway,
-  { role = '', instanceProfile }: NodeTemplateSpec,
+  { role, instanceProfile }: NodeTemplateSpec,
 ): Promise<string> {
   if (instanceProfile) return instanceProfile;
+  if (!role) throw misconfigured('role', 'either it or spec.instanceProfile is needed');
   const RoleName = role.slice(role.lastIndexOf('/') + 1);
   const answer = await gateway.callUnless('NoSuchEntityException', 'iam:ListInstanceProfilesForRole', ({ iam }) =>
     iam.send(new ListInstanceProfilesForRoleCommand({ RoleName, MaxItems: 1000 })),

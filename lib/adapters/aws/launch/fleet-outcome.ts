@@ -40,7 +40,7 @@ export function isTemplateMissing(code: string): boolean {
 export function outcomeOfAnswer(request: CreateFleetRequest, answer: CreateFleetResult): LaunchOutcome {
   const errors = (answer.Errors ?? []).map((error) => ({
     code: error.ErrorCode ?? 'InternalError',
-    message: error.ErrorMessage ?? '',
+    message: error.ErrorMessage ?? 'EC2 gave no message',
     override: error.LaunchTemplateAndOverrides?.Overrides,
   }));
   const refusals = refusalsOf(request, errors);

@@ -8,9 +8,9 @@ import { z } from 'zod';
 import type { LaunchIntent, LaunchTemplate } from '../../../controllers/ports/cloud.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
 import { TAG } from '../../../model/values/names.ts';
+import { BriefCache } from '../../ttl-cache.ts';
 import { type Gateway, understood } from '../api/gateway.ts';
 import { filtersOf, sharedTags, tagList, tagRecord } from '../api/tags.ts';
-import { BriefCache } from '../api/ttl-cache.ts';
 import { kubeletLabels } from '../bootstrap/kubelet-labels.ts';
 import { templateData } from './template-data.ts';
 

@@ -36,7 +36,8 @@ export function createLauncher(gateway: Gateway, templates: LaunchTemplates): Pi
       const answer = await gateway.call('ec2:CreateFleet', ({ ec2 }) => ec2.send(new CreateFleetCommand(request)), {
         retries: ({ kind }) => kind === 'Throttled',
       });
-      if (answer.Errors?.some(({ ErrorCode = '' }) => isThrottle(ErrorCode))) gateway.slowDown('ec2:CreateFleet');
+      if (answer.Errors?.some(({ ErrorCode }) => ErrorCode && isThrottle(ErrorCode)))
+        gateway.slowDown('ec2:CreateFleet');
       const outcome = outcomeOfAnswer(request, answer);
       if (outcome.outcome === 'Empty') {
         gateway.metrics.record('Ec2Errors', 1, outcome.fault?.kind ?? outcome.refusals[0]?.cause);

@@ -1,9 +1,9 @@
 import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
+import { BriefCache } from '../../ttl-cache.ts';
 import type { Gateway } from '../api/gateway.ts';
 import { filtersOf } from '../api/tags.ts';
-import { BriefCache } from '../api/ttl-cache.ts';
 import { describeSubnets } from '../discovery/network.ts';
 
 /** Picks one subnet in each zone, because a fleet fails if it names a type twice in a zone. */

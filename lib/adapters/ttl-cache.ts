@@ -1,6 +1,6 @@
-import type { Clock } from '../../../controllers/ports/clock.ts';
+import type { Clock } from '../controllers/ports/clock.ts';
 
-/** Shares one load among all who ask for a key, for a while. A failure is not kept. */
+/** Caches each key's value for `lifetimeMs`. Concurrent callers share one load, and a failed load is not cached. */
 export class BriefCache<Value> {
   readonly #clock: Clock;
   readonly #lifetimeMs: number;
