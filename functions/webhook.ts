@@ -4,7 +4,7 @@ import { connect } from '../lib/adapters/aws/api/connection.ts';
 import { createPublisher } from '../lib/adapters/aws/event-bus.ts';
 import {
   admit,
-  knowsSecret,
+  hasSecretPath,
   PUBLISH_WITHIN_MS,
   type UrlRequest,
   type UrlResponse,
@@ -25,7 +25,7 @@ export function createHandler(runtime: Runtime): Handler<UrlRequest, UrlResponse
   });
 
   return middy<UrlRequest, UrlResponse>(MIDDY_OPTIONS)
-    .before(({ event }) => (knowsSecret(event, instance().secret) ? undefined : { statusCode: 404 }))
+    .before(({ event }) => (hasSecretPath(event, instance().secret) ? undefined : { statusCode: 404 }))
     .before(({ context }) => {
       const { log } = instance();
       if (log instanceof JsonLog) log.beginInvocation(context);

@@ -4,7 +4,7 @@ import { GROUP } from '../../lib/model/values/names.ts';
 import { type Manifest, metadata } from './manifest.ts';
 import { type StructuralSchema, structuralSchema } from './structural-schema.ts';
 
-interface Column {
+interface PrinterColumn {
   name: string;
   type: 'string' | 'integer' | 'number' | 'date';
   jsonPath: string;
@@ -12,8 +12,12 @@ interface Column {
   priority?: 1;
 }
 
-const column = (name: string, jsonPath: string, type: Column['type'] = 'string'): Column => ({ name, type, jsonPath });
-const wide = (shown: Column): Column => ({ ...shown, priority: 1 });
+const column = (name: string, jsonPath: string, type: PrinterColumn['type'] = 'string'): PrinterColumn => ({
+  name,
+  type,
+  jsonPath,
+});
+const wide = (shown: PrinterColumn): PrinterColumn => ({ ...shown, priority: 1 });
 
 const READY = column('Ready', '.status.conditions[?(@.type=="Ready")].status');
 const REASON = column('Reason', '.status.conditions[?(@.type=="Ready")].reason');
@@ -21,7 +25,7 @@ const PAUSED = column('Paused', '.metadata.annotations.dovetail\\.sh/paused');
 
 interface Definition {
   description: string;
-  columns: Column[];
+  columns: PrinterColumn[];
   nameRule?: { rule: string; message: string };
   /** Fields of the spec to refuse by name. The API server would drop an unknown one in silence. */
   unsupported?: Record<string, { type: string; message: string }>;
@@ -77,7 +81,7 @@ const DEFINITIONS = {
 type CustomKind = keyof typeof DEFINITIONS;
 export const CUSTOM_KINDS = Object.keys(DEFINITIONS) as CustomKind[];
 
-function refusal(type: string, message: string): StructuralSchema {
+function unsupportedField(type: string, message: string): StructuralSchema {
   const anyObject = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
   return {
     ...(type === 'object' ? anyObject : { type }),
@@ -91,7 +95,10 @@ function refusal(type: string, message: string): StructuralSchema {
 export function resourceSchema(kind: CustomKind): StructuralSchema {
   const { description, nameRule, unsupported = {} }: Definition = DEFINITIONS[kind];
   const { properties, required = [] } = structuralSchema(KINDS[kind].schema);
-  const refused = Object.entries(unsupported).map(([field, { type, message }]) => [field, refusal(type, message)]);
+  const refused = Object.entries(unsupported).map(([field, { type, message }]) => [
+    field,
+    unsupportedField(type, message),
+  ]);
   const spec = { ...properties?.spec, properties: { ...properties?.spec?.properties, ...Object.fromEntries(refused) } };
   return {
     type: 'object',

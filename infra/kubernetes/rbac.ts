@@ -6,16 +6,16 @@ import { type Manifest, metadata } from './manifest.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
-interface Rule {
+interface PolicyRule {
   apiGroups: string[];
   resources: string[];
   verbs: string[];
   resourceNames?: string[];
 }
 
-type Resource = Kind | `${Kind}/${'status' | 'binding' | 'eviction'}`;
+type RbacResource = Kind | `${Kind}/${'status' | 'binding' | 'eviction'}`;
 
-function allow(verbs: string[], resources: Resource[]): Rule[] {
+function allow(verbs: string[], resources: RbacResource[]): PolicyRule[] {
   const named = resources.map((resource) => {
     const [kind, ...subresource] = resource.split('/');
     const { plural } = KINDS[kind as Kind];
@@ -38,8 +38,8 @@ const EVERY_FUNCTION = [
   ...allow(['patch'], ['NodeClaim/status']),
 ];
 
-/** What each function may do beyond that. Its EKS access entry puts it in the group `dovetail:NAME`. */
-const FUNCTIONS: Record<string, Rule[]> = {
+/** Each function's further permissions. Its EKS access entry puts it in the group `dovetail:NAME`. */
+const FUNCTIONS: Record<string, PolicyRule[]> = {
   provision: [
     ...allow(['create'], ['NodeClaim']),
     ...allow(['list'], ['Event']),
@@ -63,7 +63,7 @@ const FUNCTIONS: Record<string, Rule[]> = {
 };
 
 /** A role and its binding: in `namespace`, or else for the whole cluster. */
-function grant(name: string, functions: string[], rules: Rule[], namespace?: string): Manifest[] {
+function grant(name: string, functions: string[], rules: PolicyRule[], namespace?: string): Manifest[] {
   const kind = namespace ? 'Role' : 'ClusterRole';
   const apiVersion = `${RBAC}/v1`;
   return [

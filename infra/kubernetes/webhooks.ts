@@ -4,7 +4,7 @@ import { type Manifest, metadata } from './manifest.ts';
 
 /*
  * The match conditions keep calls rare, and off every path that the scheduler or a heartbeat waits for.
- * lib/lambda/review-hints.ts draws the same lines again, so that the function is right whatever it is sent.
+ * lib/adapters/lambda/review-hints.ts checks the same conditions, so that the function is right whatever it is sent.
  */
 
 interface Trigger {

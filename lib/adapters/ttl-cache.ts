@@ -1,7 +1,7 @@
 import type { Clock } from '../controllers/ports/clock.ts';
 
 /** Caches each key's value for `lifetimeMs`. Concurrent callers share one load, and a failed load is not cached. */
-export class BriefCache<Value> {
+export class TtlCache<Value> {
   readonly #clock: Clock;
   readonly #lifetimeMs: number;
   readonly #entries = new Map<string, { value: Promise<Value>; expiresAt: number }>();
@@ -13,8 +13,8 @@ export class BriefCache<Value> {
 
   get(key: string, load: () => Promise<Value>): Promise<Value> {
     const now = this.#clock.now();
-    const held = this.#entries.get(key);
-    if (held && held.expiresAt > now) return held.value;
+    const cached = this.#entries.get(key);
+    if (cached && cached.expiresAt > now) return cached.value;
     for (const [other, { expiresAt }] of this.#entries) if (expiresAt <= now) this.#entries.delete(other);
 
     const entry = { value: load(), expiresAt: now + this.#lifetimeMs };

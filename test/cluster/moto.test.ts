@@ -13,14 +13,14 @@ import { type AwsClients, createAwsClients } from '../../lib/adapters/aws/api/cl
 import { createCloud } from '../../lib/adapters/aws/cloud.ts';
 import { systemClock } from '../../lib/adapters/telemetry/system-clock.ts';
 import { seededRandom } from '../../lib/model/values/random.ts';
-import { cloudContract, type Subject } from '../adapters/aws/cloud-contract.ts';
+import { type ContractAccount, cloudContract } from '../adapters/aws/cloud-contract.ts';
 import { eventually } from './support/eventually.ts';
 import { freePorts, lacks, type Program, startProgram } from './support/programs.ts';
 
 const ignore = () => {};
 
 /** Gives moto what the stand-in starts with. moto names an outside host as the cluster's endpoint; nothing here calls it. */
-async function furnish({ ec2, eks, iam }: AwsClients) {
+async function seedAccount({ ec2, eks, iam }: AwsClients) {
   const VpcId = (await ec2.send(new CreateVpcCommand({ CidrBlock: '10.0.0.0/16' }))).Vpc!.VpcId;
   const subnetIds = [];
   for (const [index, zone] of ['a', 'b', 'c'].entries()) {
@@ -49,7 +49,7 @@ async function furnish({ ec2, eks, iam }: AwsClients) {
 
 describe.skipIf(lacks('moto_server'))('the Cloud contract, on moto', () => {
   let moto: Program;
-  let subject: Subject;
+  let subject: ContractAccount;
 
   beforeAll(async () => {
     const [port] = await freePorts(1);
@@ -61,7 +61,7 @@ describe.skipIf(lacks('moto_server'))('the Cloud contract, on moto', () => {
     const clients = createAwsClients({ config: { region: 'us-east-1', endpoint, credentials } });
     // moto loads a service on its first call, which can outlast the client's time-out.
     await eventually(() => clients.ec2.send(new DescribeImagesCommand({ Owners: ['self'] })), { timeoutMs: 60_000 });
-    const imageID = await furnish(clients);
+    const imageID = await seedAccount(clients);
     const cloud = createCloud({
       clients,
       clusterName: 'demo',

@@ -4,13 +4,13 @@ import { fetchCatalog } from './catalog/fetch-catalog.ts';
 import { resolveTemplate } from './discovery/resolve-template.ts';
 import { describeCluster } from './eks-cluster.ts';
 import { clusterInstances } from './instances.ts';
-import { LaunchTemplates } from './launch/launch-templates.ts';
+import { LaunchTemplateProvider } from './launch/launch-templates.ts';
 import { createLauncher } from './launch/launcher.ts';
 
-/** Keep the result for the life of the process: it holds the pacing and a few brief caches. */
+/** Keep the result for the life of the process: it holds the rate limiter and some caches. */
 export function createCloud({ clusterName, ...options }: GatewayOptions & { clusterName: string }): Cloud {
   const gateway = new Gateway(options);
-  const launchTemplates = new LaunchTemplates(gateway, clusterName);
+  const launchTemplates = new LaunchTemplateProvider(gateway, clusterName);
   return {
     describeCluster: () => describeCluster(gateway, clusterName),
     fetchCatalog: (stored) => fetchCatalog(gateway, stored),

@@ -1,7 +1,7 @@
 import { DescribeClusterCommand } from '@aws-sdk/client-eks';
 import { z } from 'zod';
 import { CloudError, type ClusterInfo } from '../../controllers/ports/cloud.ts';
-import { type Gateway, understood } from './api/gateway.ts';
+import { type Gateway, parseResponse } from './api/gateway.ts';
 
 const clusterSchema = z.object({
   createdAt: z.date(),
@@ -16,12 +16,12 @@ const clusterSchema = z.object({
 });
 
 export async function describeCluster(gateway: Gateway, name: string): Promise<ClusterInfo | undefined> {
-  const answer = await gateway.callUnless('ResourceNotFoundException', 'eks:DescribeCluster', ({ eks }) =>
+  const response = await gateway.callIgnoring('ResourceNotFoundException', 'eks:DescribeCluster', ({ eks }) =>
     eks.send(new DescribeClusterCommand({ name })),
   );
-  if (!answer) return undefined;
+  if (!response) return undefined;
 
-  const cluster = understood(clusterSchema, answer.cluster, `cluster ${name} (${answer.cluster?.status})`);
+  const cluster = parseResponse(clusterSchema, response.cluster, `cluster ${name} (${response.cluster?.status})`);
   const { ipFamily, serviceIpv4Cidr, serviceIpv6Cidr } = cluster.kubernetesNetworkConfig;
   const serviceCidr = ipFamily === 'ipv6' ? serviceIpv6Cidr : serviceIpv4Cidr;
   if (!serviceCidr) throw new CloudError('Unavailable', `Cluster ${name} has no ${ipFamily} service range yet`);

@@ -16,11 +16,11 @@ interface TokenOptions {
 
 /** Bearer tokens for a cluster's API server: presigned GetCallerIdentity URLs. Signing is local; STS is not called. */
 export function eksTokens({ clients, clusterName, clock }: TokenOptions): () => Promise<string> {
-  let held: { token: string; staleAt: number } | undefined;
+  let cached: { token: string; staleAt: number } | undefined;
 
   return async () => {
     const now = clock.now();
-    if (held && now < held.staleAt) return held.token;
+    if (cached && now < cached.staleAt) return cached.token;
 
     const { config } = clients.eks;
     const [region, credentials] = await Promise.all([config.region(), config.credentials()]);
@@ -38,10 +38,10 @@ export function eksTokens({ clients, clusterName, clock }: TokenOptions): () => 
       { expiresIn: 60, signingDate: new Date(now) },
     );
     const url = `https://${hostname}/?${new URLSearchParams(query as Record<string, string>)}`;
-    held = {
+    cached = {
       token: `k8s-aws-v1.${Buffer.from(url).toString('base64url')}`,
       staleAt: Math.min(now + REUSE_MS, (credentials.expiration?.getTime() ?? Infinity) - CREDENTIALS_MARGIN_MS),
     };
-    return held.token;
+    return cached.token;
   };
 }

@@ -5,7 +5,7 @@ import type { Hints } from '../../controllers/ports/hints.ts';
 import type { Hint } from '../../model/hints.ts';
 import { chunks } from '../../model/values/collections.ts';
 import { AwsFailure, isThrottle } from './api/failure.ts';
-import { type RetryPolicy, retrying } from './api/retry.ts';
+import { type RetryPolicy, withRetries } from './api/retry.ts';
 
 const ENTRIES_PER_CALL = 10;
 
@@ -34,7 +34,7 @@ export function createPublisher({ events, busName, source, ...policy }: Publishe
       const message = `events:PutEvents failed for ${unsent.length} of ${batch.length}: ${ErrorCode}: ${ErrorMessage}`;
       throw new AwsFailure(entryFailureKind(ErrorCode), ErrorCode, message);
     };
-    return retrying('events:PutEvents', put, policy);
+    return withRetries('events:PutEvents', put, policy);
   }
 
   return async (hints) => {

@@ -2,10 +2,10 @@ import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import type { Hints } from '../../controllers/ports/hints.ts';
 import { type HintQueue, QUEUE_OF } from '../../model/hints.ts';
 import type { AwsClients } from './api/clients.ts';
-import { retrying } from './api/retry.ts';
+import { withRetries } from './api/retry.ts';
 import { createPublisher, type PublisherOptions } from './event-bus.ts';
 
-const LONGEST_DELAY_SECONDS = 900;
+const MAX_DELAY_SECONDS = 900;
 
 interface HintsOptions extends Omit<PublisherOptions, 'events'> {
   clients: Pick<AwsClients, 'events' | 'sqs'>;
@@ -19,11 +19,11 @@ export function createHints({ clients, queueUrls, ...options }: HintsOptions): H
     async requeue(hint, delayMs) {
       const message = {
         QueueUrl: queueUrls[QUEUE_OF[hint.kind]],
-        // In the bus's envelope, so that a queue holds one format.
+        // Wrapped like an EventBridge event, so that all messages in a queue have one format.
         MessageBody: JSON.stringify({ source: options.source, 'detail-type': hint.kind, detail: hint }),
-        DelaySeconds: Math.min(Math.max(0, Math.ceil(delayMs / 1000)), LONGEST_DELAY_SECONDS),
+        DelaySeconds: Math.min(Math.max(0, Math.ceil(delayMs / 1000)), MAX_DELAY_SECONDS),
       };
-      await retrying('sqs:SendMessage', () => clients.sqs.send(new SendMessageCommand(message)), options);
+      await withRetries('sqs:SendMessage', () => clients.sqs.send(new SendMessageCommand(message)), options);
     },
   };
 }

@@ -10,7 +10,7 @@ import { z } from 'zod';
 import type { Cloud, Instance } from '../../controllers/ports/cloud.ts';
 import { chunks, indexBy } from '../../model/values/collections.ts';
 import { TAG } from '../../model/values/names.ts';
-import { type Gateway, understood } from './api/gateway.ts';
+import { type Gateway, parseResponse } from './api/gateway.ts';
 import { filtersOf, tagRecord } from './api/tags.ts';
 
 const NOT_FOUND = 'InvalidInstanceID.NotFound';
@@ -50,19 +50,19 @@ export function clusterInstances(
     },
 
     async terminate(id) {
-      const answer = await gateway.callUnless(NOT_FOUND, 'ec2:TerminateInstances', ({ ec2 }) =>
+      const response = await gateway.callIgnoring(NOT_FOUND, 'ec2:TerminateInstances', ({ ec2 }) =>
         ec2.send(new TerminateInstancesCommand({ InstanceIds: [id] })),
       );
-      return answer ? 'Terminating' : 'NotFound';
+      return response ? 'Terminating' : 'NotFound';
     },
 
     async mark(id, Key, Value) {
       if (Value === undefined) {
-        await gateway.callUnless(NOT_FOUND, 'ec2:DeleteTags', ({ ec2 }) =>
+        await gateway.callIgnoring(NOT_FOUND, 'ec2:DeleteTags', ({ ec2 }) =>
           ec2.send(new DeleteTagsCommand({ Resources: [id], Tags: [{ Key }] })),
         );
       } else {
-        await gateway.callUnless(NOT_FOUND, 'ec2:CreateTags', ({ ec2 }) =>
+        await gateway.callIgnoring(NOT_FOUND, 'ec2:CreateTags', ({ ec2 }) =>
           ec2.send(new CreateTagsCommand({ Resources: [id], Tags: [{ Key, Value }] })),
         );
       }
@@ -72,7 +72,7 @@ export function clusterInstances(
 
 /** Throws rather than skips, since an instance that is missing from a list is taken to be gone. */
 function instanceOf(described: Ec2Instance): Instance {
-  const instance = understood(instanceSchema, described, `instance ${described.InstanceId}`);
+  const instance = parseResponse(instanceSchema, described, `instance ${described.InstanceId}`);
   return {
     id: instance.InstanceId,
     state: instance.State.Name,

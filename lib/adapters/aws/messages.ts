@@ -25,7 +25,7 @@ const EC2_CAUSES = new Map<string, Interruption['cause']>([
 ]);
 const ENDING_STATES = ['stopping', 'stopped', 'shutting-down', 'terminated'];
 
-/** Reads the body of an SQS record. Undefined for a sound AWS event that calls for nothing. */
+/** Parses the body of an SQS record. Undefined for a valid AWS event that needs no action. */
 export function parseMessage(body: string): Hint | Interruption | undefined {
   const event = parseJson(body);
   const { source, 'detail-type': type } = read(envelopeSchema, event);

@@ -7,28 +7,28 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Clock } from '../../controllers/ports/clock.ts';
 import type { AccessEntry, Account, DeadLetters, EksCluster, Stack } from '../../controllers/ports/operator.ts';
-import { regionOf, terminalGateway } from './api/cli-gateway.ts';
+import { cliGatewayOptions, regionOf } from './api/cli-gateway.ts';
 import { type AwsConnection, connect } from './api/connection.ts';
 import { AwsFailure } from './api/failure.ts';
-import { Gateway, understood } from './api/gateway.ts';
+import { Gateway, parseResponse } from './api/gateway.ts';
 import { createCloud } from './cloud.ts';
 
-const DESCRIBED_AT_ONCE = 4;
+const DESCRIBE_CONCURRENCY = 4;
 
 const identitySchema = z.object({ Account: z.string(), Arn: z.string() });
 const depthSchema = z.object({ QueueArn: z.string(), ApproximateNumberOfMessages: z.coerce.number() });
 
 /** STS and CloudFormation are connected here and not in `AwsClients`, which keeps them out of the functions' bundles. */
 export function operatorAccount(connection: AwsConnection, clock?: Clock): Account {
-  const options = terminalGateway(connection, clock);
+  const options = cliGatewayOptions(connection, clock);
   const gateway = new Gateway(options);
   const sts = connect(STSClient, connection, { timeoutMs: 5000 });
   const cloudFormation = connect(CloudFormationClient, connection);
   return {
     async identity() {
       const region = await regionOf(gateway);
-      const answer = await gateway.call('sts:GetCallerIdentity', () => sts.send(new GetCallerIdentityCommand({})));
-      const { Account: account, Arn: arn } = understood(identitySchema, answer, 'the caller');
+      const response = await gateway.call('sts:GetCallerIdentity', () => sts.send(new GetCallerIdentityCommand({})));
+      const { Account: account, Arn: arn } = parseResponse(identitySchema, response, 'the caller');
       return { account, arn, region };
     },
     stack: (name) => describeStack(gateway, cloudFormation, name),
@@ -44,16 +44,16 @@ export function operatorAccount(connection: AwsConnection, clock?: Clock): Accou
       return Promise.all(queues.map(({ PhysicalResourceId }) => depthOf(gateway, PhysicalResourceId)));
     },
     async hasRole(RoleName) {
-      const answer = await gateway.callUnless('NoSuchEntityException', 'iam:GetRole', ({ iam }) =>
+      const response = await gateway.callIgnoring('NoSuchEntityException', 'iam:GetRole', ({ iam }) =>
         iam.send(new GetRoleCommand({ RoleName })),
       );
-      return answer !== undefined;
+      return response !== undefined;
     },
     async roleIn(InstanceProfileName) {
-      const answer = await gateway.callUnless('NoSuchEntityException', 'iam:GetInstanceProfile', ({ iam }) =>
+      const response = await gateway.callIgnoring('NoSuchEntityException', 'iam:GetInstanceProfile', ({ iam }) =>
         iam.send(new GetInstanceProfileCommand({ InstanceProfileName })),
       );
-      return answer?.InstanceProfile?.Roles?.[0]?.Arn;
+      return response?.InstanceProfile?.Roles?.[0]?.Arn;
     },
     cluster: (clusterName) => ({ ...createCloud({ ...options, clusterName }), ...accessTo(gateway, clusterName) }),
   };
@@ -78,7 +78,7 @@ async function depthOf(gateway: Gateway, QueueUrl: string | undefined): Promise<
   const { Attributes } = await gateway.call('sqs:GetQueueAttributes', ({ sqs }) =>
     sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['QueueArn', 'ApproximateNumberOfMessages'] })),
   );
-  const { QueueArn, ApproximateNumberOfMessages } = understood(depthSchema, Attributes, `queue ${QueueUrl}`);
+  const { QueueArn, ApproximateNumberOfMessages } = parseResponse(depthSchema, Attributes, `queue ${QueueUrl}`);
   return { queueArn: QueueArn, messages: ApproximateNumberOfMessages };
 }
 
@@ -87,16 +87,16 @@ function accessTo(
   clusterName: string,
 ): Pick<EksCluster, 'endpointAccess' | 'accessEntries' | 'accessEntry'> {
   async function accessEntry(principal: string): Promise<AccessEntry | undefined> {
-    const answer = await gateway.callUnless('ResourceNotFoundException', 'eks:DescribeAccessEntry', ({ eks }) =>
+    const response = await gateway.callIgnoring('ResourceNotFoundException', 'eks:DescribeAccessEntry', ({ eks }) =>
       eks.send(new DescribeAccessEntryCommand({ clusterName, principalArn: principal })),
     );
-    const { type = 'STANDARD', kubernetesGroups: groups = [] } = answer?.accessEntry ?? {};
-    return answer && { principal, type, groups };
+    const { type = 'STANDARD', kubernetesGroups: groups = [] } = response?.accessEntry ?? {};
+    return response && { principal, type, groups };
   }
   return {
     accessEntry,
     async accessEntries() {
-      const limit = pLimit(DESCRIBED_AT_ONCE);
+      const limit = pLimit(DESCRIBE_CONCURRENCY);
       const principals = await gateway.list(
         'eks:ListAccessEntries',
         async ({ eks }, nextToken) => {

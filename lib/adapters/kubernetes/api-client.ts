@@ -6,15 +6,15 @@ import { ClusterError } from '../../controllers/ports/cluster.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { backoffMs } from '../backoff.ts';
 import { systemClock } from '../telemetry/system-clock.ts';
-import { type Connection, requestTo, type Target } from './connection.ts';
+import { type Connection, type RequestTarget, requestTo } from './connection.ts';
 import { ApiError, hasCode, isBudgetRefusal, statusOf } from './failures.ts';
-import { type Decoder, isProtobuf, unwrap } from './protobuf/wire.ts';
+import { type Decoder, isProtobuf, unwrap } from './protobuf/decoders.ts';
 
 const ATTEMPTS = 4;
 const FIRST_BACKOFF_MS = 200;
-const LONGEST_BACKOFF_MS = 5000;
+const MAX_BACKOFF_MS = 5000;
 const CONNECT_TIMEOUT_MS = 4000;
-const SILENCE_TIMEOUT_MS = 20_000;
+const IDLE_TIMEOUT_MS = 20_000;
 
 export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -25,7 +25,7 @@ export interface ApiRequest {
   contentType?: string;
   /** Asks for the reply as protobuf, and reads it. A server that has none answers in JSON. */
   protobuf?: Decoder<unknown>;
-  /** How long the server may stay silent. */
+  /** How long the connection may be idle. */
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -40,7 +40,7 @@ class NetworkError extends ClusterError {
   }
 }
 
-/** Raw JSON over kept-alive connections. A request is repeated only when that cannot do a thing twice. */
+/** A client for the Kubernetes API. It retries a request only when that cannot apply a write twice. */
 export class ApiClient {
   readonly clock: Clock;
   readonly #connection: Connection;
@@ -50,7 +50,7 @@ export class ApiClient {
     this.clock = clock;
   }
 
-  /** The parsed reply. Every failure is a `ClusterError`, and a refusal is an `ApiError`. */
+  /** The parsed reply. Every failure is a `ClusterError`, and an HTTP error status is an `ApiError`. */
   request(request: ApiRequest): Promise<unknown> {
     return this.#exchange(request, async (body) => {
       const bytes = await bytesOf(body);
@@ -71,13 +71,13 @@ export class ApiClient {
       } catch (error) {
         if (request.signal?.aborted) throw error;
         if (error instanceof NetworkError || hasCode(error, 401)) this.#connection.distrust();
-        if (attempt === ATTEMPTS || !mayRepeat(request, error, attempt)) throw error;
+        if (attempt === ATTEMPTS || !isRetryable(request, error, attempt)) throw error;
         await this.clock.sleep(retryDelayMs(error, attempt), request.signal);
       }
     }
   }
 
-  async #target(): Promise<Target> {
+  async #target(): Promise<RequestTarget> {
     try {
       return await this.#connection.target();
     } catch (cause) {
@@ -87,32 +87,36 @@ export class ApiClient {
   }
 }
 
-async function exchangeOnce<T>(target: Target, request: ApiRequest, read: (body: Readable) => Promise<T>): Promise<T> {
+async function exchangeOnce<T>(
+  target: RequestTarget,
+  request: ApiRequest,
+  read: (body: Readable) => Promise<T>,
+): Promise<T> {
   const action = `${request.method ?? 'GET'} ${target.server.origin}${request.path}`;
   const reply = await send(target, request);
-  const brokeOff = (cause: unknown): never => {
+  const incomplete = (cause: unknown): never => {
     throw new NetworkError(`The reply to ${action} is incomplete or not JSON`, cause, true);
   };
   const code = reply.statusCode ?? 0;
-  if (code < 300) return read(decoded(reply)).catch(brokeOff);
-  const status = statusOf(code, await bytesOf(decoded(reply)).catch(brokeOff));
+  if (code < 300) return read(decoded(reply)).catch(incomplete);
+  const status = statusOf(code, await bytesOf(decoded(reply)).catch(incomplete));
   throw new ApiError(action, status, Number(reply.headers['retry-after']) * 1000 || undefined);
 }
 
 function retryDelayMs(error: unknown, attempt: number): number {
   const askedMs = error instanceof ApiError ? error.retryAfterMs : undefined;
-  return Math.min(askedMs ?? backoffMs(attempt, FIRST_BACKOFF_MS), LONGEST_BACKOFF_MS);
+  return Math.min(askedMs ?? backoffMs(attempt, FIRST_BACKOFF_MS), MAX_BACKOFF_MS);
 }
 
-function mayRepeat({ method = 'GET' }: ApiRequest, error: unknown, attempt: number): boolean {
+function isRetryable({ method = 'GET' }: ApiRequest, error: unknown, attempt: number): boolean {
   if (error instanceof NetworkError) return method === 'GET' || !error.wasSent;
   if (hasCode(error, 401)) return attempt === 1;
   if (hasCode(error, 429)) return !isBudgetRefusal(error);
   return method === 'GET' && error instanceof ApiError && error.status.code >= 500;
 }
 
-function send(target: Target, request: ApiRequest): Promise<IncomingMessage> {
-  const { method = 'GET', body, contentType = 'application/json', timeoutMs = SILENCE_TIMEOUT_MS, signal } = request;
+function send(target: RequestTarget, request: ApiRequest): Promise<IncomingMessage> {
+  const { method = 'GET', body, contentType = 'application/json', timeoutMs = IDLE_TIMEOUT_MS, signal } = request;
   const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
   const headers = {
     accept: request.protobuf ? 'application/vnd.kubernetes.protobuf, application/json' : 'application/json',
@@ -156,7 +160,7 @@ function pathWithQuery({ path, query = {} }: ApiRequest): string {
 }
 
 function decoded(reply: IncomingMessage): Readable {
-  // The pipeline hands a failure to its last stream, where the reader meets it.
+  // `pipeline` passes an error on to its last stream, so the reader sees it and the callback need not.
   return reply.headers['content-encoding'] === 'gzip' ? pipeline(reply, createGunzip(), () => {}) : reply;
 }
 

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { ClusterError } from '../../controllers/ports/cluster.ts';
 import type { ApiClient } from './api-client.ts';
 import { isNotServed } from './failures.ts';
-import { objectPath, type Resource, versionPath } from './paths.ts';
+import { type ApiResource, objectPath, versionPath } from './paths.ts';
 
 const SERVED_WITHIN_MS = 15_000;
 const POLL_MS = 100;
 
-export interface Manifest {
+export interface AppliedObject {
   apiVersion: string;
   kind: string;
   metadata: { name: string; namespace?: string };
@@ -25,8 +25,8 @@ const definitionSchema = z.object({
   }),
 });
 
-/** Applies objects in order on the server's side, taking over their fields. A CRD is served before the next is sent. */
-export async function apply(api: ApiClient, manifests: readonly Manifest[]): Promise<void> {
+/** Server-side applies the objects in order, forcing conflicts. Waits for each CRD to be served before going on. */
+export async function apply(api: ApiClient, manifests: readonly AppliedObject[]): Promise<void> {
   for (const manifest of manifests) {
     const { apiVersion, kind, metadata } = manifest;
     const resource = await discover(api, apiVersion, kind);
@@ -42,7 +42,7 @@ export async function apply(api: ApiClient, manifests: readonly Manifest[]): Pro
   }
 }
 
-async function discover(api: ApiClient, apiVersion: string, kind: string): Promise<Resource | undefined> {
+async function discover(api: ApiClient, apiVersion: string, kind: string): Promise<ApiResource | undefined> {
   try {
     const { resources } = discoverySchema.parse(await api.request({ path: versionPath(apiVersion) }));
     const found = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));

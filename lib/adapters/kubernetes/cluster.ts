@@ -18,11 +18,11 @@ import type { ApiClient, ApiRequest } from './api-client.ts';
 import { hasCode, isBudgetRefusal, isNotFound } from './failures.ts';
 import { withMicroTime } from './micro-time.ts';
 import { type Collection, readPages } from './paging.ts';
+import { listingOf, parseObject } from './parse-object.ts';
 import { collectionPath, objectPath } from './paths.ts';
-import { listingOf, slim } from './slimming.ts';
 import { WatchedListing } from './watch.ts';
 
-const SWAP_ATTEMPTS = 5;
+const CONFLICT_ATTEMPTS = 5;
 
 type Options = Pick<Collection<Kind>, 'onProgress'>;
 
@@ -46,7 +46,7 @@ export class KubernetesCluster implements Cluster {
   }
 
   async list<K extends Kind>(kind: K, query: Query = {}): Promise<Listing<ObjectOf<K>>> {
-    return listingOf((await readPages({ api: this.#api, kind, query, ...this.#options })).readings);
+    return listingOf((await readPages({ api: this.#api, kind, query, ...this.#options })).objects);
   }
 
   async follow<K extends Kind>(
@@ -74,7 +74,8 @@ export class KubernetesCluster implements Cluster {
     const { uid, resourceVersion } = body.metadata ?? {};
     if (KINDS[kind].apiVersion !== API_VERSION || !uid) return this.#merge(kind, path, body);
 
-    // The status endpoint of a custom resource ignores a UID. A version belongs to one object, so it can stand in.
+    // The status endpoint of a custom resource ignores a UID. A resourceVersion belongs to one object, so it is used as
+    // the precondition instead.
     const at = (version: string | undefined): Promise<ObjectOf<K>> =>
       this.#merge(kind, path, { ...body, metadata: { resourceVersion: version } });
     if (resourceVersion) return at(resourceVersion);
@@ -84,7 +85,7 @@ export class KubernetesCluster implements Cluster {
       try {
         return await at(metadata.resourceVersion);
       } catch (error) {
-        if (!hasCode(error, 409) || attempt === SWAP_ATTEMPTS) throw error;
+        if (!hasCode(error, 409) || attempt === CONFLICT_ATTEMPTS) throw error;
       }
     }
   }
@@ -124,7 +125,7 @@ export class KubernetesCluster implements Cluster {
         const sentences = [error.status.message, ...causes].flatMap((text) => text?.replace(/\.?$/, '.') ?? []);
         return { outcome: 'Refused', message: sentences.join(' ') };
       }
-      // A conflict that is not about the UID is a lost race for the budget, and the pod is still there.
+      // A conflict that is not about the UID comes from a concurrent update of the PDB, and the pod is still there.
       if (isNotFound(error) || (hasCode(error, 409) && /UID/.test(error.status.message))) return { outcome: 'Gone' };
       throw error;
     }
@@ -143,9 +144,9 @@ export class KubernetesCluster implements Cluster {
   }
 
   async #object<K extends Kind>(kind: K, request: ApiRequest): Promise<ObjectOf<K>> {
-    const reading = slim(kind, await this.#api.request(request));
-    if ('object' in reading) return reading.object;
-    const { name, problem } = reading.unreadable;
+    const parsed = parseObject(kind, await this.#api.request(request));
+    if ('object' in parsed) return parsed.object;
+    const { name, problem } = parsed.unreadable;
     throw new ClusterError('Invalid', `Cannot read ${kind} ${name}: ${problem}`);
   }
 }

@@ -2,15 +2,15 @@ import http, { type ClientRequest, type OutgoingHttpHeaders } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 
 /** Where a request goes, with the TLS options and credentials that it needs. */
-export interface Target {
+export interface RequestTarget {
   server: URL;
   options: Omit<RequestOptions, 'headers'>;
   headers: OutgoingHttpHeaders;
 }
 
 export interface Connection {
-  target(): Promise<Target>;
-  /** Says that the last target did not work, so that what is cached about it is looked up again. */
+  target(): Promise<RequestTarget>;
+  /** Drops the cached address and credentials, after a request with them has failed. */
   distrust(): void;
 }
 
@@ -30,7 +30,7 @@ export function isLoopback({ hostname }: URL): boolean {
 
 /** Starts a request. `path` is relative to the server's own path, which proxies such as Rancher's have. */
 export function requestTo(
-  { server, options, headers }: Target,
+  { server, options, headers }: RequestTarget,
   request: { method: string; path: string; headers: OutgoingHttpHeaders; signal?: AbortSignal },
 ): ClientRequest {
   return (server.protocol === 'http:' ? http : https).request(server, {

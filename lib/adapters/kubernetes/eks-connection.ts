@@ -1,7 +1,7 @@
 import type { Agent } from 'node:http';
 import type { Clock } from '../../controllers/ports/clock.ts';
-import { BriefCache } from '../ttl-cache.ts';
-import { type Connection, keepAliveAgent, type Target } from './connection.ts';
+import { TtlCache } from '../ttl-cache.ts';
+import { type Connection, keepAliveAgent, type RequestTarget } from './connection.ts';
 
 /** The certificate authority can rotate under a warm function. */
 const DESCRIPTION_LIFETIME_MS = 10 * 60_000;
@@ -17,8 +17,8 @@ export interface EksAccess {
 /** Reaches an EKS cluster. Nothing is looked up before the first request. */
 export function eksConnection({ describe, token, clock }: EksAccess): Connection {
   let agent: Agent | undefined;
-  const endpoints = new BriefCache<Omit<Target, 'headers'>>(clock, DESCRIPTION_LIFETIME_MS);
-  const lookUp = async (): Promise<Omit<Target, 'headers'>> => {
+  const endpoints = new TtlCache<Omit<RequestTarget, 'headers'>>(clock, DESCRIPTION_LIFETIME_MS);
+  const lookUp = async (): Promise<Omit<RequestTarget, 'headers'>> => {
     const { endpoint, certificateAuthority } = await describe();
     const server = new URL(endpoint);
     agent ??= keepAliveAgent(server);

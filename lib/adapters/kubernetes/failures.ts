@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { ClusterError } from '../../controllers/ports/cluster.ts';
+import { isProtobuf, unwrap } from './protobuf/decoders.ts';
 import { status as protobufStatus } from './protobuf/meta.ts';
-import { isProtobuf, unwrap } from './protobuf/wire.ts';
 
-const LONGEST_TEXT = 200;
+const MAX_MESSAGE_LENGTH = 200;
 
-/** What the API server says of a failure, in a reply's body or in a watch's ERROR event. */
+/** A Kubernetes `Status`, as in the body of an error reply or in a watch's ERROR event. */
 export const statusSchema = z.object({
   code: z.int(),
   reason: z.string().optional(),
@@ -21,15 +21,15 @@ export const statusSchema = z.object({
     })
     .optional(),
 });
-type Status = z.infer<typeof statusSchema>;
+type ApiStatus = z.infer<typeof statusSchema>;
 
-/** A refusal by the API server, or by something in front of it. */
+/** An error status from the API server, or from a proxy in front of it. */
 export class ApiError extends ClusterError {
-  readonly status: Status;
+  readonly status: ApiStatus;
   readonly retryAfterMs: number | undefined;
 
-  /** `request` says what was asked of which server. */
-  constructor(request: string, status: Status, retryAfterMs?: number) {
+  /** `request` describes the request for the message, such as its method and URL. */
+  constructor(request: string, status: ApiStatus, retryAfterMs?: number) {
     super(kindOf(status), `${request} failed with ${status.code}: ${explain(status)}`);
     this.status = status;
     this.isKindUnknown = status.code === 404 && this.kind !== 'NotFound';
@@ -37,12 +37,12 @@ export class ApiError extends ClusterError {
   }
 }
 
-export function statusOf(code: number, body: Buffer): Status {
+export function statusOf(code: number, body: Buffer): ApiStatus {
   try {
     const status: unknown = isProtobuf(body) ? unwrap(body, protobufStatus) : JSON.parse(body.toString());
     return { ...statusSchema.parse(status), code };
   } catch {
-    return { code, message: body.toString().trim().slice(0, LONGEST_TEXT) };
+    return { code, message: body.toString().trim().slice(0, MAX_MESSAGE_LENGTH) };
   }
 }
 
@@ -59,12 +59,12 @@ export function isNotFound(error: unknown): boolean {
   return error instanceof ClusterError && error.kind === 'NotFound';
 }
 
-/** An eviction gets 429 from an exhausted budget and 500 from overlapping ones. Overload has the same codes. */
+/** An eviction gets 429 from an exhausted PDB and 500 from overlapping PDBs. Overload has the same codes. */
 export function isBudgetRefusal(error: unknown): error is ApiError {
   return (hasCode(error, 429) || hasCode(error, 500)) && /disruption ?budget/i.test(error.status.message);
 }
 
-function kindOf({ code, reason, details }: Status): ClusterError['kind'] {
+function kindOf({ code, reason, details }: ApiStatus): ClusterError['kind'] {
   // A 404 that names no object comes from a missing CRD or from a proxy, and is no evidence that anything is gone.
   if (code === 404) return details?.name ? 'NotFound' : 'Unavailable';
   if (code === 409) return reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict';
@@ -74,7 +74,7 @@ function kindOf({ code, reason, details }: Status): ClusterError['kind'] {
   return [400, 405, 413, 415, 422].includes(code) ? 'Invalid' : 'Unavailable';
 }
 
-function explain({ code, message, details }: Status): string {
+function explain({ code, message, details }: ApiStatus): string {
   if (code === 401) return 'the API server does not accept these credentials';
   if (code === 404 && !details?.name)
     return 'the API server does not serve this kind of resource. Is its CRD installed?';

@@ -5,10 +5,10 @@ import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, UserError } from '../../model/values/errors.ts';
 import { systemClock } from '../telemetry/system-clock.ts';
-import { BriefCache } from '../ttl-cache.ts';
-import { type Connection, isLoopback, keepAliveAgent, type Target } from './connection.ts';
+import { TtlCache } from '../ttl-cache.ts';
+import { type Connection, isLoopback, keepAliveAgent, type RequestTarget } from './connection.ts';
 
-/** Spares each request a read of the key files and a run of the exec plugin. */
+/** Credentials are cached, so that not every request reads the key files or runs the exec plugin. */
 const CREDENTIALS_LIFETIME_MS = 30_000;
 
 export interface KubeconfigChoice {
@@ -21,7 +21,7 @@ export interface KubeconfigConnection extends Connection {
   server: URL;
   /** What the kubeconfig calls the cluster. The AWS CLI writes its ARN. */
   clusterEntry: string;
-  /** The context's. */
+  /** The context's namespace. */
   namespace: string;
 }
 
@@ -33,11 +33,11 @@ export function kubeconfigConnection({ kubeconfig, context }: KubeconfigChoice =
   const { server, clusterEntry } = currentCluster(config, files.join(', '));
   const agent = keepAliveAgent(server);
 
-  const targets = new BriefCache<Target>(systemClock, CREDENTIALS_LIFETIME_MS);
-  const loadTarget = async (): Promise<Target> => {
+  const targets = new TtlCache<RequestTarget>(systemClock, CREDENTIALS_LIFETIME_MS);
+  const loadTarget = async (): Promise<RequestTarget> => {
     // Compression costs more than it saves on loopback, and makes a large listing many times smaller elsewhere.
     const headers: OutgoingHttpHeaders = isLoopback(server) ? {} : { 'accept-encoding': 'gzip' };
-    const options: Target['options'] = {};
+    const options: RequestTarget['options'] = {};
     // Like kubectl, send no credentials over plain HTTP.
     if (server.protocol === 'https:') await config.applyToHTTPSOptions(Object.assign(options, { headers }));
     const isProxied = options.agent && config.getCurrentCluster()?.proxyUrl;

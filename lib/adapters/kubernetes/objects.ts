@@ -3,7 +3,7 @@ import type { AnyObject, Objects } from '../../controllers/ports/operator.ts';
 import { metadataSchema } from '../../model/objects/meta.ts';
 import type { ApiClient } from './api-client.ts';
 import { hasCode, isNotFound, isNotServed } from './failures.ts';
-import { collectionPath, objectPath, type Resource, versionPath } from './paths.ts';
+import { type ApiResource, collectionPath, objectPath, versionPath } from './paths.ts';
 
 const objectSchema = z.looseObject({ metadata: metadataSchema });
 const listSchema = z.object({ items: z.array(objectSchema).nullish() });
@@ -24,7 +24,7 @@ export function kubernetesObjects(api: ApiClient): Objects {
   }
 
   async function contentsIn(apiVersion: string, namespace: string): Promise<AnyObject[]> {
-    // An API that is served from a pod, such as the metrics', is away once the nodes are.
+    // An aggregated API, such as metrics-server's, is unavailable once the nodes that ran it are gone.
     const served = await api.request({ path: versionPath(apiVersion) }).catch((error: unknown) => {
       if (!hasCode(error, 503) && !isNotServed(error)) throw error;
       return { resources: [] };
@@ -40,18 +40,18 @@ export function kubernetesObjects(api: ApiClient): Objects {
 
   return {
     async serverVersion() {
-      // Anyone may ask for the version, so the first call is what tries the credentials.
+      // /version needs no credentials, so /api is requested first to check them.
       await api.request({ path: '/api' });
       return z.object({ gitVersion: z.string() }).parse(await api.request({ path: '/version' })).gitVersion;
     },
     async get({ apiVersion, kind, metadata }) {
       const path = objectPath(resourceOf(apiVersion, kind, metadata.namespace), metadata);
-      const stored = await api.request({ path }).catch(unless(isNotFound));
+      const stored = await api.request({ path }).catch(ignoring(isNotFound));
       return stored === undefined ? undefined : { ...objectSchema.parse(stored), apiVersion, kind };
     },
     async list(apiVersion, kind, labelSelector) {
       const path = collectionPath(resourceOf(apiVersion, kind));
-      return (await list(apiVersion, kind, path, labelSelector).catch(unless(isNotServed))) ?? [];
+      return (await list(apiVersion, kind, path, labelSelector).catch(ignoring(isNotServed))) ?? [];
     },
     async create(body) {
       const { apiVersion, kind, metadata } = body;
@@ -61,7 +61,7 @@ export function kubernetesObjects(api: ApiClient): Objects {
     async delete({ apiVersion, kind, metadata }) {
       const path = objectPath(resourceOf(apiVersion, kind, metadata.namespace), metadata);
       const body = { preconditions: { uid: metadata.uid } };
-      await api.request({ method: 'DELETE', path, body }).catch(unless(isNotFound));
+      await api.request({ method: 'DELETE', path, body }).catch(ignoring(isNotFound));
     },
     async contentsOf(namespace) {
       const { groups } = groupsSchema.parse(await api.request({ path: '/apis' }));
@@ -72,12 +72,12 @@ export function kubernetesObjects(api: ApiClient): Objects {
 }
 
 /** Every kind that is asked for by name has a regular plural. */
-function resourceOf(apiVersion: string, kind: string, namespace?: string): Resource {
+function resourceOf(apiVersion: string, kind: string, namespace?: string): ApiResource {
   return { apiVersion, plural: `${kind.toLowerCase()}s`, namespaced: namespace !== undefined };
 }
 
-function unless(isAnswer: (error: unknown) => boolean): (error: unknown) => undefined {
+function ignoring(isExpected: (error: unknown) => boolean): (error: unknown) => undefined {
   return (error) => {
-    if (!isAnswer(error)) throw error;
+    if (!isExpected(error)) throw error;
   };
 }

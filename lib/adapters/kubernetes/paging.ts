@@ -4,10 +4,10 @@ import { ClusterError, type Query } from '../../controllers/ports/cluster.ts';
 import { KINDS, type Kind, type ObjectOf } from '../../model/kinds.ts';
 import type { ApiClient } from './api-client.ts';
 import { hasCode } from './failures.ts';
+import { type ParsedObject, parseObject } from './parse-object.ts';
 import { collectionPath } from './paths.ts';
 import { pageOf } from './protobuf/meta.ts';
 import { pod } from './protobuf/pod.ts';
-import { type Reading, slim } from './slimming.ts';
 
 const PAGE_SIZE = 1000;
 const RESTARTS = 2;
@@ -27,17 +27,17 @@ export interface Collection<K extends Kind> {
 }
 
 export interface Pages<T> {
-  readings: Reading<T>[];
+  objects: ParsedObject<T>[];
   resourceVersion: string;
 }
 
-/** Reads a collection as it was at one instant. */
+/** Lists a collection, page by page, at one resourceVersion. */
 export async function readPages<K extends Kind>(collection: Collection<K>): Promise<Pages<ObjectOf<K>>> {
   for (let restarts = 0; ; restarts++) {
     try {
       return await readFromStart(collection);
     } catch (error) {
-      // An expired token comes with an offer to go on from a later instant. Such a listing could miss objects.
+      // The server offers to continue an expired list at a later version, but that could miss objects, so start again.
       if (!hasCode(error, 410) || restarts === RESTARTS) throw error;
     }
   }
@@ -45,19 +45,19 @@ export async function readPages<K extends Kind>(collection: Collection<K>): Prom
 
 async function readFromStart<K extends Kind>(collection: Collection<K>): Promise<Pages<ObjectOf<K>>> {
   const { kind, onProgress } = collection;
-  const readings: Reading<ObjectOf<K>>[] = [];
+  const objects: ParsedObject<ObjectOf<K>>[] = [];
   let page = await readPage(collection);
   for (;;) {
     const { metadata, items } = page;
     const [next] = await Promise.all([
       metadata.continue ? readPage(collection, metadata.continue) : undefined,
-      // A turn later that request has left, so the server prepares the next page while this one is slimmed.
+      // Waiting one event loop turn lets that request go out, so the server prepares the next page during parsing.
       nextTurn().then(() => {
-        for (const item of items ?? []) readings.push(slim(kind, item));
-        onProgress?.(kind, readings.length);
+        for (const item of items ?? []) objects.push(parseObject(kind, item));
+        onProgress?.(kind, objects.length);
       }),
     ]);
-    if (!next) return { readings, resourceVersion: metadata.resourceVersion };
+    if (!next) return { objects, resourceVersion: metadata.resourceVersion };
     page = next;
   }
 }

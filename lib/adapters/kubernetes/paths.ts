@@ -2,7 +2,7 @@ import { ClusterError, type Ref } from '../../controllers/ports/cluster.ts';
 import { KINDS, type Kind } from '../../model/kinds.ts';
 
 /** Where the API serves a kind. */
-export interface Resource {
+export interface ApiResource {
   apiVersion: string;
   plural: string;
   namespaced: boolean;
@@ -18,12 +18,12 @@ export function versionPath(apiVersion: string): string {
 }
 
 /** With no namespace, the collection spans all of them. */
-export function collectionPath({ apiVersion, plural, namespaced }: Resource, namespace?: string): string {
+export function collectionPath({ apiVersion, plural, namespaced }: ApiResource, namespace?: string): string {
   const scope = namespaced && namespace ? `/namespaces/${segment(namespace)}` : '';
   return `${versionPath(apiVersion)}${scope}/${plural}`;
 }
 
-export function objectPath(resource: Resource, { name, namespace }: Ref): string {
+export function objectPath(resource: ApiResource, { name, namespace }: Ref): string {
   return `${collectionPath(resource, namespace || 'default')}/${segment(name)}`;
 }
 

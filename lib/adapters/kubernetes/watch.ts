@@ -7,14 +7,14 @@ import { messageOf } from '../../model/values/errors.ts';
 import { backoffMs } from '../backoff.ts';
 import { ApiError, hasCode, statusSchema } from './failures.ts';
 import { type Collection, type Pages, readPages } from './paging.ts';
+import { listingOf, type ParsedObject, parseObject, refOf } from './parse-object.ts';
 import { collectionPath } from './paths.ts';
-import { listingOf, type Reading, refOf, slim } from './slimming.ts';
 
 /** The server ends each watch after this long, so a longer silence means a dead connection. */
 const WATCH_SECONDS = 45;
-const SILENCE_TIMEOUT_MS = (WATCH_SECONDS + 10) * 1000;
+const IDLE_TIMEOUT_MS = (WATCH_SECONDS + 10) * 1000;
 const RESUME_DELAY_MS = 50;
-const FAILURES_IN_A_ROW = 3;
+const MAX_CONSECUTIVE_FAILURES = 3;
 
 const eventSchema = z.object({
   type: z.enum(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR']),
@@ -22,49 +22,49 @@ const eventSchema = z.object({
 });
 const versionedSchema = z.object({ metadata: z.object({ resourceVersion: z.string() }) });
 
-type Listener<K extends Kind> = (change: Change<ObjectOf<K>>) => void;
+type ChangeListener<K extends Kind> = (change: Change<ObjectOf<K>>) => void;
 
-/** A listing that follows a collection: resumed where it left off, and read anew when the server has forgotten that. */
+/** A listing kept current by a watch. It resumes from the last resourceVersion, and relists when that has expired. */
 export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> {
   readonly #collection: Collection<K>;
-  readonly #onChange: Listener<K> | undefined;
+  readonly #onChange: ChangeListener<K> | undefined;
   readonly #closing = new AbortController();
-  #readings: Map<string, Reading<ObjectOf<K>>>;
+  #objects: Map<string, ParsedObject<ObjectOf<K>>>;
   /** Undefined once it is too old to resume from. */
   #resourceVersion: string | undefined;
-  #failuresInARow = 0;
+  #consecutiveFailures = 0;
   #failure: ClusterError | undefined;
 
-  constructor(collection: Collection<K>, first: Pages<ObjectOf<K>>, onChange?: Listener<K>) {
+  constructor(collection: Collection<K>, first: Pages<ObjectOf<K>>, onChange?: ChangeListener<K>) {
     this.#collection = collection;
     this.#onChange = onChange;
-    this.#readings = byKey(first.readings);
+    this.#objects = byKey(first.objects);
     this.#resourceVersion = first.resourceVersion;
-    void this.#keepUp();
+    void this.#run();
   }
 
   current(): Listing<ObjectOf<K>> {
     if (this.#failure) throw this.#failure;
-    return listingOf(this.#readings.values());
+    return listingOf(this.#objects.values());
   }
 
   close(): void {
     this.#closing.abort();
   }
 
-  async #keepUp(): Promise<void> {
+  async #run(): Promise<void> {
     const { signal } = this.#closing;
     while (!signal.aborted) {
       try {
         if (this.#resourceVersion === undefined) await this.#relist();
         await this.#watch();
-        this.#failuresInARow = 0;
+        this.#consecutiveFailures = 0;
       } catch (error) {
         if (signal.aborted) return;
         if (hasCode(error, 410)) this.#resourceVersion = undefined;
-        if (++this.#failuresInARow === FAILURES_IN_A_ROW) return this.#fail(error);
+        if (++this.#consecutiveFailures === MAX_CONSECUTIVE_FAILURES) return this.#fail(error);
       }
-      await this.#collection.api.clock.sleep(backoffMs(this.#failuresInARow + 1, RESUME_DELAY_MS, 4), signal);
+      await this.#collection.api.clock.sleep(backoffMs(this.#consecutiveFailures + 1, RESUME_DELAY_MS, 4), signal);
     }
   }
 
@@ -75,13 +75,13 @@ export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> 
   }
 
   async #relist(): Promise<void> {
-    const { readings, resourceVersion } = await readPages(this.#collection);
-    const before = this.#readings;
-    this.#readings = byKey(readings);
+    const { objects, resourceVersion } = await readPages(this.#collection);
+    const before = this.#objects;
+    this.#objects = byKey(objects);
     this.#resourceVersion = resourceVersion;
-    for (const key of new Set([...before.keys(), ...this.#readings.keys()])) {
-      const [old, now] = [objectOf(before.get(key)), objectOf(this.#readings.get(key))];
-      const isGone = !this.#readings.has(key) || (now && now.metadata.uid !== old?.metadata.uid);
+    for (const key of new Set([...before.keys(), ...this.#objects.keys()])) {
+      const [old, now] = [objectOf(before.get(key)), objectOf(this.#objects.get(key))];
+      const isGone = !this.#objects.has(key) || (now && now.metadata.uid !== old?.metadata.uid);
       if (old && isGone) this.#notify({ type: 'Removed', object: old });
       if (now && now.metadata.resourceVersion !== old?.metadata.resourceVersion) {
         this.#notify({ type: 'Stored', object: now });
@@ -101,7 +101,7 @@ export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> 
         resourceVersion: this.#resourceVersion,
         timeoutSeconds: WATCH_SECONDS,
       },
-      timeoutMs: SILENCE_TIMEOUT_MS,
+      timeoutMs: IDLE_TIMEOUT_MS,
       signal: this.#closing.signal,
     });
     for await (const line of linesOf(events)) this.#apply(eventSchema.parse(JSON.parse(line)));
@@ -110,12 +110,12 @@ export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> 
   #apply({ type, object: raw }: z.infer<typeof eventSchema>): void {
     if (type === 'ERROR') throw new ApiError('The watch', statusSchema.parse(raw));
     this.#resourceVersion = versionedSchema.parse(raw).metadata.resourceVersion;
-    this.#failuresInARow = 0;
+    this.#consecutiveFailures = 0;
     if (type === 'BOOKMARK') return;
-    const reading = slim(this.#collection.kind, raw);
-    if (type === 'DELETED') this.#readings.delete(keyOf(reading));
-    else this.#readings.set(keyOf(reading), reading);
-    if ('object' in reading) this.#notify({ type: type === 'DELETED' ? 'Removed' : 'Stored', object: reading.object });
+    const parsed = parseObject(this.#collection.kind, raw);
+    if (type === 'DELETED') this.#objects.delete(keyOf(parsed));
+    else this.#objects.set(keyOf(parsed), parsed);
+    if ('object' in parsed) this.#notify({ type: type === 'DELETED' ? 'Removed' : 'Stored', object: parsed.object });
   }
 
   #notify(change: Change<ObjectOf<K>>): void {
@@ -123,17 +123,17 @@ export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> 
   }
 }
 
-function keyOf(reading: Reading<ObjectOf<Kind>>): string {
-  const { namespace, name } = refOf(reading);
+function keyOf(parsed: ParsedObject<ObjectOf<Kind>>): string {
+  const { namespace, name } = refOf(parsed);
   return namespace ? `${namespace}/${name}` : name;
 }
 
-function byKey<T extends ObjectOf<Kind>>(readings: Reading<T>[]): Map<string, Reading<T>> {
-  return new Map(readings.map((reading) => [keyOf(reading), reading]));
+function byKey<T extends ObjectOf<Kind>>(objects: ParsedObject<T>[]): Map<string, ParsedObject<T>> {
+  return new Map(objects.map((parsed) => [keyOf(parsed), parsed]));
 }
 
-function objectOf<T>(reading: Reading<T> | undefined): T | undefined {
-  return reading && 'object' in reading ? reading.object : undefined;
+function objectOf<T>(parsed: ParsedObject<T> | undefined): T | undefined {
+  return parsed && 'object' in parsed ? parsed.object : undefined;
 }
 
 /** Whole lines only: an event that was cut off comes again when the watch is resumed. */

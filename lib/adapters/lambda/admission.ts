@@ -7,10 +7,10 @@ import { reviewIdSchema, reviewSchema } from './review.ts';
 import { hintFor } from './review-hints.ts';
 import { WEBHOOK_TIMEOUT_SECONDS } from './webhook-timeout.ts';
 
-/** The rest of the API server's wait is left for the network and a cold start. */
+/** Half of the webhook's time-out. The other half is left for the network and a cold start. */
 export const PUBLISH_WITHIN_MS = WEBHOOK_TIMEOUT_SECONDS * 500;
 
-/** What is read of a Function URL's event. */
+/** The fields that are read from a Function URL's event. */
 export interface UrlRequest {
   rawPath?: string;
   body?: string;
@@ -30,19 +30,19 @@ export interface AdmissionPorts {
 }
 
 /** Digests are compared, so that the time taken tells nothing of the secret, not even its length. */
-export function knowsSecret({ rawPath }: UrlRequest, secret: string): boolean {
+export function hasSecretPath({ rawPath }: UrlRequest, secret: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
   return rawPath !== undefined && timingSafeEqual(digest(rawPath), digest(`/${secret}`));
 }
 
-/** Allows the request whatever happens. A hint that is lost here is made up for by the sweep. */
+/** Always allows the request. If a hint is lost here, the sweep finds the work later. */
 export async function admit(ports: AdmissionPorts, request: UrlRequest): Promise<UrlResponse> {
   const body = jsonBodyOf(request);
   const review = reviewSchema.safeParse(body);
   if (review.success) {
     const hint = hintFor(review.data.request);
     if (hint) {
-      await inTime(ports.clock, ports.publish([hint])).then(
+      await withTimeout(ports.clock, ports.publish([hint])).then(
         () => ports.log.debug('Published hint', { hint }),
         (error: unknown) => ports.log.error('Could not publish hint', { hint, problem: messageOf(error) }),
       );
@@ -70,7 +70,7 @@ function jsonBodyOf({ body, isBase64Encoded }: UrlRequest): unknown {
   }
 }
 
-async function inTime(clock: Clock, work: Promise<void>): Promise<void> {
+async function withTimeout(clock: Clock, work: Promise<void>): Promise<void> {
   const finished = new AbortController();
   const timeUp = clock.sleep(PUBLISH_WITHIN_MS, finished.signal).then(() => {
     throw new Error(`EventBridge did not answer within ${PUBLISH_WITHIN_MS} ms`);

@@ -21,7 +21,7 @@ export function readHintOrInterruption(
   return record.eventSourceARN === INTERRUPTIONS_QUEUE_ARN ? parseMessage(record.body) : readHint(record);
 }
 
-/** A malformed record is logged and left out, which acknowledges it: no retry could mend it. */
+/** A malformed record is logged and left out, which acknowledges it, since a retry would fail too. */
 export function readDeliveries<T>(
   records: readonly SQSRecord[],
   read: (record: SQSRecord) => T | undefined,

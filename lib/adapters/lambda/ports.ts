@@ -15,7 +15,7 @@ import { systemClock } from '../telemetry/system-clock.ts';
 import { HINT_SOURCE, type WorkflowEnvironment } from './environment.ts';
 import type { Runtime } from './runtime.ts';
 
-/** The real adapters, wherever the runtime has nothing in their place. Nothing connects before it is used. */
+/** Builds the real adapters, except those that the runtime supplies. Nothing connects before it is used. */
 export function buildPorts(environment: WorkflowEnvironment, runtime: Runtime & Pick<Ports, 'log' | 'metrics'>): Ports {
   const { clock = systemClock, random = Math.random, log, metrics } = runtime;
   const clusterName = environment.CLUSTER_NAME;

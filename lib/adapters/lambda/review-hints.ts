@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Hint } from '../../model/hints.ts';
 import { ANNOTATION, GATE_TAINT, LABEL, PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
-import type { Reviewed, ReviewRequest } from './review.ts';
+import type { ReviewedObject, ReviewRequest } from './review.ts';
 
-const LOOK_AT_PODS: Hint = { kind: 'PodsPending' };
+const PODS_PENDING: Hint = { kind: 'PodsPending' };
 
 /** The hint, if any, that an admission request calls for. infra/kubernetes/webhooks.ts says the same in CEL. */
 export function hintFor(request: ReviewRequest): Hint | undefined {
@@ -35,46 +35,46 @@ export function hintFor(request: ReviewRequest): Hint | undefined {
   }
 }
 
-function failedPod({ reason, regarding }: Reviewed): Hint | undefined {
+function failedPod({ reason, regarding }: ReviewedObject): Hint | undefined {
   if (reason !== 'FailedScheduling' || regarding?.kind !== 'Pod' || !regarding.name) return undefined;
   return { kind: 'PodsPending', pod: `${regarding.namespace ?? 'default'}/${regarding.name}` };
 }
 
-function changes({ operation, object, oldObject }: ReviewRequest, read: (object: Reviewed) => unknown): boolean {
+function changes({ operation, object, oldObject }: ReviewRequest, read: (object: ReviewedObject) => unknown): boolean {
   return operation !== 'UPDATE' || !isDeepStrictEqual(object && read(object), oldObject && read(oldObject));
 }
 
 function reconfiguration(request: ReviewRequest): Hint | undefined {
   const changed = changes(request, ({ spec, metadata }) => [spec, metadata?.annotations?.[ANNOTATION.paused]]);
-  return changed ? LOOK_AT_PODS : undefined;
+  return changed ? PODS_PENDING : undefined;
 }
 
 function newPriorities(request: ReviewRequest): Hint | undefined {
   const changed = request.namespace === PRIORITY_CONFIG_MAP.namespace && changes(request, ({ data }) => data);
-  return changed ? LOOK_AT_PODS : undefined;
+  return changed ? PODS_PENDING : undefined;
 }
 
 function nodeProgress(node: string, { object, oldObject }: ReviewRequest): Hint | undefined {
   if (!object) return undefined;
   if (!oldObject) return { kind: 'NodeChanged', node, isNew: true };
-  return isShut(object) && isNearerToOpening(oldObject, object) ? { kind: 'NodeChanged', node } : undefined;
+  return isClosed(object) && madeProgress(oldObject, object) ? { kind: 'NodeChanged', node } : undefined;
 }
 
-function isShut({ spec }: Reviewed): boolean {
+function isClosed({ spec }: ReviewedObject): boolean {
   return Boolean(spec?.unschedulable || spec?.taints?.some(({ key }) => key === GATE_TAINT.key));
 }
 
-function isReady({ status }: Reviewed): boolean {
+function isReady({ status }: ReviewedObject): boolean {
   return Boolean(status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True'));
 }
 
-function isNearerToOpening(before: Reviewed, after: Reviewed): boolean {
+function madeProgress(before: ReviewedObject, after: ReviewedObject): boolean {
   const lostTaint = before.spec?.taints?.some(
     (old) => !after.spec?.taints?.some(({ key, effect }) => key === old.key && effect === old.effect),
   );
   const gainedDevices = Object.entries(after.status?.allocatable ?? {}).some(
     ([name, amount]) => name.includes('/') && amount !== '0' && amount !== before.status?.allocatable?.[name],
   );
-  const identified = before.spec?.providerID !== after.spec?.providerID;
-  return identified || (isReady(after) && !isReady(before)) || lostTaint || gainedDevices;
+  const gainedProviderID = before.spec?.providerID !== after.spec?.providerID;
+  return gainedProviderID || (isReady(after) && !isReady(before)) || lostTaint || gainedDevices;
 }

@@ -27,7 +27,7 @@ const reviewedSchema = object({
   ),
   status: maybe(object({ allocatable: maybe(textMap), conditions: maybe(list(object({ type: text, status: text }))) })),
 });
-export type Reviewed = z.infer<typeof reviewedSchema>;
+export type ReviewedObject = z.infer<typeof reviewedSchema>;
 
 export const reviewSchema = object({
   request: object({

@@ -7,7 +7,7 @@ import type { Random } from '../../model/values/random.ts';
 import type { AwsConnection } from '../aws/api/connection.ts';
 import type { Variables } from './environment.ts';
 
-/** Where a handler runs. In Lambda that is its environment alone; the sandbox supplies the rest. */
+/** What a handler is given. In Lambda that is only the environment variables; the sandbox supplies the rest. */
 export interface Runtime {
   env: Variables;
   clock?: Clock;
@@ -17,14 +17,15 @@ export interface Runtime {
   cluster?: Cluster;
   log?: Log;
   metrics?: Metrics;
-  /** Sees each invocation's context before the workflow does, and may wrap its ports. */
+  /** Called with each invocation's context before the controller runs. It may wrap the ports. */
   intercept?(context: Context): Context;
 }
 
 export type Handler<Event, Result> = (event: Event, context: LambdaContext) => Promise<Result>;
 
 /**
- * middy's early time-out answers while the work goes on, so Lambda would freeze that work and thaw it in the middle of
- * a later invocation. A real time-out destroys the instance, and workflows stop ahead of it by `Context.deadline`.
+ * middy's early time-out returns while the work is still running, so Lambda would freeze that work and resume it in the
+ * middle of a later invocation. A real time-out destroys the instance, and controllers stop before it by
+ * `Context.deadline`.
  */
 export const MIDDY_OPTIONS = { timeoutEarlyInMillis: 0 };

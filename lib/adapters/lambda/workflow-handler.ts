@@ -47,15 +47,15 @@ export function workflowHandler<Event, Result>(
 
 export type QueueHandler = Handler<SQSEvent, SQSBatchResponse>;
 
-/** A handler for SQS batches, which sends back only the messages that the workflow says have failed. */
+/** A handler for SQS batches. Only the messages that the controller reports as failed go back to the queue. */
 export function queueHandler<Message>(
   runtime: Runtime,
-  workflow: (context: Context, deliveries: Delivery<Message>[]) => Promise<Failures>,
+  controller: (context: Context, deliveries: Delivery<Message>[]) => Promise<Failures>,
   read: (record: SQSRecord, environment: WorkflowEnvironment) => Message | undefined,
 ): QueueHandler {
   return workflowHandler(runtime, async (context, { Records = [] }: SQSEvent, environment) => {
     const deliveries = readDeliveries(Records, (record) => read(record, environment), context.log);
-    const failures = deliveries.length > 0 ? await workflow(context, deliveries) : [];
+    const failures = deliveries.length > 0 ? await controller(context, deliveries) : [];
     return { batchItemFailures: [...new Set(failures)].map((itemIdentifier) => ({ itemIdentifier })) };
   });
 }

@@ -26,7 +26,7 @@ export class EmbeddedMetrics implements Metrics {
 
   #newBuffer(reason: string | undefined): MetricsBuffer {
     const buffer = new MetricsBuffer({ namespace: 'Dovetail' });
-    // Powertools adds a `service` dimension, which would tell nothing apart.
+    // Powertools adds a `service` dimension, which would have the same value on every metric.
     buffer.clearDefaultDimensions();
     return buffer.setDefaultDimensions({ Cluster: this.#cluster, ...(reason && { Reason: reason }) });
   }

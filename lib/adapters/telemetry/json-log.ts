@@ -5,10 +5,14 @@ import type { Log } from '../../controllers/ports/telemetry.ts';
 export const LOG_LEVELS = ['DEBUG', 'INFO', 'WARN', 'ERROR'] as const;
 
 /** Powertools drops or overwrites a field with one of these names, and CloudWatch takes `_aws` for metrics. */
-const TAKEN = /^(level|message|timestamp|service|sampling_rate|cold_start|xray_trace_id|tenant_id|function_\w+|_aws)$/;
+const RESERVED_FIELDS =
+  /^(level|message|timestamp|service|sampling_rate|cold_start|xray_trace_id|tenant_id|function_\w+|_aws)$/;
 
-function renameTaken(fields: Record<string, unknown> = {}): Record<string, unknown> {
-  const renamed = Object.entries(fields).map(([name, value]) => [TAKEN.test(name) ? `field_${name}` : name, value]);
+function renameReserved(fields: Record<string, unknown> = {}): Record<string, unknown> {
+  const renamed = Object.entries(fields).map(([name, value]) => [
+    RESERVED_FIELDS.test(name) ? `field_${name}` : name,
+    value,
+  ]);
   return Object.fromEntries(renamed);
 }
 
@@ -20,13 +24,13 @@ export class JsonLog implements Log {
     this.#logger = new Logger({ serviceName: 'dovetail', logLevel: level });
   }
 
-  /** Replaces the last invocation's fields. They are the only ones that outlive a line. */
+  /** Replaces the previous invocation's Lambda context, the only fields that persist from one line to the next. */
   beginInvocation(context: LambdaContext): void {
     this.#logger.addContext(context);
   }
 
-  debug: Log['debug'] = (message, fields) => this.#logger.debug(message, renameTaken(fields));
-  info: Log['info'] = (message, fields) => this.#logger.info(message, renameTaken(fields));
-  warn: Log['warn'] = (message, fields) => this.#logger.warn(message, renameTaken(fields));
-  error: Log['error'] = (message, fields) => this.#logger.error(message, renameTaken(fields));
+  debug: Log['debug'] = (message, fields) => this.#logger.debug(message, renameReserved(fields));
+  info: Log['info'] = (message, fields) => this.#logger.info(message, renameReserved(fields));
+  warn: Log['warn'] = (message, fields) => this.#logger.warn(message, renameReserved(fields));
+  error: Log['error'] = (message, fields) => this.#logger.error(message, renameReserved(fields));
 }

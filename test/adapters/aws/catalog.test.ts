@@ -8,7 +8,7 @@ import { ConnectionLost, denied } from '../../../sandbox/aws/core/errors.ts';
 import { ADMIN, credentialsOf } from '../../../sandbox/aws/iam/principals.ts';
 import { serveAccount } from '../../../sandbox/aws/wire/server.ts';
 import { catalog, typeNamed } from './intents.ts';
-import { failWith, rig } from './setup.ts';
+import { failWith, setUpCloud } from './setup.ts';
 
 const stored = {
   ...catalog,
@@ -17,14 +17,14 @@ const stored = {
 
 describe('the live catalog', () => {
   it('holds all that the account sells, in order, from every page', async () => {
-    const { cloud, account } = await rig({ maxPageSize: 37 });
+    const { cloud, account } = await setUpCloud({ maxPageSize: 37 });
     const sold = account.market.catalog;
     const instanceTypes = [...sold.instanceTypes].sort((a, b) => (a.name < b.name ? -1 : 1));
     expect(catalogSchema.parse(await cloud.fetchCatalog())).toEqual({ ...sold, instanceTypes, notice: undefined });
   });
 
   it('takes stored prices when Pricing is out of reach, and says so', async () => {
-    const { cloud, disturb } = await rig();
+    const { cloud, disturb } = await setUpCloud();
     disturb('GetProducts', failWith(new ConnectionLost()));
     expect(await cloud.fetchCatalog(stored)).toMatchObject({
       instanceTypes: [{ name: 'm5.large', onDemandPrice: 7 }],
@@ -36,7 +36,7 @@ describe('the live catalog', () => {
     ['nothing is stored', undefined],
     ["what is stored is another region's", { ...stored, region: 'eu-west-1' }],
   ])('takes built-in prices when %s', async (_, earlier) => {
-    const { cloud, disturb } = await rig();
+    const { cloud, disturb } = await setUpCloud();
     disturb('GetProducts', async () => ({ PriceList: ['not a product'] }));
     const { instanceTypes, notice } = await cloud.fetchCatalog(earlier);
     expect(instanceTypes.find(({ name }) => name === 'm5.large')?.onDemandPrice).toBe(0.096);
@@ -44,7 +44,7 @@ describe('the live catalog', () => {
   });
 
   it('keeps stored spot prices when their history is denied, and says so', async () => {
-    const { cloud, disturb } = await rig();
+    const { cloud, disturb } = await setUpCloud();
     disturb('DescribeSpotPriceHistory', failWith(denied('ec2', 'No')));
     const { instanceTypes, notice } = await cloud.fetchCatalog(stored);
     expect(instanceTypes.filter(({ spotPrices }) => spotPrices)).toMatchObject([
@@ -73,7 +73,7 @@ describe('dovetail catalog', () => {
   }
 
   it('prints a catalog, and warns apart from it', async () => {
-    const { account, disturb } = await rig();
+    const { account, disturb } = await setUpCloud();
     disturb('GetProducts', failWith(denied('pricing', 'No')));
     const { stdout, stderr } = await run(account, '--region', 'us-east-1');
     expect(catalogSchema.parse(JSON.parse(stdout)).instanceTypes).toHaveLength(catalog.instanceTypes.length);
@@ -81,7 +81,7 @@ describe('dovetail catalog', () => {
   });
 
   it('asks for a region', async () => {
-    const { account } = await rig();
+    const { account } = await setUpCloud();
     await expect(run(account)).rejects.toMatchObject({
       code: 1,
       stdout: '',

@@ -8,7 +8,7 @@ import { nodeTemplate } from '../../support/builders.ts';
 import { instanceOf, intentsFor, typeNamed } from './intents.ts';
 
 /** An account with the cluster `demo`, its subnets and security group tagged for discovery, and the role `demo-node`. */
-export interface Subject {
+export interface ContractAccount {
   cloud: Cloud;
   clients: AwsClients;
   /** An x86 image. */
@@ -19,8 +19,8 @@ export interface Subject {
 
 const UNKNOWN_INSTANCE = 'i-0123456789abcdef0';
 
-/** What the adapter does on any faithful EC2. It keeps to what moto imitates well, and leaves clean-up to the caller. */
-export function cloudContract(open: () => Promise<Subject>) {
+/** What the adapter must do on any EC2. It uses only what moto imitates well, and leaves clean-up to the caller. */
+export function cloudContract(open: () => Promise<ContractAccount>) {
   async function start(spec: Partial<NodeTemplateSpec> = {}) {
     const subject = await open();
     const template = nodeTemplate({

@@ -3,12 +3,12 @@ import { createHints } from '../../../lib/adapters/aws/hints.ts';
 import { MalformedMessage, parseMessage } from '../../../lib/adapters/aws/messages.ts';
 import type { Hint } from '../../../lib/model/hints.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { rig } from './setup.ts';
+import { setUpCloud } from './setup.ts';
 
 /** A bus whose every event, AWS's included, goes to the terminate queue. */
-async function wired(conditions: Parameters<typeof rig>[0] = {}) {
-  const setting = await rig(conditions);
-  const { sqs, eventBridge } = setting.account;
+async function withEventBus(conditions: Parameters<typeof setUpCloud>[0] = {}) {
+  const setup = await setUpCloud(conditions);
+  const { sqs, eventBridge } = setup.account;
   const [provision, register, terminate] = ['provision', 'register', 'terminate'].map((name) =>
     sqs.createQueue({ name }),
   );
@@ -31,13 +31,13 @@ async function wired(conditions: Parameters<typeof rig>[0] = {}) {
     terminate: terminate!.url,
     disrupt: terminate!.url,
   };
-  const hints = createHints({ ...setting, busName: 'default', source: 'dovetail', queueUrls });
+  const hints = createHints({ ...setup, busName: 'default', source: 'dovetail', queueUrls });
   const received = (name: string) =>
     sqs
       .queue(name)!
       .receive(100)
       .flatMap(({ body }) => parseMessage(body) ?? []);
-  return { ...setting, hints, received };
+  return { ...setup, hints, received };
 }
 
 const due = (count: number) =>
@@ -45,7 +45,7 @@ const due = (count: number) =>
 
 describe('hints', () => {
   it('each reach the bus once, though some entries fail inside a 200', async () => {
-    const { hints, clock, received, inputsOf } = await wired({ putEventsFailureRate: 0.15, overHttp: true });
+    const { hints, clock, received, inputsOf } = await withEventBus({ putEventsFailureRate: 0.15, overHttp: true });
     await clock.finish(hints.publish(due(25)));
     await clock.run(MINUTE);
     const messages = received('terminate');
@@ -55,7 +55,7 @@ describe('hints', () => {
   });
 
   it('that keep failing are reported', async () => {
-    const { hints, clock } = await wired({ putEventsFailureRate: 1 });
+    const { hints, clock } = await withEventBus({ putEventsFailureRate: 1 });
     await expect(clock.finish(hints.publish(due(2)))).rejects.toThrow('events:PutEvents failed for 2 of 2');
   });
 
@@ -64,7 +64,7 @@ describe('hints', () => {
     [1001, 2000],
     [60 * MINUTE, 15 * MINUTE],
   ])('requeued for %i ms reach their own queue after %i', async (delayMs, expectedMs) => {
-    const { hints, clock, account, received } = await wired({ overHttp: true });
+    const { hints, clock, account, received } = await withEventBus({ overHttp: true });
     const hint: Hint = { kind: 'RegistrationDue', claim: 'default-1' };
     const started = clock.now();
     await hints.requeue(hint, delayMs);
@@ -80,7 +80,7 @@ describe('a queue message', () => {
     ['rebalance', 'Rebalance'],
     ['scheduledMaintenance', 'ScheduledMaintenance'],
   ] as const)("from AWS's %s is an interruption", async (event, cause) => {
-    const { account, clock, received } = await wired();
+    const { account, clock, received } = await withEventBus();
     const { id } = account.launchForeign({ capacityType: 'spot' });
     account.interruptions[event](id);
     await clock.run(MINUTE);

@@ -20,7 +20,7 @@ export interface IntentOptions {
   labels?: Labels;
 }
 
-/** Resolves the template once, and gives a maker of intents that differ as claims do. */
+/** Resolves the template once, and returns a function that builds a launch intent for each new claim. */
 export async function intentsFor(cloud: Cloud, template = nodeTemplate()) {
   const cluster = (await cloud.describeCluster())!;
   const resolved = await cloud.resolveTemplate(template, cluster);

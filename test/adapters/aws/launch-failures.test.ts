@@ -2,13 +2,13 @@ import { describe, expect, it } from 'vitest';
 import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { intentsFor, launch } from './intents.ts';
-import { failWith, rig } from './setup.ts';
+import { failWith, setUpCloud } from './setup.ts';
 
 const type = { instanceType: 'm5.large', capacityType: 'on-demand' };
 
 describe('a launch that EC2 cannot fill', () => {
   it('reports a shortage for each zone', async () => {
-    const { cloud, errorReasons } = await rig({ noCapacity: '.', overHttp: true });
+    const { cloud, errorReasons } = await setUpCloud({ noCapacity: '.', overHttp: true });
     const zones = ['us-east-1a', 'us-east-1c'];
     const refusals = zones.map((zone) => ({ cause: 'Capacity', code: 'InsufficientInstanceCapacity', ...type, zone }));
     expect(await launch(cloud, { zones })).toEqual({ outcome: 'Empty', refusals: expect.arrayContaining(refusals) });
@@ -16,7 +16,7 @@ describe('a launch that EC2 cannot fill', () => {
   });
 
   it('reports a quota once for the region', async () => {
-    const { cloud } = await rig({ vcpuQuotas: { 'on-demand': 1, spot: 1 } });
+    const { cloud } = await setUpCloud({ vcpuQuotas: { 'on-demand': 1, spot: 1 } });
     expect(await launch(cloud)).toEqual({
       outcome: 'Empty',
       refusals: [{ cause: 'Quota', code: 'VcpuLimitExceeded', ...type }],
@@ -24,7 +24,7 @@ describe('a launch that EC2 cannot fill', () => {
   });
 
   it('reports a full subnet for its zone, whatever the type', async () => {
-    const { cloud, account } = await rig();
+    const { cloud, account } = await setUpCloud();
     account.network.subnets[0]!.freeAddresses = 0;
     expect(await launch(cloud, { types: ['m5.large', 'c5.large'], zones: ['us-east-1a'] })).toEqual({
       outcome: 'Empty',
@@ -33,15 +33,15 @@ describe('a launch that EC2 cannot fill', () => {
   });
 
   it('reports a missing service-linked role for all spot', async () => {
-    const { cloud } = await rig({ spotRoleMissing: true });
+    const { cloud } = await setUpCloud({ spotRoleMissing: true });
     expect(await launch(cloud, { capacityType: 'spot' })).toEqual({
       outcome: 'Empty',
       refusals: [{ cause: 'SpotRoleMissing', code: expect.any(String), capacityType: 'spot' }],
     });
   });
 
-  it("passes on EC2's words for a fault in the template", async () => {
-    const { cloud } = await rig({ anyRoleExists: false });
+  it("passes on EC2's message for a fault in the template", async () => {
+    const { cloud } = await setUpCloud({ anyRoleExists: false });
     expect(await launch(cloud, { template: nodeTemplate({ instanceProfile: 'mistyped' }) })).toMatchObject({
       outcome: 'Empty',
       refusals: [],
@@ -72,7 +72,7 @@ describe('a launch whose call fails', () => {
       { outcome: 'Rejected', refusals: [{ cause: 'Quota', ...type }], fault: undefined },
     ],
   ])('on %s', async (_, error, expected) => {
-    const { cloud, disturb } = await rig({ overHttp: true });
+    const { cloud, disturb } = await setUpCloud({ overHttp: true });
     disturb('CreateFleet', failWith(error));
     expect(await launch(cloud)).toMatchObject(expected);
   });
@@ -91,20 +91,20 @@ describe('a launch whose call fails', () => {
     ['nothing at all', {}, { outcome: 'Unknown' }],
     ['an instance in no known zone', { Instances: [{ InstanceIds: ['i-1'] }] }, { outcome: 'Unknown' }],
   ])('on a 200 that holds %s', async (_, answer, expected) => {
-    const { cloud, disturb } = await rig();
+    const { cloud, disturb } = await setUpCloud();
     disturb('CreateFleet', async () => answer);
     expect(await launch(cloud)).toMatchObject(expected);
   });
 
-  it('outlasts a brief throttle, and counts it', async () => {
-    const { cloud, disturb, errorReasons } = await rig();
+  it('retries through brief throttling, and counts it', async () => {
+    const { cloud, disturb, errorReasons } = await setUpCloud();
     disturb('CreateFleet', failWith(throttled('ec2')), 2);
     expect(await launch(cloud)).toMatchObject({ outcome: 'Launched' });
     expect(errorReasons).toEqual(['Throttled', 'Throttled']);
   });
 
-  it('never calls a launch rejected because its own retry was', async () => {
-    const { cloud, disturb, account } = await rig();
+  it('does not report a launch as rejected when only its retry was', async () => {
+    const { cloud, disturb, account } = await setUpCloud();
     disturb('CreateFleet', async (_, proceed) => {
       await proceed();
       account.launchTemplates.delete(account.launchTemplates.all()[0]!.name);
@@ -122,7 +122,7 @@ describe('a launch whose call fails', () => {
     ],
     ['has no token', (request: string) => request.replace(/"ClientToken":"[^"]*",/, '')],
   ])('sends no stored request that %s', async (_, damage) => {
-    const { cloud, inputsOf } = await rig();
+    const { cloud, inputsOf } = await setUpCloud();
     const request = await cloud.prepareLaunch((await intentsFor(cloud))());
     expect(await cloud.launch(damage(request))).toMatchObject({
       outcome: 'Rejected',

@@ -4,19 +4,19 @@ import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { LABEL, TAG } from '../../../lib/model/values/names.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 import { catalog, type IntentOptions, instanceOf, intentsFor, launch } from './intents.ts';
-import { rig } from './setup.ts';
+import { setUpCloud } from './setup.ts';
 
 const overridesOf = (request: string) =>
   (JSON.parse(request) as CreateFleetRequest).LaunchTemplateConfigs!.flatMap(({ Overrides }) => Overrides!);
 
 describe('a launch', () => {
   it('buys the planned type, even beside a cheaper alternative', async () => {
-    const { cloud } = await rig();
+    const { cloud } = await setUpCloud();
     expect(instanceOf(await launch(cloud, { types: ['m5.large', 'c6a.large'] })).instanceType).toBe('m5.large');
   });
 
   it('falls back by adjusted prices, and reports what it passed over', async () => {
-    const { cloud } = await rig({ noCapacity: '^m5\\.' });
+    const { cloud } = await setUpCloud({ noCapacity: '^m5\\.' });
     const outcome = await launch(cloud, {
       types: ['m5.large', 'c6a.large', 'r5.large'],
       zones: ['us-east-1b'],
@@ -36,21 +36,21 @@ describe('a launch', () => {
     ['list prices', {}, 'price-capacity-optimized'],
     ['adjusted prices', { prices: { 'm5.large': 0.01 } }, 'capacity-optimized-prioritized'],
   ])('buys spot under %s', async (_, options, AllocationStrategy) => {
-    const { cloud, inputsOf } = await rig();
+    const { cloud, inputsOf } = await setUpCloud();
     await launch(cloud, { capacityType: 'spot', ...options });
     expect(inputsOf('CreateFleet')).toMatchObject([{ SpotOptions: { AllocationStrategy } }]);
     expect(await cloud.listInstances()).toMatchObject([{ capacityType: 'spot' }]);
   });
 
   it('buys once, however often and from wherever the request is sent', async () => {
-    const { cloud, freshCloud, account } = await rig();
+    const { cloud, freshCloud, account } = await setUpCloud();
     const request = await cloud.prepareLaunch((await intentsFor(cloud))());
     expect(await freshCloud().launch(request)).toEqual(await cloud.launch(request));
     expect(account.instances.all()).toHaveLength(1);
   });
 
   it('tags the fleet and all its parts, and lets no user override the tags that prove ownership', async () => {
-    const { cloud, inputsOf } = await rig();
+    const { cloud, inputsOf } = await setUpCloud();
     const template = nodeTemplate({ tags: { Name: 'web' } });
     template.spec.tags![TAG.cluster] = 'other';
     const intent = (await intentsFor(cloud, template))();
@@ -69,8 +69,8 @@ describe('a launch', () => {
     );
   });
 
-  it('keeps the request within what EC2 takes, dropping the dearest options', async () => {
-    const { cloud } = await rig({ overHttp: true });
+  it('keeps the request within what EC2 takes, dropping the most expensive options', async () => {
+    const { cloud } = await setUpCloud({ overHttp: true });
     const types = [...catalog.instanceTypes].sort((a, b) => a.onDemandPrice - b.onDemandPrice).map(({ name }) => name);
     const request = await cloud.prepareLaunch((await intentsFor(cloud))({ types }));
     expect(new Set(overridesOf(request).map(({ InstanceType }) => InstanceType))).toEqual(new Set(types.slice(0, 100)));
@@ -78,7 +78,7 @@ describe('a launch', () => {
   });
 
   it('leaves out options with no image or subnet, and names the selector when none is left', async () => {
-    const { cloud, account } = await rig();
+    const { cloud, account } = await setUpCloud();
     const { id } = account.images.add({ name: 'golden', architecture: 'x86_64' });
     const subnetSelectorTerms = [{ id: account.network.subnets[0]!.id }];
     const intent = await intentsFor(cloud, nodeTemplate({ amiSelectorTerms: [{ id }], subnetSelectorTerms }));
@@ -93,8 +93,8 @@ describe('a launch', () => {
     );
   });
 
-  it("takes a zone's roomiest subnet, counting what it has just sent there", async () => {
-    const { cloud, account } = await rig();
+  it('takes the subnet with most free addresses in a zone, counting its own launches', async () => {
+    const { cloud, account } = await setUpCloud();
     account.network.subnets[0]!.freeAddresses = 100;
     const [smaller, larger] = [
       account.network.subnets[0]!,
@@ -107,8 +107,8 @@ describe('a launch', () => {
     expect(picked.map(({ SubnetId }) => SubnetId)).toEqual([larger.id, larger.id, larger.id, smaller.id, larger.id]);
   });
 
-  it("keeps a burst within EC2's rate, and puts off what would wait too long", async () => {
-    const { cloud, freshCloud, clock, errorReasons, account } = await rig();
+  it("keeps a burst within EC2's rate, and fails a call that would wait too long", async () => {
+    const { cloud, freshCloud, clock, errorReasons, account } = await setUpCloud();
     const intent = await intentsFor(cloud);
     const burst = freshCloud();
     const started = clock.now();
@@ -127,7 +127,7 @@ describe('a launch', () => {
 
 describe('launch templates', () => {
   it('serve every claim, type and zone of a provisioner with no further call', async () => {
-    const { cloud, calls, account, lines } = await rig();
+    const { cloud, calls, account, lines } = await setUpCloud();
     const intent = await intentsFor(cloud);
     await cloud.prepareLaunch(intent());
     const callsSoFar = calls.length;
@@ -144,7 +144,7 @@ describe('launch templates', () => {
   });
 
   it('differ when their content does', async () => {
-    const { cloud, account } = await rig();
+    const { cloud, account } = await setUpCloud();
     await launch(cloud);
     await launch(cloud, { labels: { team: 'web' } });
     await launch(cloud, { capacityType: 'spot' });
@@ -155,7 +155,7 @@ describe('launch templates', () => {
   });
 
   it('can be created by two invocations at once', async () => {
-    const { cloud, freshCloud, account, inputsOf, errorReasons } = await rig();
+    const { cloud, freshCloud, account, inputsOf, errorReasons } = await setUpCloud();
     const intent = (await intentsFor(cloud))();
     const [one, other] = await Promise.all([freshCloud().prepareLaunch(intent), freshCloud().prepareLaunch(intent)]);
     expect(one).toBe(other);
@@ -165,7 +165,7 @@ describe('launch templates', () => {
   });
 
   it('are made again once EC2 says that one is missing', async () => {
-    const { cloud, account } = await rig();
+    const { cloud, account } = await setUpCloud();
     await launch(cloud);
     account.launchTemplates.delete(account.launchTemplates.all()[0]!.name);
     expect(await launch(cloud)).toMatchObject({ outcome: 'Rejected', fault: { kind: 'Transient' } });
@@ -173,12 +173,12 @@ describe('launch templates', () => {
   });
 
   it('that are already gone can be deleted', async () => {
-    const { cloud } = await rig();
+    const { cloud } = await setUpCloud();
     await expect(cloud.deleteLaunchTemplate('dovetail-demo-gone')).resolves.toBeUndefined();
   });
 
   it('are looked for again after a minute', async () => {
-    const { cloud, account, clock } = await rig();
+    const { cloud, account, clock } = await setUpCloud();
     await launch(cloud);
     account.launchTemplates.delete(account.launchTemplates.all()[0]!.name);
     await clock.run(MINUTE);
@@ -186,7 +186,7 @@ describe('launch templates', () => {
   });
 
   async function launchedWith(spec: Parameters<typeof nodeTemplate>[0], ipFamily: 'ipv4' | 'ipv6' = 'ipv4') {
-    const { cloud, account } = await rig();
+    const { cloud, account } = await setUpCloud();
     account.clusters.update('demo', { ipFamily });
     instanceOf(await launch(cloud, { template: nodeTemplate(spec) }));
     return account.launchTemplates.all()[0]!.data;

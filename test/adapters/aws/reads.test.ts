@@ -7,11 +7,11 @@ import { connect } from '../../../lib/adapters/aws/api/connection.ts';
 import { failureOf } from '../../../lib/adapters/aws/api/failure.ts';
 import { TAG } from '../../../lib/model/values/names.ts';
 import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
-import { failWith, rig } from './setup.ts';
+import { failWith, setUpCloud } from './setup.ts';
 
 describe('the cluster', () => {
-  it('is gone when EKS says so, and told from its namesake', async () => {
-    const { cloud, account } = await rig({ overHttp: true });
+  it('is gone when EKS says so, and is told apart from a new cluster of the same name', async () => {
+    const { cloud, account } = await setUpCloud({ overHttp: true });
     const first = await cloud.describeCluster();
     account.clusters.delete('demo');
     expect(await cloud.describeCluster()).toBeUndefined();
@@ -26,7 +26,7 @@ describe('the cluster', () => {
     ['a lost connection', new ConnectionLost(), 'Unavailable', 4],
     ['a throttle', throttled('eks'), 'Throttled', 4],
   ])('is not gone on %s', async (_, error, kind, attempts) => {
-    const { cloud, disturb, calls } = await rig({ overHttp: true });
+    const { cloud, disturb, calls } = await setUpCloud({ overHttp: true });
     disturb('DescribeCluster', failWith(error));
     await expect(cloud.describeCluster()).rejects.toMatchObject({
       kind,
@@ -38,12 +38,12 @@ describe('the cluster', () => {
 
 describe('a list of instances', () => {
   async function withInstances(count: number, maxPageSize: number) {
-    const setting = await rig({ maxPageSize });
+    const setup = await setUpCloud({ maxPageSize });
     const ids = Array.from(
       { length: count },
-      () => setting.account.launchForeign({ tags: { [TAG.cluster]: 'demo' } }).id,
+      () => setup.account.launchForeign({ tags: { [TAG.cluster]: 'demo' } }).id,
     );
-    return { ...setting, ids };
+    return { ...setup, ids };
   }
 
   it('spans pages, and more ids than one call takes', async () => {
@@ -69,7 +69,7 @@ describe('a list of instances', () => {
     ],
     ['page for ever', { NextToken: 'again' }, 'the same page twice'],
   ])('fails rather than %s', async (_, answer, message) => {
-    const { cloud, disturb } = await rig();
+    const { cloud, disturb } = await setUpCloud();
     disturb('DescribeInstances', async () => answer);
     await expect(cloud.listInstances()).rejects.toThrow(message);
   });

@@ -12,7 +12,10 @@ import { VirtualClock } from '../../../sandbox/time/virtual-clock.ts';
 import { catalog } from './intents.ts';
 
 /** The real adapter and SDK on a stand-in account, in virtual time, for the length of one test. */
-export async function rig({ overHttp = false, ...conditions }: Partial<Conditions> & { overHttp?: boolean } = {}) {
+export async function setUpCloud({
+  overHttp = false,
+  ...conditions
+}: Partial<Conditions> & { overHttp?: boolean } = {}) {
   const clock = new VirtualClock(Date.UTC(2026, 11, 15));
   const random = seededRandom(1);
   const account = new Account({ catalog, clock, random, conditions: { maxVisibilityDelayMs: 0, ...conditions } });
@@ -34,7 +37,7 @@ export async function rig({ overHttp = false, ...conditions }: Partial<Condition
   const lines: string[] = [];
   const errorReasons: (string | undefined)[] = [];
   const write = (message: string) => void lines.push(message);
-  /** As a cold start has it. Calls that sleep need `clock.finish`. */
+  /** A new adapter with empty caches, as after a cold start. Calls that sleep need `clock.finish`. */
   const freshCloud = () =>
     createCloud({
       clients,

@@ -98,7 +98,7 @@ describe('follow', () => {
     expect(changes).toEqual(['Removed gone', 'Stored changed', 'Removed recurring', 'Stored namesake']);
   });
 
-  it('stops answering once the server stays away', async () => {
+  it('fails once the server stays unreachable', async () => {
     const { live, changes } = await follow([page([object('a')]), ...Array(20).fill(hangUp)]);
     await vi.waitFor(() => expect(changes).toEqual(['Failed']), 20_000);
     expect(() => live.current()).toThrow('Lost the watch on nodes');

@@ -2,7 +2,7 @@ import type { Hint } from '../../../lib/model/hints.ts';
 import { ANNOTATION, API_VERSION, GATE_TAINT, LABEL, PRIORITY_CONFIG_MAP } from '../../../lib/model/values/names.ts';
 import { nodeTemplate } from '../../support/builders.ts';
 
-/* Writes and the hints that they call for. The function and the API server's match conditions are both held to them. */
+/* Writes and the hints that they should cause. Both the function and the match conditions are tested with them. */
 
 interface Written {
   metadata: { name: string; namespace?: string; [field: string]: unknown };
@@ -21,7 +21,7 @@ export interface ReviewCase {
   hint?: Hint;
 }
 
-const LOOK: Hint = { kind: 'PodsPending' };
+const PODS_PENDING: Hint = { kind: 'PodsPending' };
 const NODE_CHANGED: Hint = { kind: 'NodeChanged', node: 'it' };
 const deletion = (resource: 'Provisioner' | 'NodeClaim' | 'Node'): Hint => ({
   kind: 'DeletionRequested',
@@ -101,9 +101,9 @@ export const REVIEW_CASES: ReviewCase[] = [
   { title: 'a pod is scheduled', ...event('Scheduled') },
   { title: 'something else fails to schedule', ...event('FailedScheduling', 'Workload') },
   ...at('/apis/dovetail.sh/v1/provisioners', [
-    { title: 'a provisioner is created', after: provisioner(), hint: LOOK },
-    { title: 'a limit is set', before: provisioner(), after: provisioner({ limits: { cpu: 8 } }), hint: LOOK },
-    { title: 'a provisioner is resumed', before: provisioner({}, paused), after: provisioner(), hint: LOOK },
+    { title: 'a provisioner is created', after: provisioner(), hint: PODS_PENDING },
+    { title: 'a limit is set', before: provisioner(), after: provisioner({ limits: { cpu: 8 } }), hint: PODS_PENDING },
+    { title: 'a provisioner is resumed', before: provisioner({}, paused), after: provisioner(), hint: PODS_PENDING },
     { title: 'a provisioner is labelled', before: provisioner(), after: provisioner({}, { labels: { a: 'b' } }) },
     {
       title: "a provisioner's status changes",
@@ -114,8 +114,8 @@ export const REVIEW_CASES: ReviewCase[] = [
     { title: 'a provisioner is deleted', before: provisioner(), hint: deletion('Provisioner') },
   ]),
   ...at('/apis/dovetail.sh/v1/nodetemplates', [
-    { title: 'a template is created', after: template(), hint: LOOK },
-    { title: 'a template is edited', before: template(), after: template({ role: 'other' }), hint: LOOK },
+    { title: 'a template is created', after: template(), hint: PODS_PENDING },
+    { title: 'a template is edited', before: template(), after: template({ role: 'other' }), hint: PODS_PENDING },
     { title: 'a template is deleted', before: template() },
   ]),
   ...at('/apis/dovetail.sh/v1/settings', [
@@ -123,23 +123,23 @@ export const REVIEW_CASES: ReviewCase[] = [
       title: 'the cluster is paused',
       before: custom('Settings', {}),
       after: custom('Settings', {}, paused),
-      hint: LOOK,
+      hint: PODS_PENDING,
     },
-    { title: 'the settings are deleted', before: custom('Settings', {}), hint: LOOK },
+    { title: 'the settings are deleted', before: custom('Settings', {}), hint: PODS_PENDING },
   ]),
   ...at('/apis/dovetail.sh/v1/nodeclaims', [
     { title: 'a claim is created', after: claim },
     { title: 'a claim is deleted', before: claim, hint: deletion('NodeClaim') },
   ]),
   ...at('/api/v1/namespaces/kube-system/configmaps', [
-    { title: 'priorities are created', after: configMap('1: [a]'), hint: LOOK },
-    { title: 'priorities are edited', before: configMap('1: [a]'), after: configMap('1: [b]'), hint: LOOK },
+    { title: 'priorities are created', after: configMap('1: [a]'), hint: PODS_PENDING },
+    { title: 'priorities are edited', before: configMap('1: [a]'), after: configMap('1: [b]'), hint: PODS_PENDING },
     {
       title: 'priorities are labelled',
       before: configMap('1: [a]'),
       after: configMap('1: [a]', { labels: { a: 'b' } }),
     },
-    { title: 'priorities are deleted', before: configMap('1: [a]'), hint: LOOK },
+    { title: 'priorities are deleted', before: configMap('1: [a]'), hint: PODS_PENDING },
     { title: 'another ConfigMap is created', after: configMap('', { name: 'other' }) },
   ]),
   ...at('/api/v1/namespaces/default/configmaps', [

@@ -10,7 +10,7 @@ import { deployment, spiedLog } from './deployment.ts';
 const due = (claim: string): Hint => ({ kind: 'TerminationDue', claim });
 const bodyOf = (hint: Hint) => JSON.stringify({ source: 'dovetail', 'detail-type': hint.kind, detail: hint });
 
-/** Runs `terminate`'s wiring around a workflow of the test's own. */
+/** Runs `terminate`'s handler with a controller that the test supplies. */
 function terminating(
   workflow: (context: Context, deliveries: Delivery<Hint | Interruption>[]) => Promise<string[]> = async () => [],
 ) {
@@ -48,7 +48,7 @@ describe('a queue handler', () => {
     expect(queue('terminate').depth()).toEqual({ visible: 0, inFlight: 1, delayed: 0 });
   });
 
-  it("believes an interruption from AWS's bus, and not the same words sent to the other queue", async () => {
+  it('accepts an interruption from the interruptions queue, and from no other', async () => {
     const { account, send, received } = terminating();
     const { id } = account.launchForeign({ capacityType: 'spot' });
     account.interruptions.spotWarning(id);
@@ -67,7 +67,7 @@ describe('a queue handler', () => {
     await expect(send('interruptions', JSON.stringify(copy))).rejects.toThrow(/not authorized/);
   });
 
-  it('gives the workflow its deadline, the time of sending, and hints that come back', async () => {
+  it('gives the controller its deadline, the time of sending, and hints that come back', async () => {
     const { send, received, spy, clock } = terminating(async ({ hints }) => {
       if (spy.mock.calls.length === 1)
         await Promise.all([hints.requeue(due('later'), 5000), hints.publish([due('now')])]);

@@ -7,8 +7,8 @@ import type { Gateway, GatewayOptions } from './gateway.ts';
 
 const ignore = (): void => {};
 
-/** The way to AWS for someone at a terminal, who has no log and no metrics. */
-export function terminalGateway(connection: AwsConnection, clock: Clock = systemClock): GatewayOptions {
+/** Gateway options for the CLI, which writes no log and no metrics. */
+export function cliGatewayOptions(connection: AwsConnection, clock: Clock = systemClock): GatewayOptions {
   return {
     clients: createAwsClients(connection),
     clock,

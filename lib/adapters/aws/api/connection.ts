@@ -1,9 +1,9 @@
 import type { EC2ClientConfig } from '@aws-sdk/client-ec2';
 
-/** How to reach AWS. Empty, it leaves region and credentials to the SDK's usual search. */
+/** How to reach AWS. Whatever is left out, the SDK finds through its default provider chain. */
 export interface AwsConnection {
   config?: Pick<EC2ClientConfig, 'credentials' | 'profile'> & { region?: string; endpoint?: string };
-  /** Sees each new client, so that the sandbox can add its middleware. */
+  /** Called with each new client, so that the sandbox can add its middleware. */
   attach?(client: object): unknown;
 }
 
@@ -20,7 +20,7 @@ interface ClientOptions {
 
 const CONNECTION_TIMEOUT_MS = 3000;
 
-/** An SDK client that tries once and cannot hang. Retries are ours: only we know which of them are safe. */
+/** An SDK client with time-outs and no retries. Callers retry, because only they know when that is safe. */
 export function connect<Client extends object>(
   Client: new (config: ClientConfig) => Client,
   connection: AwsConnection = {},

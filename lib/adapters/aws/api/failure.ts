@@ -3,8 +3,8 @@ import { messageOf } from '../../../model/values/errors.ts';
 
 const THROTTLED = /^(RequestLimitExceeded|(EC2|Request)?Throttl(ing|ed)(Exception)?|TooManyRequestsException)$/;
 
-/** Answers in the 400s that blame the moment, not the request. */
-const PASSING = /^(RequestExpired|RequestTimeout(Exception)?|ExpiredToken(Exception)?|Idempotent\w*InProgress)$/;
+/** Errors with a 4xx status that may not recur if the same request is sent again. */
+const TRANSIENT = /^(RequestExpired|RequestTimeout(Exception)?|ExpiredToken(Exception)?|Idempotent\w*InProgress)$/;
 
 /** A failed call, with AWS's own code. */
 export class AwsFailure extends CloudError {
@@ -32,11 +32,11 @@ export function failureOf(action: string, error: unknown): AwsFailure {
 function kindOf(code: string, status: number): CloudError['kind'] {
   if (isThrottle(code) || status === 429) return 'Throttled';
   if (code === 'CredentialsProviderError') return 'Misconfigured';
-  return status >= 400 && status < 500 && status !== 408 && !PASSING.test(code) ? 'Misconfigured' : 'Unavailable';
+  return status >= 400 && status < 500 && status !== 408 && !TRANSIENT.test(code) ? 'Misconfigured' : 'Unavailable';
 }
 
-/** 0 when no answer came. */
+/** 0 if there was no response. */
 function statusOf(error: unknown): number {
-  const answered = error as { $metadata?: { httpStatusCode?: number } } | undefined;
-  return answered?.$metadata?.httpStatusCode ?? 0;
+  const response = error as { $metadata?: { httpStatusCode?: number } } | undefined;
+  return response?.$metadata?.httpStatusCode ?? 0;
 }

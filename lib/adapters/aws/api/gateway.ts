@@ -6,8 +6,8 @@ import { describeIssues } from '../../../model/values/errors.ts';
 import type { Random } from '../../../model/values/random.ts';
 import type { AwsClients } from './clients.ts';
 import { AwsFailure, failureOf } from './failure.ts';
-import { Pacer, PUT_OFF } from './rate-limiter.ts';
-import { mayPass, retrying } from './retry.ts';
+import { RATE_LIMITED, RateLimiter } from './rate-limiter.ts';
+import { isRetryable, withRetries } from './retry.ts';
 
 export interface GatewayOptions {
   clients: AwsClients;
@@ -19,14 +19,14 @@ export interface GatewayOptions {
 
 type Send<T> = (clients: AwsClients) => Promise<T>;
 
-/** The one way to the account: each call is paced, retried and counted. Actions are named as in IAM. */
+/** Every AWS call goes through here, to be rate limited, retried and counted. Actions are named as in IAM. */
 export class Gateway {
   readonly clock: Clock;
   readonly log: Log;
   readonly metrics: Metrics;
   readonly #clients: AwsClients;
   readonly #random: Random;
-  readonly #pacer: Pacer;
+  readonly #rateLimiter: RateLimiter;
 
   constructor({ clients, clock, random, log, metrics }: GatewayOptions) {
     this.clock = clock;
@@ -34,23 +34,23 @@ export class Gateway {
     this.metrics = metrics;
     this.#clients = clients;
     this.#random = random;
-    this.#pacer = new Pacer(clock);
+    this.#rateLimiter = new RateLimiter(clock);
   }
 
   region(): Promise<string> {
     return this.#clients.ec2.config.region();
   }
 
-  call<T>(action: string, send: Send<T>, { retries = mayPass } = {}): Promise<T> {
-    return retrying(action, () => this.#attempt(action, send), {
+  call<T>(action: string, send: Send<T>, { shouldRetry = isRetryable } = {}): Promise<T> {
+    return withRetries(action, () => this.#attempt(action, send), {
       clock: this.clock,
       random: this.#random,
-      retries: (failure) => failure.code !== PUT_OFF && retries(failure),
+      shouldRetry: (failure) => failure.code !== RATE_LIMITED && shouldRetry(failure),
     });
   }
 
-  /** As `call`, except that the error `code` is an answer like any other, and gives undefined. */
-  callUnless<T>(code: string, action: string, send: Send<T>): Promise<T | undefined> {
+  /** Like `call`, but returns undefined if AWS responds with the error `code`. */
+  callIgnoring<T>(code: string, action: string, send: Send<T>): Promise<T | undefined> {
     return this.call(action, (clients) =>
       send(clients).catch((error: unknown) => {
         if (error instanceof Error && error.name === code) return undefined;
@@ -59,7 +59,7 @@ export class Gateway {
     );
   }
 
-  /** The items of every page, or a failure: never a part. Pages may be short or empty before the last. */
+  /** The items of all pages. Throws if any page fails. A page before the last may be short or empty. */
   async list<Page extends { NextToken?: string }, Item>(
     action: string,
     send: (clients: AwsClients, token: string | undefined) => Promise<Page>,
@@ -78,27 +78,27 @@ export class Gateway {
     return items;
   }
 
-  /** For a throttle that came inside an answer, where `call` cannot see it. */
-  slowDown(action: string): void {
-    this.#pacer.drain(action);
+  /** For a throttling error inside a successful response, where `call` cannot see it. */
+  reportThrottle(action: string): void {
+    this.#rateLimiter.drain(action);
   }
 
   async #attempt<T>(action: string, send: Send<T>): Promise<T> {
-    await this.#pacer.admit(action);
+    await this.#rateLimiter.acquire(action);
     try {
       return await send(this.#clients);
     } catch (error) {
       const failure = failureOf(action, error);
-      if (failure.kind === 'Throttled') this.#pacer.drain(action);
+      if (failure.kind === 'Throttled') this.#rateLimiter.drain(action);
       if (action.startsWith('ec2:')) this.metrics.record('Ec2Errors', 1, failure.kind);
       throw failure;
     }
   }
 }
 
-/** The SDK types every field as optional. This insists on those that we need. */
-export function understood<T>(schema: z.ZodType<T>, answer: unknown, subject: string): T {
-  const result = schema.safeParse(answer);
+/** The SDK types every field as optional. This checks that the ones we need are there. */
+export function parseResponse<T>(schema: z.ZodType<T>, response: unknown, subject: string): T {
+  const result = schema.safeParse(response);
   if (result.success) return result.data;
   throw new CloudError('Unavailable', `AWS described ${subject} incompletely: ${describeIssues(result.error)}`);
 }

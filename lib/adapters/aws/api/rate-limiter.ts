@@ -7,22 +7,22 @@ interface Rate {
   perSecond: number;
 }
 
-const READING: Rate = { burst: 100, perSecond: 20 };
-const WRITING: Rate = { burst: 50, perSecond: 5 };
+const READ_RATE: Rate = { burst: 100, perSecond: 20 };
+const WRITE_RATE: Rate = { burst: 50, perSecond: 5 };
 
 /** EC2's default request buckets, where they differ from the two above. */
 const RATES: Record<string, readonly Rate[]> = {
   // Each of our fleets also draws one token from the bucket of launched instances.
-  'ec2:CreateFleet': [WRITING, { burst: 1000, perSecond: 2 }],
+  'ec2:CreateFleet': [WRITE_RATE, { burst: 1000, perSecond: 2 }],
   'ec2:TerminateInstances': [{ burst: 100, perSecond: 5 }],
   'ec2:CreateTags': [{ burst: 100, perSecond: 10 }],
 };
 
-/** Beyond this, the work is better done by a later invocation. */
-const LONGEST_WAIT_MS = 20_000;
+/** A call that would wait longer fails instead, and a later invocation does the work. */
+const MAX_WAIT_MS = 20_000;
 
-/** The code of a call that the pacer never let out. */
-export const PUT_OFF = 'PutOff';
+/** The error code of a call that was not sent, because it would have waited too long. */
+export const RATE_LIMITED = 'PutOff';
 
 interface Bucket extends Rate {
   /** When it will be full again, if nothing more is drawn. */
@@ -30,7 +30,7 @@ interface Bucket extends Rate {
 }
 
 /** Mirrors EC2's token buckets, so that one process alone is never throttled. */
-export class Pacer {
+export class RateLimiter {
   readonly #clock: Clock;
   readonly #buckets = new Map<string, Bucket[]>();
 
@@ -38,19 +38,19 @@ export class Pacer {
     this.#clock = clock;
   }
 
-  /** Waits for the turn of one call. Callers are served in order. */
-  async admit(action: string): Promise<void> {
+  /** Waits until the action's buckets have a token, and takes it. Callers are served in order. */
+  async acquire(action: string): Promise<void> {
     const now = this.#clock.now();
     const buckets = this.#bucketsOf(action);
     const waitMs = Math.max(0, ...buckets.map((bucket) => bucket.fullAt - refillMs(bucket, bucket.burst - 1) - now));
-    if (waitMs > LONGEST_WAIT_MS) {
-      throw new AwsFailure('Throttled', PUT_OFF, `${action} was put off to keep within EC2's request rate`);
+    if (waitMs > MAX_WAIT_MS) {
+      throw new AwsFailure('Throttled', RATE_LIMITED, `${action} was put off to keep within EC2's request rate`);
     }
     for (const bucket of buckets) bucket.fullAt = Math.max(bucket.fullAt, now) + refillMs(bucket, 1);
     if (waitMs > 0) await this.#clock.sleep(waitMs);
   }
 
-  /** EC2 throttled us, so others share the bucket and it is empty: fall back to its refill rate. */
+  /** Empties the bucket after EC2 has throttled us: other clients share it, so only its refill rate is left. */
   drain(action: string): void {
     const [requests] = this.#bucketsOf(action);
     if (requests) requests.fullAt = Math.max(requests.fullAt, this.#clock.now() + refillMs(requests, requests.burst));
@@ -58,7 +58,7 @@ export class Pacer {
 
   #bucketsOf(action: string): Bucket[] {
     if (!action.startsWith('ec2:')) return [];
-    const rates = RATES[action] ?? [action.startsWith('ec2:Describe') ? READING : WRITING];
+    const rates = RATES[action] ?? [action.startsWith('ec2:Describe') ? READ_RATE : WRITE_RATE];
     return getOrCreate(this.#buckets, action, () => rates.map((rate) => ({ ...rate, fullAt: -Infinity })));
   }
 }

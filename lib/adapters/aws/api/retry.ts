@@ -7,25 +7,25 @@ export interface RetryPolicy {
   clock: Clock;
   random: Random;
   attempts?: number;
-  /** By default `mayPass`. */
-  retries?(failure: AwsFailure): boolean;
+  /** By default `isRetryable`. */
+  shouldRetry?(failure: AwsFailure): boolean;
 }
 
 const FIRST_DELAY_MS = { Throttled: 500, Unavailable: 100, Misconfigured: 100 };
 
-export function mayPass({ kind }: AwsFailure): boolean {
+export function isRetryable({ kind }: AwsFailure): boolean {
   return kind !== 'Misconfigured';
 }
 
 /** Tries `send` with exponential back-off and jitter. What it throws is an `AwsFailure`. */
-export async function retrying<T>(action: string, send: () => Promise<T>, policy: RetryPolicy): Promise<T> {
-  const { clock, random, attempts = 4, retries = mayPass } = policy;
+export async function withRetries<T>(action: string, send: () => Promise<T>, policy: RetryPolicy): Promise<T> {
+  const { clock, random, attempts = 4, shouldRetry = isRetryable } = policy;
   for (let attempt = 1; ; attempt++) {
     try {
       return await send();
     } catch (error) {
       const failure = failureOf(action, error);
-      if (attempt >= attempts || !retries(failure)) throw failure;
+      if (attempt >= attempts || !shouldRetry(failure)) throw failure;
       await clock.sleep(Math.round(backoffMs(attempt, FIRST_DELAY_MS[failure.kind]) * (0.5 + random())));
     }
   }

@@ -3,7 +3,7 @@ import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
 import type { Labels } from '../../../model/objects/meta.ts';
 import { TAG } from '../../../model/values/names.ts';
 
-/** What a launch template and all that is launched from it carry. Ours come last, so that they win. */
+/** The tags of a launch template and of everything launched from it. Ours come last, to override the user's. */
 export function sharedTags({ cluster, node, template }: LaunchIntent): Labels {
   return {
     ...template.spec.tags,

@@ -1,12 +1,12 @@
 import { parseAllDocuments } from 'yaml';
 import { misconfigured } from '../api/template-error.ts';
-import { asStrings, type Bootstrap } from './bootstrap.ts';
+import { asStrings, type BootstrapConfig } from './bootstrap.ts';
 import { isMime, joinMime, mimePart, plainBodyOf, splitMime } from './mime.ts';
 
 const NODE_CONFIG = 'application/node.eks.aws';
 
 /** nodeadm merges every NodeConfig in order and the last one wins, so ours follows the user's parts. */
-export function al2023UserData(bootstrap: Bootstrap): string {
+export function al2023UserData(bootstrap: BootstrapConfig): string {
   // JSON is YAML in which no value, such as `no` or `1e3`, can be mistaken for another type.
   const ours = mimePart(NODE_CONFIG, `${JSON.stringify(nodeConfig(bootstrap), undefined, 1)}\n`);
   const { userData } = bootstrap.spec;
@@ -24,7 +24,7 @@ function checkNodeConfig(part: string): void {
   if (error) throw misconfigured('userData', `a NodeConfig is not valid YAML at its line ${error.linePos?.[0].line}`);
 }
 
-function nodeConfig({ cluster, spec, labels, taints }: Bootstrap): object {
+function nodeConfig({ cluster, spec, labels, taints }: BootstrapConfig): object {
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
   return {
     apiVersion: 'node.eks.aws/v1alpha1',

@@ -4,8 +4,8 @@ import type { Labels } from '../../../model/objects/meta.ts';
 import type { Taint } from '../../../model/objects/node.ts';
 import type { ResourceList } from '../../../model/values/resources.ts';
 
-/** All that a machine must be told in order to join. */
-export interface Bootstrap {
+/** What an instance needs to know to join the cluster. */
+export interface BootstrapConfig {
   cluster: ClusterInfo;
   spec: NodeTemplateSpec;
   labels: Labels;

@@ -1,11 +1,14 @@
 import { parse, stringify, TomlError } from 'smol-toml';
 import { groupBy } from '../../../model/values/collections.ts';
 import { misconfigured } from '../api/template-error.ts';
-import { asStrings, type Bootstrap } from './bootstrap.ts';
+import { asStrings, type BootstrapConfig } from './bootstrap.ts';
 
 type Table = Record<string, unknown>;
 
-/** Given one hard threshold, the kubelet drops its defaults for the rest. Plans count on them, and so does a full disk. */
+/**
+ * Once any hard eviction threshold is set, the kubelet drops its defaults for the others. They are restated, because
+ * planning assumes them and they protect the node from a full disk.
+ */
 const DEFAULT_EVICTION_HARD = {
   'memory.available': '100Mi',
   'nodefs.available': '10%',
@@ -22,8 +25,8 @@ const RAID0_COMMAND = {
   ],
 };
 
-/** The user's TOML with ours laid over it, table by table. */
-export function bottlerocketUserData(bootstrap: Bootstrap): string {
+/** The user's TOML, deep-merged with our settings, which take precedence. */
+export function bottlerocketUserData(bootstrap: BootstrapConfig): string {
   const { cluster, spec } = bootstrap;
   const defaults = {
     'cluster-dns-ip': dnsAddressIn(cluster.serviceCidr),
@@ -38,7 +41,7 @@ export function bottlerocketUserData(bootstrap: Bootstrap): string {
   return `${stringify(layers.reduce(overlay, {}), { numbersAsFloat: true })}\n`;
 }
 
-function kubernetesSettings({ cluster, spec: { kubelet = {} }, labels, taints }: Bootstrap): Table {
+function kubernetesSettings({ cluster, spec: { kubelet = {} }, labels, taints }: BootstrapConfig): Table {
   const taintsByKey = [...groupBy(taints, ({ key }) => key)];
   return {
     'cluster-name': cluster.name,

@@ -14,7 +14,7 @@ function headersOf(part: string): string {
   return part.replace(/\n\n.*/s, '');
 }
 
-/** The body of a part, if that is of this type and written out as it is. */
+/** The body of a part, if it has this content type and is not encoded. */
 export function plainBodyOf(part: string, contentType: string): string | undefined {
   const headers = headersOf(part);
   const isOfType = /^Content-Type:\s*([^\s;]+)/im.exec(headers)?.[1]?.toLowerCase() === contentType;
@@ -22,7 +22,7 @@ export function plainBodyOf(part: string, contentType: string): string | undefin
   return isOfType && !isEncoded ? part.slice(headers.length + 2) : undefined;
 }
 
-/** The parts of a MIME document. A missing closing delimiter is forgiven, as cloud-init forgives it. */
+/** The parts of a MIME document. Like cloud-init, this accepts a missing closing delimiter. */
 export function splitMime(text: string): string[] {
   const document = text.trimStart().replaceAll('\r\n', '\n');
   const contentType = /^Content-Type:(.*)/im.exec(headersOf(document).replace(/\n[ \t]+/g, ' '))?.[1];

@@ -14,7 +14,7 @@ import type { Gateway } from '../api/gateway.ts';
 import { hardwareOf } from './instance-types.ts';
 import { fetchOnDemandPrices, fetchSpotPrices, type OnDemandPrices, type SpotPrices } from './prices.ts';
 
-interface Priced<Prices> {
+interface PricesWithNotice<Prices> {
   prices: Prices;
   notice?: string;
 }
@@ -26,7 +26,7 @@ export async function fetchCatalog(gateway: Gateway, stored?: Catalog): Promise<
   const [zoneIds, hardware, zonesByType, onDemand, spot] = await Promise.all([
     fetchZoneIds(gateway),
     fetchHardware(gateway),
-    fetchOfferings(gateway),
+    fetchZonesByType(gateway),
     onDemandOrFallback(gateway, region, known),
     spotOrFallback(gateway, known),
   ]);
@@ -63,7 +63,7 @@ async function fetchHardware(gateway: Gateway): Promise<Hardware[]> {
   return hardware.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-async function fetchOfferings(gateway: Gateway): Promise<Map<string, string[]>> {
+async function fetchZonesByType(gateway: Gateway): Promise<Map<string, string[]>> {
   const query = { LocationType: 'availability-zone', MaxResults: 1000 } as const;
   const offerings = await gateway.list(
     'ec2:DescribeInstanceTypeOfferings',
@@ -78,7 +78,7 @@ async function onDemandOrFallback(
   gateway: Gateway,
   region: string,
   known: readonly InstanceType[],
-): Promise<Priced<OnDemandPrices>> {
+): Promise<PricesWithNotice<OnDemandPrices>> {
   try {
     return { prices: await fetchOnDemandPrices(gateway, region) };
   } catch (error) {
@@ -91,7 +91,7 @@ async function onDemandOrFallback(
   }
 }
 
-async function spotOrFallback(gateway: Gateway, known: readonly InstanceType[]): Promise<Priced<SpotPrices>> {
+async function spotOrFallback(gateway: Gateway, known: readonly InstanceType[]): Promise<PricesWithNotice<SpotPrices>> {
   try {
     return { prices: await fetchSpotPrices(gateway) };
   } catch (error) {

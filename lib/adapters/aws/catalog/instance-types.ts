@@ -5,7 +5,7 @@ import { sumBy } from '../../../model/values/collections.ts';
 /** Labels a device that EC2 lists without a name or a manufacturer. */
 const UNKNOWN = 'unknown';
 
-/** Undefined for a type that cannot be a Linux node, such as a Mac, or that EC2 describes too thinly to plan with. */
+/** Undefined for a type that cannot be a Linux node, such as a Mac, or whose description lacks what planning needs. */
 export function hardwareOf(info: InstanceTypeInfo): Hardware | undefined {
   const { InstanceType: name, ProcessorInfo: processor, NetworkInfo: network, InstanceStorageInfo: storage } = info;
   const cpu = info.VCpuInfo?.DefaultVCpus;
@@ -26,10 +26,10 @@ export function hardwareOf(info: InstanceTypeInfo): Hardware | undefined {
     networkInterfaces,
     ipv4PerInterface,
     cpuManufacturer: processor?.Manufacturer,
-    clockMHz: thousandfold(processor?.SustainedClockSpeedInGhz),
+    clockMHz: timesThousand(processor?.SustainedClockSpeedInGhz),
     hypervisor: info.Hypervisor,
     encryptsInTransit: network.EncryptionInTransitSupported ?? false,
-    networkMbps: thousandfold(networkGbps),
+    networkMbps: timesThousand(networkGbps),
     ebsMbps: info.EbsInfo?.EbsOptimizedInfo?.MaximumBandwidthInMbps,
     localNvmeGB: storage?.NvmeSupport === 'unsupported' ? undefined : storage?.TotalSizeInGB,
     gpus: gpusOf(info),
@@ -37,7 +37,7 @@ export function hardwareOf(info: InstanceTypeInfo): Hardware | undefined {
   };
 }
 
-function thousandfold(amount: number | undefined): number | undefined {
+function timesThousand(amount: number | undefined): number | undefined {
   return amount ? Math.round(amount * 1000) : undefined;
 }
 

@@ -58,7 +58,7 @@ function pricesIn(json: string): [instanceType: string, price: number][] {
 }
 
 export async function fetchSpotPrices(gateway: Gateway): Promise<SpotPrices> {
-  // A history that starts now holds the prices in force.
+  // With a start time of now, the history holds just the current prices.
   const query = {
     StartTime: new Date(gateway.clock.now()),
     ProductDescriptions: ['Linux/UNIX', 'Linux/UNIX (Amazon VPC)'],

@@ -1,9 +1,9 @@
-import { ARCHITECTURES, DRIVERS, type Requirements, requirementsOf } from './image-traits.ts';
+import { ARCHITECTURES, DRIVERS, type ImageRequirements, requirementsOf } from './image-traits.ts';
 
 /** One of the images that an alias stands for, and the public SSM parameter that holds its id. */
 interface AliasVariant {
   parameter: string;
-  requirements: Requirements;
+  requirements: ImageRequirements;
 }
 
 /** Each path holds the cluster's own version, so an alias never yields a kubelet newer than the control plane. */

@@ -7,31 +7,31 @@ import {
   type Driver,
   driverOf,
   kubeletMinorOf,
+  operatingSystemOf,
   requirementsOf,
-  systemOf,
 } from './image-traits.ts';
 
-interface Setting {
+interface ImageCriteria {
   family: AmiFamily;
   /** The control plane's, such as `1.34`. */
   version: string;
   now: number;
 }
 
-/** Of the images that selectors matched: for each architecture, the newest with each driver and the newest for the rest. */
-export function chooseImages(matched: readonly Image[], setting: Setting): ResolvedTemplate['amis'] {
+/** Chooses for each architecture the newest image with each accelerator driver, and the newest for all other types. */
+export function chooseImages(matched: readonly Image[], criteria: ImageCriteria): ResolvedTemplate['amis'] {
   const ranked = matched.filter(hasId).sort(
     (a, b) =>
-      Number(isDeprecated(a, setting)) - Number(isDeprecated(b, setting)) ||
-      // AWS rebuilds every supported version at once, so the latest build alone could be of the oldest.
-      minorOf(b, setting) - minorOf(a, setting) ||
+      Number(isDeprecated(a, criteria)) - Number(isDeprecated(b, criteria)) ||
+      // Version before date: AWS rebuilds all versions together, so the newest image may be for the oldest version.
+      minorOf(b, criteria) - minorOf(a, criteria) ||
       createdAt(b) - createdAt(a) ||
       a.ImageId.localeCompare(b.ImageId),
   );
-  const usable = ranked.filter((image) => !objectionTo(image, setting));
+  const usable = ranked.filter((image) => !whyUnusable(image, criteria));
   const [best] = ranked;
   if (best && usable.length === 0) {
-    const problem = `${best.ImageId} (${best.Name}) ${objectionTo(best, setting)}`;
+    const problem = `${best.ImageId} (${best.Name}) ${whyUnusable(best, criteria)}`;
     throw misconfigured('amiSelectorTerms', `no image that matches can be used: ${problem}`);
   }
 
@@ -56,19 +56,19 @@ function createdAt({ CreationDate }: Image): number {
   return CreationDate ? Date.parse(CreationDate) : 0;
 }
 
-function isDeprecated({ DeprecationTime }: Image, { now }: Setting): boolean {
+function isDeprecated({ DeprecationTime }: Image, { now }: ImageCriteria): boolean {
   return DeprecationTime !== undefined && Date.parse(DeprecationTime) <= now;
 }
 
-/** An image that does not say is taken to match the control plane. */
-function minorOf(image: Image, { version }: Setting): number {
+/** An image whose kubelet version is unknown is assumed to match the control plane. */
+function minorOf(image: Image, { version }: ImageCriteria): number {
   return kubeletMinorOf(image) ?? Number(version.split('.')[1]);
 }
 
-function objectionTo(image: Image, setting: Setting): string | undefined {
-  const { family, version } = setting;
-  const system = systemOf(image);
-  const minor = minorOf(image, setting);
+function whyUnusable(image: Image, criteria: ImageCriteria): string | undefined {
+  const { family, version } = criteria;
+  const system = operatingSystemOf(image);
+  const minor = minorOf(image, criteria);
   if (!ARCHITECTURES.some((architecture) => architecture === image.Architecture)) return `is for ${image.Architecture}`;
   if (system === 'Windows') return 'is Windows, which is not supported';
   if (system && family !== 'Custom' && system !== family) return `is ${system}, but spec.amiFamily is ${family}`;

@@ -4,10 +4,10 @@ import type { AmiFamily, ResolvedTemplate } from '../../../model/api/node-templa
 import { instanceLabel } from '../../../model/catalog/hardware.ts';
 import { LABEL } from '../../../model/values/names.ts';
 
-export type Requirements = ResolvedTemplate['amis'][number]['requirements'];
+export type ImageRequirements = ResolvedTemplate['amis'][number]['requirements'];
 
 export const ARCHITECTURES = ['x86_64', 'arm64'] as const;
-export type Architecture = (typeof ARCHITECTURES)[number];
+export type ImageArchitecture = (typeof ARCHITECTURES)[number];
 
 export const DRIVERS = ['nvidia', 'neuron'] as const;
 export type Driver = (typeof DRIVERS)[number];
@@ -19,10 +19,10 @@ const DEVICES: Record<Driver, { key: string; values: string[] }> = {
 
 /** The instance types of an architecture that have the devices of `driver`, and none of those of `lacking`. */
 export function requirementsOf(
-  architecture: Architecture,
+  architecture: ImageArchitecture,
   driver?: Driver,
   lacking: readonly Driver[] = [],
-): Requirements {
+): ImageRequirements {
   return [
     { key: LABEL.arch, operator: 'In', values: [architecture === 'x86_64' ? 'amd64' : 'arm64'] },
     ...(driver ? [{ ...DEVICES[driver], operator: 'In' as const }] : []),
@@ -30,9 +30,9 @@ export function requirementsOf(
   ];
 }
 
-/** Rules out the types on which no image of the family makes a working node. They are old, and so often the cheapest. */
-export function workableTypes(family: AmiFamily, { ipFamily }: ClusterInfo): Requirements {
-  const without = (trait: string, value: string): Requirements => [
+/** Excludes the instance types on which the AMI family cannot run a node. They are old, and so often the cheapest. */
+export function supportedTypes(family: AmiFamily, { ipFamily }: ClusterInfo): ImageRequirements {
+  const without = (trait: string, value: string): ImageRequirements => [
     { key: instanceLabel(trait), operator: 'NotIn', values: [value] },
   ];
   return [
@@ -43,13 +43,16 @@ export function workableTypes(family: AmiFamily, { ipFamily }: ClusterInfo): Req
   ];
 }
 
-/* EC2 knows nothing of what is inside an image. The rest goes by the naming of the EKS-optimised ones. */
+/* EC2 does not say what is inside an image, so the functions below go by the names of the EKS-optimised ones. */
 
 export function driverOf({ Name }: Image): Driver | undefined {
   return DRIVERS.find((driver) => Name?.includes(`-${driver}-`));
 }
 
-export function systemOf({ Name, Platform }: Image): 'AL2023' | 'Bottlerocket' | 'AL2' | 'Windows' | undefined {
+export function operatingSystemOf({
+  Name,
+  Platform,
+}: Image): 'AL2023' | 'Bottlerocket' | 'AL2' | 'Windows' | undefined {
   if (Platform?.toLowerCase() === 'windows') return 'Windows';
   if (Name?.startsWith('amazon-eks-node-al2023-')) return 'AL2023';
   if (Name?.startsWith('bottlerocket-')) return 'Bottlerocket';

@@ -8,7 +8,7 @@ import { misconfigured } from '../api/template-error.ts';
 import { variantsOf } from './image-aliases.ts';
 import { chooseImages } from './image-choice.ts';
 
-type Term = NodeTemplateSpec['amiSelectorTerms'][number];
+type AmiSelectorTerm = NodeTemplateSpec['amiSelectorTerms'][number];
 type Amis = ResolvedTemplate['amis'];
 
 /** Anyone can publish an image under any name. */
@@ -28,7 +28,7 @@ export async function resolveImages(gateway: Gateway, spec: NodeTemplateSpec, ve
   throw misconfigured('amiSelectorTerms', `no available image matches ${JSON.stringify(terms)}${hint}`);
 }
 
-/** A release need not have every variant. */
+/** Skips the variants that a release does not have. */
 async function imagesOfAlias(gateway: Gateway, alias: string, version: string): Promise<Amis> {
   const variants = variantsOf(alias, version);
   const ids = await Promise.all(variants.map(({ parameter }) => readParameter(gateway, parameter)));
@@ -46,7 +46,10 @@ async function imagesOfAlias(gateway: Gateway, alias: string, version: string): 
   );
 }
 
-async function imagesOfTerm(gateway: Gateway, { id, name, owner, tags, ssmParameter }: Term): Promise<Image[]> {
+async function imagesOfTerm(
+  gateway: Gateway,
+  { id, name, owner, tags, ssmParameter }: AmiSelectorTerm,
+): Promise<Image[]> {
   if (ssmParameter) {
     const stored = await readParameter(gateway, ssmParameter);
     if (stored === undefined) return [];
@@ -62,7 +65,7 @@ async function imagesOfTerm(gateway: Gateway, { id, name, owner, tags, ssmParame
 function describeImages(
   gateway: Gateway,
   fields: Parameters<typeof filtersOf>[0],
-  { tags, Owners }: Pick<Term, 'tags'> & Pick<DescribeImagesRequest, 'Owners'> = {},
+  { tags, Owners }: Pick<AmiSelectorTerm, 'tags'> & Pick<DescribeImagesRequest, 'Owners'> = {},
 ): Promise<Image[]> {
   const query = { Owners, Filters: filtersOf({ ...fields, state: 'available' }, tags), IncludeDeprecated: true };
   return gateway.list(
@@ -73,8 +76,8 @@ function describeImages(
 }
 
 async function readParameter(gateway: Gateway, Name: string): Promise<string | undefined> {
-  const answer = await gateway.callUnless('ParameterNotFound', 'ssm:GetParameter', ({ ssm }) =>
+  const response = await gateway.callIgnoring('ParameterNotFound', 'ssm:GetParameter', ({ ssm }) =>
     ssm.send(new GetParameterCommand({ Name })),
   );
-  return answer?.Parameter?.Value;
+  return response?.Parameter?.Value;
 }

@@ -7,7 +7,7 @@ import {
 import { z } from 'zod';
 import type { NodeTemplateSpec, ResolvedTemplate } from '../../../model/api/node-template.ts';
 import { indexBy } from '../../../model/values/collections.ts';
-import { type Gateway, understood } from '../api/gateway.ts';
+import { type Gateway, parseResponse } from '../api/gateway.ts';
 import { filtersOf } from '../api/tags.ts';
 import { misconfigured } from '../api/template-error.ts';
 
@@ -23,7 +23,7 @@ export function describeSubnets(gateway: Gateway, Filters: Filter[]): Promise<z.
   return gateway.list(
     'ec2:DescribeSubnets',
     ({ ec2 }, NextToken) => ec2.send(new DescribeSubnetsCommand({ Filters, MaxResults: 1000, NextToken })),
-    (page) => page.Subnets?.map((subnet) => understood(subnetSchema, subnet, `subnet ${subnet.SubnetId}`)),
+    (page) => page.Subnets?.map((subnet) => parseResponse(subnetSchema, subnet, `subnet ${subnet.SubnetId}`)),
   );
 }
 
@@ -67,10 +67,10 @@ export async function resolveNetwork(
   };
 }
 
-/** All that any term finds, once each and in a stable order, so that a template's status does not churn. */
-async function union<Term, Found extends { id: string }>(
-  terms: readonly Term[],
-  find: (term: Term) => Promise<Found[]>,
+/** The matches of all terms, without duplicates and sorted, so that a template's status does not change needlessly. */
+async function union<SelectorTerm, Found extends { id: string }>(
+  terms: readonly SelectorTerm[],
+  find: (term: SelectorTerm) => Promise<Found[]>,
 ): Promise<Found[]> {
   const found = (await Promise.all(terms.map(find))).flat();
   return [...indexBy(found, ({ id }) => id).values()].sort((a, b) => (a.id < b.id ? -1 : 1));

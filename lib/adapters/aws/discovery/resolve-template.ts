@@ -3,7 +3,7 @@ import { amiFamilyOf, type NodeTemplate, type ResolvedTemplate } from '../../../
 import { GATE_TAINT } from '../../../model/values/names.ts';
 import type { Gateway } from '../api/gateway.ts';
 import { renderUserData } from '../bootstrap/user-data.ts';
-import { workableTypes } from './image-traits.ts';
+import { supportedTypes } from './image-traits.ts';
 import { resolveImages } from './images.ts';
 import { resolveInstanceProfile } from './instance-profile.ts';
 import { resolveNetwork } from './network.ts';
@@ -13,7 +13,7 @@ export async function resolveTemplate(
   { metadata, spec }: NodeTemplate,
   cluster: ClusterInfo,
 ): Promise<ResolvedTemplate> {
-  // A trial, so that faulty user data shows in the status before a pod waits on it.
+  // Rendered only to validate it, so that bad user data shows in the status before any pod needs a node.
   renderUserData({ cluster, spec, labels: {}, taints: [GATE_TAINT] });
 
   const discoveries = [
@@ -24,8 +24,8 @@ export async function resolveTemplate(
   // With several faults, the one reported must not depend on which call came back first.
   await Promise.allSettled(discoveries);
   const [{ subnets, securityGroups }, images, instanceProfile] = await Promise.all(discoveries);
-  const workable = workableTypes(amiFamilyOf(spec), cluster);
-  const amis = images.map((image) => ({ ...image, requirements: [...image.requirements, ...workable] }));
+  const supported = supportedTypes(amiFamilyOf(spec), cluster);
+  const amis = images.map((image) => ({ ...image, requirements: [...image.requirements, ...supported] }));
 
   const { log } = gateway;
   const nodeTemplate = metadata.name;

@@ -1,14 +1,14 @@
 import type { _InstanceType, CreateFleetRequest } from '@aws-sdk/client-ec2';
 import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
 import { instanceTags, tagList } from '../api/tags.ts';
-import type { Offering } from './overrides.ts';
+import type { RankedOverride } from './overrides.ts';
 
-const TAGGED = ['fleet', 'instance', 'volume', 'network-interface'] as const;
+const TAGGED_RESOURCES = ['fleet', 'instance', 'volume', 'network-interface'] as const;
 
-/** A request for exactly one instance, from any of the offerings under the launch templates named. */
+/** A request for exactly one instance, from any of the overrides of the named launch templates. */
 export function fleetRequest(
   intent: LaunchIntent,
-  offeringsByTemplate: readonly (readonly [name: string, offerings: readonly Offering[]])[],
+  overridesByTemplate: readonly (readonly [name: string, overrides: readonly RankedOverride[]])[],
 ): CreateFleetRequest {
   const { capacityType } = intent.node;
   const strategy = strategyFor(intent);
@@ -19,11 +19,11 @@ export function fleetRequest(
     ClientToken: intent.clientToken,
     TargetCapacitySpecification: { TotalTargetCapacity: 1, DefaultTargetCapacityType: capacityType },
     ...strategy,
-    LaunchTemplateConfigs: offeringsByTemplate.map(([LaunchTemplateName, offerings]) => ({
-      // The name vouches for the first version alone. Anyone could add another.
+    LaunchTemplateConfigs: overridesByTemplate.map(([LaunchTemplateName, overrides]) => ({
+      // The hash in the template's name covers only version 1. Anyone could add a later version.
       LaunchTemplateSpecification: { LaunchTemplateName, Version: '1' },
-      // Zone and image add nothing to subnet and template, but EC2's answer holds only what it was sent.
-      Overrides: offerings.map(({ instanceType, zone, subnetID, imageID, rank }) => ({
+      // Zone and image are redundant here, but EC2's response echoes only the fields that it was sent.
+      Overrides: overrides.map(({ instanceType, zone, subnetID, imageID, rank }) => ({
         InstanceType: instanceType as _InstanceType,
         SubnetId: subnetID,
         AvailabilityZone: zone,
@@ -31,13 +31,13 @@ export function fleetRequest(
         Priority: isRanked ? rank : undefined,
       })),
     })),
-    TagSpecifications: TAGGED.map((ResourceType) => ({ ResourceType, Tags })),
+    TagSpecifications: TAGGED_RESOURCES.map((ResourceType) => ({ ResourceType, Tags })),
   };
 }
 
 /**
- * On demand, the plan's order is the whole truth. For spot, EC2 also knows which pools are deep, and weighs that
- * against its own prices unless the user has adjusted them.
+ * On-demand launches follow the plan's order. For spot, EC2 also knows which pools have spare capacity, and weighs that
+ * against its own prices, unless the user has adjusted prices, in which case it gets the plan's order.
  */
 function strategyFor({
   node,

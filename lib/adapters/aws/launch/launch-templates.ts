@@ -8,24 +8,24 @@ import { z } from 'zod';
 import type { LaunchIntent, LaunchTemplate } from '../../../controllers/ports/cloud.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
 import { TAG } from '../../../model/values/names.ts';
-import { BriefCache } from '../../ttl-cache.ts';
-import { type Gateway, understood } from '../api/gateway.ts';
+import { TtlCache } from '../../ttl-cache.ts';
+import { type Gateway, parseResponse } from '../api/gateway.ts';
 import { filtersOf, sharedTags, tagList, tagRecord } from '../api/tags.ts';
 import { kubeletLabels } from '../bootstrap/kubelet-labels.ts';
 import { templateData } from './template-data.ts';
 
 const describedSchema = z.object({ LaunchTemplateName: z.string(), CreateTime: z.date() });
 
-/** A cluster's launch templates. Each is named by its content, so whoever finds the name may use it. */
-export class LaunchTemplates {
+/** A cluster's launch templates. Each name holds a hash of the content, so one that exists is safe to reuse. */
+export class LaunchTemplateProvider {
   readonly #gateway: Gateway;
   readonly #clusterName: string;
-  readonly #names: BriefCache<string>;
+  readonly #names: TtlCache<string>;
 
   constructor(gateway: Gateway, clusterName: string) {
     this.#gateway = gateway;
     this.#clusterName = clusterName;
-    this.#names = new BriefCache(gateway.clock, MINUTE);
+    this.#names = new TtlCache(gateway.clock, MINUTE);
   }
 
   /** The name of a template that boots the image as intended, created if need be. */
@@ -38,8 +38,8 @@ export class LaunchTemplates {
     return this.#names.get(JSON.stringify(inputs), () => this.#findOrCreate(intent, imageID));
   }
 
-  /** For when a template turns out to be missing. Those who delete one usually delete several. */
-  forget(): void {
+  /** Clears the whole cache when a template turns out to be missing, since several are usually deleted together. */
+  invalidate(): void {
     this.#names.clear();
   }
 
@@ -51,14 +51,14 @@ export class LaunchTemplates {
       (page) => page.LaunchTemplates,
     );
     return templates.map((template) => {
-      const { LaunchTemplateName, CreateTime } = understood(describedSchema, template, 'a launch template');
+      const { LaunchTemplateName, CreateTime } = parseResponse(describedSchema, template, 'a launch template');
       return { name: LaunchTemplateName, createdAt: CreateTime.toISOString(), tags: tagRecord(template.Tags) };
     });
   }
 
   async delete(LaunchTemplateName: string): Promise<void> {
-    this.forget();
-    await this.#gateway.callUnless(
+    this.invalidate();
+    await this.#gateway.callIgnoring(
       'InvalidLaunchTemplateName.NotFoundException',
       'ec2:DeleteLaunchTemplate',
       ({ ec2 }) => ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateName })),
@@ -77,7 +77,7 @@ export class LaunchTemplates {
     // Another invocation may be creating it too, with the same content.
     const created =
       !exists &&
-      (await this.#gateway.callUnless(
+      (await this.#gateway.callIgnoring(
         'InvalidLaunchTemplateName.AlreadyExistsException',
         'ec2:CreateLaunchTemplate',
         ({ ec2 }) => ec2.send(new CreateLaunchTemplateCommand({ LaunchTemplateName: name, ...content })),

@@ -4,13 +4,13 @@ import type { Cloud, LaunchOutcome } from '../../../controllers/ports/cloud.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { failureOf, isThrottle } from '../api/failure.ts';
 import type { Gateway } from '../api/gateway.ts';
-import { isTemplateMissing, outcomeOfAnswer, outcomeOfFailure } from './fleet-outcome.ts';
+import { isTemplateMissing, outcomeOfFailure, outcomeOfResponse } from './fleet-outcome.ts';
 import { fleetRequest } from './fleet-request.ts';
-import type { LaunchTemplates } from './launch-templates.ts';
-import { rankOfferings } from './overrides.ts';
+import type { LaunchTemplateProvider } from './launch-templates.ts';
+import { rankOverrides } from './overrides.ts';
 import { SubnetPicker } from './subnet-picker.ts';
 
-/** A request comes back from a claim, where it could have been edited. These are the terms that bound its cost. */
+/** The request is stored in a claim, where it could have been edited. This checks the fields that bound its cost. */
 const storedRequestSchema = z.looseObject({
   Type: z.literal('instant'),
   ClientToken: z.string().min(1),
@@ -21,24 +21,28 @@ const storedRequestSchema = z.looseObject({
   LaunchTemplateConfigs: z.array(z.looseObject({ Overrides: z.array(z.looseObject({})) })),
 });
 
-const DAMAGED: LaunchOutcome = {
+const INVALID_STORED_REQUEST: LaunchOutcome = {
   outcome: 'Rejected',
   refusals: [],
   fault: { kind: 'Transient', code: 'DamagedRequest', message: 'The stored request is not one for a single instance' },
 };
 
-export function createLauncher(gateway: Gateway, templates: LaunchTemplates): Pick<Cloud, 'prepareLaunch' | 'launch'> {
+export function createLauncher(
+  gateway: Gateway,
+  templates: LaunchTemplateProvider,
+): Pick<Cloud, 'prepareLaunch' | 'launch'> {
   const subnets = new SubnetPicker(gateway);
 
   async function send(request: CreateFleetRequest): Promise<LaunchOutcome> {
     try {
-      // Only throttles are retried here. After any other failure, a refusal of the retry would hide a first success.
-      const answer = await gateway.call('ec2:CreateFleet', ({ ec2 }) => ec2.send(new CreateFleetCommand(request)), {
-        retries: ({ kind }) => kind === 'Throttled',
+      // Only throttling is retried here. After another failure the first call may have succeeded, and a rejection of
+      // the retry would hide that.
+      const response = await gateway.call('ec2:CreateFleet', ({ ec2 }) => ec2.send(new CreateFleetCommand(request)), {
+        shouldRetry: ({ kind }) => kind === 'Throttled',
       });
-      if (answer.Errors?.some(({ ErrorCode }) => ErrorCode && isThrottle(ErrorCode)))
-        gateway.slowDown('ec2:CreateFleet');
-      const outcome = outcomeOfAnswer(request, answer);
+      if (response.Errors?.some(({ ErrorCode }) => ErrorCode && isThrottle(ErrorCode)))
+        gateway.reportThrottle('ec2:CreateFleet');
+      const outcome = outcomeOfResponse(request, response);
       if (outcome.outcome === 'Empty') {
         gateway.metrics.record('Ec2Errors', 1, outcome.fault?.kind ?? outcome.refusals[0]?.cause);
       }
@@ -50,18 +54,19 @@ export function createLauncher(gateway: Gateway, templates: LaunchTemplates): Pi
 
   return {
     async prepareLaunch(intent) {
-      const offerings = rankOfferings(intent, await subnets.pick(intent));
-      const byImage = [...groupBy(offerings, ({ imageID }) => imageID)];
+      const overrides = rankOverrides(intent, await subnets.pick(intent));
+      const byImage = [...groupBy(overrides, ({ imageID }) => imageID)];
       const byTemplate = byImage.map(async ([image, group]) => [await templates.ensure(intent, image), group] as const);
       return JSON.stringify(fleetRequest(intent, await Promise.all(byTemplate)));
     },
 
     async launch(stored) {
       const request = readRequest(stored);
-      const outcome = request ? await send(request) : DAMAGED;
+      const outcome = request ? await send(request) : INVALID_STORED_REQUEST;
       if (outcome.outcome === 'Unknown') return outcome;
-      if (outcome.refusals.some(({ cause }) => cause === 'SubnetFull')) subnets.forget();
-      if (outcome.outcome !== 'Launched' && outcome.fault && isTemplateMissing(outcome.fault.code)) templates.forget();
+      if (outcome.refusals.some(({ cause }) => cause === 'SubnetFull')) subnets.invalidate();
+      if (outcome.outcome !== 'Launched' && outcome.fault && isTemplateMissing(outcome.fault.code))
+        templates.invalidate();
       return outcome;
     },
   };

@@ -5,8 +5,8 @@ import { meetsAll } from '../../../model/requirements.ts';
 import { getOrCreate, indexBy } from '../../../model/values/collections.ts';
 import { misconfigured } from '../api/template-error.ts';
 
-/** One way to launch a planned node. */
-export interface Offering {
+/** One override of a CreateFleet request: an instance type and subnet that EC2 may choose for a planned node. */
+export interface RankedOverride {
   instanceType: string;
   zone: string;
   subnetID: string;
@@ -15,13 +15,13 @@ export interface Offering {
   rank: number;
 }
 
-/** That many come to about 100 KB on the wire. EC2 has been seen to refuse requests at about 145 KB. */
-const MOST_OFFERINGS = 300;
+/** This many make a request of about 100 KB. EC2 has been seen to refuse requests at about 145 KB. */
+const MAX_OVERRIDES = 300;
 
 const typesByName = new WeakMap<Catalog, Map<string, InstanceType>>();
 
-/** The planned offering, then the others by the plan's prices, as far as they have an image and a subnet. */
-export function rankOfferings(intent: LaunchIntent, subnetByZone: ReadonlyMap<string, string>): Offering[] {
+/** The planned instance type first, then its alternatives by price. Those with no image or subnet are left out. */
+export function rankOverrides(intent: LaunchIntent, subnetByZone: ReadonlyMap<string, string>): RankedOverride[] {
   const { node, catalog, resolved } = intent;
   const types = getOrCreate(typesByName, catalog, () => indexBy(catalog.instanceTypes, ({ name }) => name));
   const bootable = node.options.flatMap((option) => {
@@ -30,22 +30,22 @@ export function rankOfferings(intent: LaunchIntent, subnetByZone: ReadonlyMap<st
   });
   if (bootable.length === 0) throw misconfigured('amiSelectorTerms', `no image suits ${node.instanceType}`);
 
-  const offerings = bootable.flatMap(({ instanceType, imageID, pricePerHourByZone }) =>
+  const overrides = bootable.flatMap(({ instanceType, imageID, pricePerHourByZone }) =>
     Object.entries(pricePerHourByZone).flatMap(([zone, price]) => {
       const subnetID = subnetByZone.get(zone);
       const isAsPlanned = instanceType === node.instanceType && price <= node.pricePerHour;
       return subnetID ? [{ instanceType, zone, subnetID, imageID, cost: isAsPlanned ? -1 : price }] : [];
     }),
   );
-  if (offerings.length === 0) throw misconfigured('subnetSelectorTerms', `no subnet lies in ${node.zone}`);
+  if (overrides.length === 0) throw misconfigured('subnetSelectorTerms', `no subnet lies in ${node.zone}`);
 
   const ranks = new Map<string, number>();
-  return offerings
+  return overrides
     .sort((a, b) => a.cost - b.cost || Number(b.zone === node.zone) - Number(a.zone === node.zone))
-    .slice(0, MOST_OFFERINGS)
-    .map(({ cost, ...offering }) => ({
-      ...offering,
-      rank: getOrCreate(ranks, `${offering.instanceType} ${cost}`, () => ranks.size),
+    .slice(0, MAX_OVERRIDES)
+    .map(({ cost, ...override }) => ({
+      ...override,
+      rank: getOrCreate(ranks, `${override.instanceType} ${cost}`, () => ranks.size),
     }));
 }
 

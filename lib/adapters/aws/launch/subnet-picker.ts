@@ -1,7 +1,7 @@
 import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
-import { BriefCache } from '../../ttl-cache.ts';
+import { TtlCache } from '../../ttl-cache.ts';
 import type { Gateway } from '../api/gateway.ts';
 import { filtersOf } from '../api/tags.ts';
 import { describeSubnets } from '../discovery/network.ts';
@@ -9,12 +9,12 @@ import { describeSubnets } from '../discovery/network.ts';
 /** Picks one subnet in each zone, because a fleet fails if it names a type twice in a zone. */
 export class SubnetPicker {
   readonly #gateway: Gateway;
-  /** Free addresses by subnet: EC2's count, less what was sent there since. */
-  readonly #free: BriefCache<Map<string, number>>;
+  /** Free IP addresses by subnet: EC2's count, less our estimate for the launches since. */
+  readonly #free: TtlCache<Map<string, number>>;
 
   constructor(gateway: Gateway) {
     this.#gateway = gateway;
-    this.#free = new BriefCache(gateway.clock, MINUTE);
+    this.#free = new TtlCache(gateway.clock, MINUTE);
   }
 
   /** By zone, the subnet with most free addresses. The node is counted in each, as EC2 has yet to pick the zone. */
@@ -27,15 +27,15 @@ export class SubnetPicker {
     const picked = new Map<string, string>();
     for (const [zone, candidates] of byZone) {
       if (!node.options.some(({ pricePerHourByZone }) => zone in pricePerHourByZone)) continue;
-      const roomiest = candidates.reduce((best, subnet) => (freeIn(subnet) > freeIn(best) ? subnet : best));
-      free.set(roomiest.id, freeIn(roomiest) - node.pods.length - 1);
-      picked.set(zone, roomiest.id);
+      const mostFree = candidates.reduce((best, subnet) => (freeIn(subnet) > freeIn(best) ? subnet : best));
+      free.set(mostFree.id, freeIn(mostFree) - node.pods.length - 1);
+      picked.set(zone, mostFree.id);
     }
     return picked;
   }
 
   /** For when the counts turn out to be wrong. */
-  forget(): void {
+  invalidate(): void {
     this.#free.clear();
   }
 

@@ -11,7 +11,7 @@ const DEFAULT_DISKS: Record<AmiFamily, Record<string, string>> = {
   Custom: {},
 };
 
-/** The content of a launch template. It holds nothing of the claim, the instance type or the zone. */
+/** The content of a launch template. It does not depend on the claim, the instance type or the zone. */
 export function templateData(intent: LaunchIntent, ImageId: string): RequestLaunchTemplateData {
   const { cluster, node, taints, resolved } = intent;
   const { spec } = intent.template;
@@ -52,7 +52,9 @@ function networking({ cluster, template, resolved }: LaunchIntent): RequestLaunc
   };
 }
 
-/** The family's own disks keep their defaults unless the template says otherwise, since plans count on their sizes. */
+/**
+ * The AMI family's disks keep their default sizes unless the template sets them, since planning assumes those sizes.
+ */
 function disksOf(family: AmiFamily, listed: readonly BlockDevice[]): BlockDevice[] {
   const own = Object.entries(DEFAULT_DISKS[family]).map(([deviceName, volumeSize]) => {
     const { ebs } = listed.find((disk) => disk.deviceName === deviceName) ?? {};

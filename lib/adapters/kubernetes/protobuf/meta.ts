@@ -1,7 +1,7 @@
 import type { Metadata, OwnerReference } from '../../../model/objects/meta.ts';
 import type { LabelSelector } from '../../../model/objects/selectors.ts';
 import { SECOND, timestamp } from '../../../model/values/duration.ts';
-import { type Decoder, flag, integer, list, message, omitEmpty, record, text, transformed } from './wire.ts';
+import { boolean, type Decoder, integer, list, message, omitEmpty, record, text, transformed } from './decoders.ts';
 
 /* The numbers are those of k8s.io/apimachinery's generated.proto, and never change. */
 
@@ -31,7 +31,7 @@ export const metadata = message<Metadata>({
         name: [3, text],
         uid: [4, text],
         apiVersion: [5, text],
-        controller: [6, flag],
+        controller: [6, boolean],
       }),
     ),
   ],
@@ -50,7 +50,7 @@ export const labelSelector = message<LabelSelector>({
   matchExpressions: [2, requirements()],
 });
 
-/** All that is read of a refusal to list. */
+/** The fields that are read from the `Status` of a failed list request. */
 export const status = message<{ message?: string; reason?: string; code: number }>({
   message: [3, optionalText],
   reason: [4, optionalText],

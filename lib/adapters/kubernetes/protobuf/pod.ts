@@ -8,22 +8,22 @@ import type {
   Toleration,
 } from '../../../model/objects/pod.ts';
 import type { NodeSelectorTerm } from '../../../model/objects/selectors.ts';
+import { boolean, integer, list, message, omitEmpty, record, text, transformed } from './decoders.ts';
 import { labelSelector, labels, metadata, optionalText, requirements, texts, time } from './meta.ts';
-import { flag, integer, list, message, omitEmpty, record, text, transformed } from './wire.ts';
 
 /* The numbers are those of k8s.io/api/core/v1/generated.proto, and never change. */
 
 /** The type of a field, or of the items of a list. */
-type Part<T, Name extends keyof T> = NonNullable<T[Name]> extends (infer Item)[] ? Item : NonNullable<T[Name]>;
-type Affinity = Part<PodSpec, 'affinity'>;
-type Volume = Part<PodSpec, 'volumes'>;
-type Status = Part<Pod, 'status'>;
+type FieldOf<T, Name extends keyof T> = NonNullable<T[Name]> extends (infer Item)[] ? Item : NonNullable<T[Name]>;
+type Affinity = FieldOf<PodSpec, 'affinity'>;
+type PodVolume = FieldOf<PodSpec, 'volumes'>;
+type PodStatus = FieldOf<Pod, 'status'>;
 
 const resourceList = record(transformed(message<{ string: string }>({ string: [1, text] }), ({ string }) => string));
-const resources = message<Part<Container, 'resources'>>({ limits: [1, resourceList], requests: [2, resourceList] });
+const resources = message<FieldOf<Container, 'resources'>>({ limits: [1, resourceList], requests: [2, resourceList] });
 const named = message<{ name: string }>({ name: [1, text] });
 
-const port = message<Part<Container, 'ports'>>({
+const port = message<FieldOf<Container, 'ports'>>({
   hostPort: [2, omitEmpty(integer)],
   containerPort: [3, integer],
   protocol: [4, optionalText],
@@ -39,7 +39,7 @@ const container = message<Container>({
 
 const nodeTerm = message<NodeSelectorTerm>({ matchExpressions: [1, requirements()], matchFields: [2, requirements()] });
 
-const nodeAffinity = message<Part<Affinity, 'nodeAffinity'>>({
+const nodeAffinity = message<FieldOf<Affinity, 'nodeAffinity'>>({
   requiredDuringSchedulingIgnoredDuringExecution: [1, message({ nodeSelectorTerms: [1, list(nodeTerm)] })],
   preferredDuringSchedulingIgnoredDuringExecution: [
     2,
@@ -56,7 +56,7 @@ const podTerm = message<PodAffinityTerm>({
   mismatchLabelKeys: [6, texts],
 });
 
-const podAffinity = message<Part<Affinity, 'podAffinity'>>({
+const podAffinity = message<FieldOf<Affinity, 'podAffinity'>>({
   requiredDuringSchedulingIgnoredDuringExecution: [1, list(podTerm)],
   preferredDuringSchedulingIgnoredDuringExecution: [
     2,
@@ -88,20 +88,20 @@ const spread = message<SpreadConstraint>({
   matchLabelKeys: [8, texts],
 });
 
-const claimSpec = message<Part<Volume, 'ephemeral'>['volumeClaimTemplate']['spec']>({
+const claimSpec = message<FieldOf<PodVolume, 'ephemeral'>['volumeClaimTemplate']['spec']>({
   accessModes: [1, texts],
   volumeName: [3, optionalText],
   storageClassName: [5, text],
 });
 
-const volumeSource = message<Omit<Volume, 'name'>>({
+const volumeSource = message<Omit<PodVolume, 'name'>>({
   persistentVolumeClaim: [10, message({ claimName: [1, text] })],
   ephemeral: [29, message({ volumeClaimTemplate: [1, message({ spec: [2, claimSpec] })] })],
 });
 
 const volume = transformed(
-  message<{ name: string; source: Omit<Volume, 'name'> }>({ name: [1, text], source: [2, volumeSource] }),
-  ({ name, source }): Volume => ({ name, ...source }),
+  message<{ name: string; source: Omit<PodVolume, 'name'> }>({ name: [1, text], source: [2, volumeSource] }),
+  ({ name, source }): PodVolume => ({ name, ...source }),
 );
 
 const spec = message<PodSpec>({
@@ -110,7 +110,7 @@ const spec = message<PodSpec>({
   terminationGracePeriodSeconds: [4, integer],
   nodeSelector: [7, labels],
   nodeName: [10, optionalText],
-  hostNetwork: [11, omitEmpty(flag)],
+  hostNetwork: [11, omitEmpty(boolean)],
   affinity: [18, affinity],
   schedulerName: [19, optionalText],
   initContainers: [20, list(container)],
@@ -134,13 +134,13 @@ const condition = message<Condition>({
   observedGeneration: [7, omitEmpty(integer)],
 });
 
-const containerStatus = message<Part<Status, 'containerStatuses'>>({
+const containerStatus = message<FieldOf<PodStatus, 'containerStatuses'>>({
   name: [1, text],
   allocatedResources: [10, resourceList],
   resources: [11, resources],
 });
 
-const status = message<Status>({
+const status = message<PodStatus>({
   phase: [1, optionalText],
   conditions: [2, list(condition)],
   startTime: [7, time],

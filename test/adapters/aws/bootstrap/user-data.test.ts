@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
 import { describe, expect, it } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import type { Bootstrap } from '../../../../lib/adapters/aws/bootstrap/bootstrap.ts';
+import type { BootstrapConfig } from '../../../../lib/adapters/aws/bootstrap/bootstrap.ts';
 import { renderUserData } from '../../../../lib/adapters/aws/bootstrap/user-data.ts';
 import type { ClusterInfo } from '../../../../lib/controllers/ports/cloud.ts';
 import { GATE_TAINT } from '../../../../lib/model/values/names.ts';
@@ -20,7 +20,7 @@ const cluster: ClusterInfo = {
   ipFamily: 'ipv4',
 };
 
-const render = (spec: Spec, rest: Partial<Bootstrap> = {}) =>
+const render = (spec: Spec, rest: Partial<BootstrapConfig> = {}) =>
   renderUserData({ cluster, spec: nodeTemplate(spec).spec, labels: {}, taints: [GATE_TAINT], ...rest });
 
 /** Reads MIME without the code under test. */
@@ -133,10 +133,10 @@ describe('AL2023 user data', () => {
 });
 
 describe('Bottlerocket user data', () => {
-  const bottlerocket = (spec: Spec, rest?: Partial<Bootstrap>) =>
+  const bottlerocket = (spec: Spec, rest?: Partial<BootstrapConfig>) =>
     render({ amiSelectorTerms: [{ alias: 'bottlerocket@latest' }], ...spec }, rest);
 
-  it("lays its settings over the user's, and keeps the rest", () => {
+  it("merges its settings over the user's, and keeps the rest", () => {
     const userData =
       '[settings.kubernetes]\ncluster-name = "other"\nkube-api-qps = 30\n[settings.kubernetes.node-labels]\nown = "yes"';
     const taints = [

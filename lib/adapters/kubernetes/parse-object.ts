@@ -7,7 +7,7 @@ import { describeIssues } from '../../model/values/errors.ts';
 import { GROUP } from '../../model/values/names.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const LONGEST_ANNOTATION = 512;
+const MAX_ANNOTATION_LENGTH = 512;
 
 const identitySchema = z.object({ metadata: z.object({ name: z.string(), namespace: z.string().optional() }) });
 
@@ -15,33 +15,33 @@ const identitySchema = z.object({ metadata: z.object({ name: z.string(), namespa
 const compiled = new Map<Kind, z.ZodType<KubernetesObject>>();
 
 /** An object as Dovetail keeps it, or why it cannot be read. */
-export type Reading<T> = { object: T } | { unreadable: Unreadable };
+export type ParsedObject<T> = { object: T } | { unreadable: Unreadable };
 
-/** Keeps only what the kind's schema names, so that the API server's JSON can be dropped at once. */
-export function slim<K extends Kind>(kind: K, raw: unknown): Reading<ObjectOf<K>> {
+/** Validates an object and keeps only the fields in its kind's schema, so that the rest can be garbage collected. */
+export function parseObject<K extends Kind>(kind: K, raw: unknown): ParsedObject<ObjectOf<K>> {
   const schema = getOrCreate(compiled, kind, () => z.compile(KINDS[kind].schema));
-  let parsed = schema.safeParse(raw);
+  let result = schema.safeParse(raw);
   // Go writes some unset fields as null. Few objects have one that matters, so only those pay for a copy.
-  if (!parsed.success) parsed = schema.safeParse(withoutNulls(raw));
-  if (!parsed.success) {
+  if (!result.success) result = schema.safeParse(withoutNulls(raw));
+  if (!result.success) {
     const ref = identitySchema.safeParse(raw).data?.metadata ?? { name: '(no name)' };
-    return { unreadable: { ...ref, problem: describeIssues(parsed.error) } };
+    return { unreadable: { ...ref, problem: describeIssues(result.error) } };
   }
-  dropBulkyAnnotations(parsed.data.metadata);
-  return { object: parsed.data as ObjectOf<K> };
+  dropBulkyAnnotations(result.data.metadata);
+  return { object: result.data as ObjectOf<K> };
 }
 
-export function listingOf<T>(readings: Iterable<Reading<T>>): Listing<T> {
+export function listingOf<T>(objects: Iterable<ParsedObject<T>>): Listing<T> {
   const listing: Listing<T> = { items: [], unreadable: [] };
-  for (const reading of readings) {
-    if ('object' in reading) listing.items.push(reading.object);
-    else listing.unreadable.push(reading.unreadable);
+  for (const parsed of objects) {
+    if ('object' in parsed) listing.items.push(parsed.object);
+    else listing.unreadable.push(parsed.unreadable);
   }
   return listing;
 }
 
-export function refOf(reading: Reading<{ metadata: Metadata }>): Ref {
-  return 'object' in reading ? reading.object.metadata : reading.unreadable;
+export function refOf(parsed: ParsedObject<{ metadata: Metadata }>): Ref {
+  return 'object' in parsed ? parsed.object.metadata : parsed.unreadable;
 }
 
 function withoutNulls(raw: unknown): unknown {
@@ -51,7 +51,7 @@ function withoutNulls(raw: unknown): unknown {
 function dropBulkyAnnotations(metadata: Metadata): void {
   if (!metadata.annotations) return;
   const kept = Object.entries(metadata.annotations).filter(
-    ([key, value]) => key !== LAST_APPLIED && (value.length <= LONGEST_ANNOTATION || key.startsWith(`${GROUP}/`)),
+    ([key, value]) => key !== LAST_APPLIED && (value.length <= MAX_ANNOTATION_LENGTH || key.startsWith(`${GROUP}/`)),
   );
   metadata.annotations = Object.fromEntries(kept);
 }

@@ -15,7 +15,7 @@ export type Decoder<T> = (reader: PbfReader, earlier: unknown) => T;
 type MessageFields<T> = { [Name in keyof Required<T>]: [number: number, decoder: Decoder<T[Name]>] };
 
 export const integer: Decoder<number> = (reader) => reader.readVarint(true);
-export const flag: Decoder<boolean> = (reader) => reader.readBoolean();
+export const boolean: Decoder<boolean> = (reader) => reader.readBoolean();
 
 /** The string is not checked against `T` here. The object's zod schema does that afterwards. */
 export function text<T extends string = string>(reader: PbfReader): T {
