@@ -18,7 +18,7 @@ export function pausedActivities(...objects: (KubernetesObject | undefined)[]): 
 }
 
 /** The annotation's value for a switch that stops these activities. */
-export function switchValue(paused: readonly Activity[]): string | undefined {
+export function pauseAnnotationValue(paused: readonly Activity[]): string | undefined {
   return ACTIVITIES.every((activity) => paused.includes(activity)) ? 'all' : paused[0];
 }
 
@@ -31,7 +31,7 @@ export function withClusterPause<T extends KubernetesObject>(
   return provisioners.map((provisioner) => {
     const annotations = {
       ...provisioner.metadata.annotations,
-      [ANNOTATION.paused]: switchValue(pausedActivities(settings, provisioner)),
+      [ANNOTATION.paused]: pauseAnnotationValue(pausedActivities(settings, provisioner)),
       [BY_CLUSTER]: pausedActivities(settings).join(),
     };
     return { ...provisioner, metadata: { ...provisioner.metadata, annotations } };

@@ -23,7 +23,7 @@ interface Recurrence {
 }
 
 /** How many openings in a row are followed in search of an end. */
-const MOST_OPENINGS = 100;
+const MAX_OPENINGS = 100;
 
 /** Whether a window is open at `now`, and until when. It includes its first instant and not its last. */
 export function windowAt(window: Window, now: number): WindowState {
@@ -33,8 +33,8 @@ export function windowAt(window: Window, now: number): WindowState {
 
 /** Whether any of the sound windows is open, and until when, where one may run into another. */
 export function anyWindowAt(windows: readonly Window[], now: number): Exclude<WindowState, { kind: 'invalid' }> {
-  const sound = windows.map(parse).filter((parsed) => typeof parsed !== 'string');
-  return stateOf(sound, now);
+  const valid = windows.map(parse).filter((parsed) => typeof parsed !== 'string');
+  return stateOf(valid, now);
 }
 
 /** What is wrong with a window, as a clause that names the field. */
@@ -51,7 +51,7 @@ export function formatLocalTime(epochMs: number, timeZone = 'UTC'): string {
 
 function stateOf(recurrences: readonly Recurrence[], now: number): Exclude<WindowState, { kind: 'invalid' }> {
   let until = now;
-  for (let openings = 0; openings < MOST_OPENINGS; openings++) {
+  for (let openings = 0; openings < MAX_OPENINGS; openings++) {
     const end = Math.max(until, ...recurrences.map((recurrence) => endOfOpeningAt(recurrence, until)));
     if (end === until) return until === now ? { kind: 'closed' } : { kind: 'open', until };
     until = end;
@@ -73,14 +73,14 @@ function parse({ schedule, duration, timeZone = 'UTC' }: Window): Recurrence | s
   if (!isTimeZone(timeZone)) {
     return `timeZone ${JSON.stringify(timeZone)} is not an IANA time zone, such as Europe/Berlin`;
   }
-  const refusal = `schedule ${JSON.stringify(schedule)} is not a cron expression, such as "0 20 * * 1-5"`;
+  const problem = `schedule ${JSON.stringify(schedule)} is not a cron expression, such as "0 20 * * 1-5"`;
   // Croner would take text with a colon for a single date.
-  if (schedule.includes(':') || schedule.trim() === '') return refusal;
+  if (schedule.includes(':') || schedule.trim() === '') return problem;
   try {
     const cron = new Cron(schedule, { timezone: timeZone, mode: '5-part', sloppyRanges: true });
     return cron.nextRun(new Date(0)) ? { cron, lengthMs } : `schedule ${JSON.stringify(schedule)} never comes`;
   } catch (error) {
-    return `${refusal} (${(error as Error).message.replace(/^CronPattern: |\.$/g, '')})`;
+    return `${problem} (${(error as Error).message.replace(/^CronPattern: |\.$/g, '')})`;
   }
 }
 

@@ -5,7 +5,7 @@ import { manifests } from '../../infra/manifests.ts';
 import { apply } from '../../lib/adapters/kubernetes/apply.ts';
 import { JsonLog } from '../../lib/adapters/telemetry/json-log.ts';
 import { readClusterInput } from '../../lib/cli/input/cluster/from-kubeconfig.ts';
-import { type Additions, readCluster } from '../../lib/cli/input/cluster/read.ts';
+import { type ClusterOverrides, readCluster } from '../../lib/cli/input/cluster/read.ts';
 import { storedCatalog } from '../../lib/controllers/shared/catalog.ts';
 import { builtinCatalog } from '../../lib/model/catalog/builtin/index.ts';
 import { isPaused } from '../../lib/model/pause.ts';
@@ -56,7 +56,7 @@ const looseDefinition = (group: string, kind: string, plural: string) => ({
 describe.skipIf(lacksControlPlane())('reading a real cluster for a plan', () => {
   let plane: ControlPlane;
   let reader: string;
-  const read = (additions: Additions = {}) => readClusterInput({ kubeconfig: reader, ...additions });
+  const read = (overrides: ClusterOverrides = {}) => readClusterInput({ kubeconfig: reader, ...overrides });
 
   function writeFile(content: unknown) {
     const path = `${plane.kubeconfig}-${nextName('file')}`;

@@ -6,18 +6,18 @@ import { describeIssues } from '../../lib/model/values/errors.ts';
 import { hasSharedData, sharedPath } from '../support/shared-data.ts';
 import { ACCEPTED, REFUSED, specWith } from './node-template-cases.ts';
 
-function complaintAbout(spec: unknown) {
+function errorFor(spec: unknown) {
   const { error } = nodeTemplateSpecSchema.safeParse(spec);
   return error && describeIssues(error);
 }
 
 describe('a NodeTemplate', () => {
   it.each(ACCEPTED)('may have %s', (_, changes) => {
-    expect(complaintAbout(specWith(changes))).toBeUndefined();
+    expect(errorFor(specWith(changes))).toBeUndefined();
   });
 
   it.each(REFUSED)('may not have %s', (_, changes, complaint) => {
-    expect(complaintAbout(specWith(changes))).toMatch(complaint);
+    expect(errorFor(specWith(changes))).toMatch(complaint);
   });
 
   it.skipIf(!hasSharedData)(
@@ -27,7 +27,7 @@ describe('a NodeTemplate', () => {
       const refused = readdirSync(folder).filter((file) =>
         parseAllDocuments(readFileSync(`${folder}/${file}`, 'utf8'))
           .map((document) => document.toJS())
-          .some((object) => object?.kind === 'EC2NodeClass' && complaintAbout(object.spec)),
+          .some((object) => object?.kind === 'EC2NodeClass' && errorFor(object.spec)),
       );
       expect(refused.filter((file) => !file.startsWith('windows-'))).toEqual(['al2-custom-ami.yaml']);
       expect(refused).toContain('windows-2022.yaml');

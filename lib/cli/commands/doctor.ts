@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { DoctorFlags } from '../operator/doctor.ts';
+import type { DoctorFlags } from '../admin/doctor.ts';
 import { outputOption, withAccountOptions, withClusterOptions } from './options.ts';
 
 const HELP = `
@@ -15,5 +15,5 @@ export function doctorCommand(): Command {
     .option('--stack <name>', "the CloudFormation stack's name (default: dovetail-CLUSTER)")
     .addOption(outputOption(['table', 'json']))
     .addHelpText('after', HELP)
-    .action(async (flags: DoctorFlags) => (await import('../operator/doctor.ts')).runDoctor(flags));
+    .action(async (flags: DoctorFlags) => (await import('../admin/doctor.ts')).runDoctor(flags));
 }

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { ExplainFlags } from '../operator/explain.ts';
+import type { ExplainFlags } from '../admin/explain.ts';
 import { outputOption, withClusterOptions } from './options.ts';
 
 const HELP = `
@@ -17,6 +17,6 @@ export function explainCommand(): Command {
     .addOption(outputOption(['table', 'json']))
     .addHelpText('after', HELP)
     .action(async (subject: string, flags: ExplainFlags) =>
-      (await import('../operator/explain.ts')).runExplain(subject, flags),
+      (await import('../admin/explain.ts')).runExplain(subject, flags),
     );
 }

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { UserError } from '../../model/values/errors.ts';
 import { plural, printable } from '../../model/values/text.ts';
 import { convertKarpenter } from '../input/karpenter/convert.ts';
-import { describeAt, Findings } from '../input/manifests/diagnostics.ts';
+import { Diagnostics, describeAt } from '../input/manifests/diagnostics.ts';
 import { readManifests } from '../input/read.ts';
 import { filesOption } from './options.ts';
 
@@ -20,16 +20,16 @@ export function importCommand(): Command {
     .option('--strict', 'fail, and print no resources, unless everything is carried over')
     .addHelpText('after', HELP)
     .action(async ({ filename, strict }: { filename: string[]; strict?: boolean }) => {
-      const findings = new Findings();
-      const conversion = convertKarpenter(await readManifests(filename, findings), findings);
-      findings.throwIfProblems();
+      const diagnostics = new Diagnostics();
+      const conversion = convertKarpenter(await readManifests(filename, diagnostics), diagnostics);
+      diagnostics.throwIfProblems();
 
       const { provisioners, nodeTemplates, omissions, refusals } = conversion;
-      const remarks = [...omissions, ...refusals].map(({ manifest, path, message }) =>
+      const notes = [...omissions, ...refusals].map(({ manifest, path, message }) =>
         describeAt(manifest, path, message),
       );
-      for (const line of [...findings.warnings, ...remarks]) process.stderr.write(`${printable(line)}\n`);
-      if (strict && remarks.length > 0)
+      for (const line of [...diagnostics.warnings, ...notes]) process.stderr.write(`${printable(line)}\n`);
+      if (strict && notes.length > 0)
         throw new UserError('--strict: not everything is carried over, so nothing is printed');
 
       const { yamlOf } = await import('../input/karpenter/export.ts');

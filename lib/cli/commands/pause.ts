@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { ACTIVITIES } from '../../model/pause.ts';
-import type { SwitchFlags } from '../operator/pause.ts';
+import type { PauseFlags } from '../admin/pause.ts';
 import { outputOption, withClusterOptions } from './options.ts';
 
 const PAUSE_HELP = `
@@ -19,21 +19,25 @@ Examples:
   dovetail resume gpu --only launch`;
 
 export function pauseCommand(): Command {
-  return switchCommand('pause', 'Stop launching and removing nodes. Those that run are left as they are.', PAUSE_HELP);
+  return pauseOrResumeCommand(
+    'pause',
+    'Stop launching and removing nodes. Those that run are left as they are.',
+    PAUSE_HELP,
+  );
 }
 
 export function resumeCommand(): Command {
-  return switchCommand('resume', 'Lift a pause.', RESUME_HELP);
+  return pauseOrResumeCommand('resume', 'Lift a pause.', RESUME_HELP);
 }
 
-function switchCommand(to: 'pause' | 'resume', description: string, help: string): Command {
+function pauseOrResumeCommand(to: 'pause' | 'resume', description: string, help: string): Command {
   return withClusterOptions(new Command(to))
     .description(description)
     .argument('[provisioner]', 'one provisioner (default: the whole cluster)')
     .addOption(new Option('--only <activity>', 'one activity (default: both)').choices(ACTIVITIES))
     .addOption(outputOption(['table', 'json']))
     .addHelpText('after', help)
-    .action(async (provisioner: string | undefined, flags: SwitchFlags) =>
-      (await import('../operator/pause.ts')).runSwitch(to, provisioner, flags),
+    .action(async (provisioner: string | undefined, flags: PauseFlags) =>
+      (await import('../admin/pause.ts')).runPause(to, provisioner, flags),
     );
 }

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { StatusFlags } from '../operator/status.ts';
+import type { StatusFlags } from '../admin/status.ts';
 import { outputOption, withClusterOptions } from './options.ts';
 
 const HELP = `
@@ -14,5 +14,5 @@ export function statusCommand(): Command {
     .description('Show nodes, cost, limits and waiting pods, and whether the functions are running.')
     .addOption(outputOption(['table', 'json']))
     .addHelpText('after', HELP)
-    .action(async (flags: StatusFlags) => (await import('../operator/status.ts')).runStatus(flags));
+    .action(async (flags: StatusFlags) => (await import('../admin/status.ts')).runStatus(flags));
 }

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { durationSchema } from '../../model/values/duration.ts';
-import type { UninstallFlags } from '../operator/uninstall.ts';
+import type { UninstallFlags } from '../admin/uninstall.ts';
 import { outputOption, withAccountOptions, withClusterOptions } from './options.ts';
 
 const HELP = `
@@ -20,7 +20,7 @@ export function uninstallCommand(): Command {
     .option('--timeout <duration>', 'how long to wait for the nodes to go', duration, '15m')
     .addOption(outputOption(['table', 'json']))
     .addHelpText('after', HELP)
-    .action(async (flags: UninstallFlags) => (await import('../operator/uninstall.ts')).runUninstall(flags));
+    .action(async (flags: UninstallFlags) => (await import('../admin/uninstall.ts')).runUninstall(flags));
 }
 
 function duration(text: string): string {

@@ -6,10 +6,10 @@ import type { Input } from '../input/expand.ts';
 import { parseInput, readInput } from '../input/read.ts';
 import type { ReplicaCounts } from '../input/replicas.ts';
 import { terminalOf } from '../render/terminal.ts';
-import { Narrator } from './event-printer.ts';
+import { EventPrinter } from './event-printer.ts';
 import { SAMPLE } from './sample.ts';
 import { pendingPods, setStage } from './setup.ts';
-import { tellStory } from './steps.ts';
+import { runSteps } from './steps.ts';
 
 export interface DemoFlags {
   filename?: string[];
@@ -31,14 +31,16 @@ export async function runDemo({ filename, replicas, ...flags }: DemoFlags): Prom
     behaviour: () => ({ removesTaint: (taint) => hasTaint(startupTaints, taint) }),
   });
   try {
-    const narrator = new Narrator(simulation.clock, terminalOf(process.stdout), (text) => process.stdout.write(text));
-    narrator.title(
+    const printer = new EventPrinter(simulation.clock, terminalOf(process.stdout), (text) =>
+      process.stdout.write(text),
+    );
+    printer.title(
       'Dovetail demo',
       'The real functions, against a stand-in AWS and an in-memory cluster, on a simulated clock.',
     );
     await simulation.clock.finish(setStage(simulation.cluster, input, pods));
-    const isComplete = await tellStory(simulation, narrator, pods);
-    narrator.notes([
+    const isComplete = await runSteps(simulation, printer, pods);
+    printer.notes([
       ...input.warnings,
       ...(catalog.notice ? [catalog.notice] : []),
       'Spot prices in the sandbox are simulated.',

@@ -6,7 +6,7 @@ import { type Terminal, wrap } from '../render/terminal.ts';
 const INDENT = ' '.repeat(7);
 
 /** Prints a story as lines stamped with the simulated time. */
-export class Narrator {
+export class EventPrinter {
   readonly terminal: Terminal;
   readonly #clock: Clock;
   readonly #startedAt: number;
@@ -24,14 +24,14 @@ export class Narrator {
     this.#write(`${bold(title)}\n${dim(wrap(subtitle, this.terminal))}\n\n`);
   }
 
-  say(text: string): void {
+  event(text: string): void {
     const seconds = Math.floor((this.#clock.now() - this.#startedAt) / SECOND);
     const stamp = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`.padStart(INDENT.length - 2);
     this.#write(`${wrap(printable(text), this.terminal, `${stamp}  `)}\n`);
   }
 
   /** Goes on from the last line. */
-  add(text: string): void {
+  detail(text: string): void {
     for (const line of text.split('\n')) this.#write(`${wrap(printable(line), this.terminal, INDENT)}\n`);
   }
 

@@ -39,13 +39,13 @@ export function runningNodes({ cluster }: Simulation): PlannedNode[] {
 }
 
 /** What Dovetail last told each waiting pod, and how many pods it told so. */
-export function refusals(simulation: Simulation): Map<string, Pod[]> {
-  const told = new Map<string | undefined, string | undefined>();
+export function unschedulablePods(simulation: Simulation): Map<string, Pod[]> {
+  const messageByPod = new Map<string | undefined, string | undefined>();
   for (const { reason, involvedObject, message } of simulation.cluster.store.all('Event')) {
-    if (reason === 'FailedProvisioning') told.set(involvedObject.uid, message);
+    if (reason === 'FailedProvisioning') messageByPod.set(involvedObject.uid, message);
   }
   const scheduler = (pod: Pod): string => conditionOf(pod, 'PodScheduled')?.message ?? 'No scheduler has tried it.';
-  return groupBy(waitingPods(simulation), (pod) => told.get(pod.metadata.uid) ?? scheduler(pod));
+  return groupBy(waitingPods(simulation), (pod) => messageByPod.get(pod.metadata.uid) ?? scheduler(pod));
 }
 
 export function drainBlocker({ cluster }: Simulation): string | undefined {
@@ -53,7 +53,7 @@ export function drainBlocker({ cluster }: Simulation): string | undefined {
   return conditions.find((condition) => condition?.reason === 'Blocked')?.message;
 }
 
-export function leftovers({ cluster, account }: Simulation): Record<string, number> {
+export function remainingObjects({ cluster, account }: Simulation): Record<string, number> {
   return {
     instance: account.instances.all().filter(({ state }) => state !== 'terminated').length,
     node: cluster.store.all('Node').length,

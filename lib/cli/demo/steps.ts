@@ -9,72 +9,72 @@ import { plural } from '../../model/values/text.ts';
 import { dollarsAMonth, dollarsAnHour, firstFew, roughAmount } from '../render/figures.ts';
 import { renderNodes } from '../render/node-table.ts';
 import { labelOf, sharesAmong } from '../render/plan-summary.ts';
-import type { Narrator } from './event-printer.ts';
-import { drainBlocker, leftovers, refusals, runningNodes, waitingPods, workloadPods } from './state.ts';
+import type { EventPrinter } from './event-printer.ts';
+import { drainBlocker, remainingObjects, runningNodes, unschedulablePods, waitingPods, workloadPods } from './state.ts';
 
 /** No stage of the story takes this long in simulated time, even with EC2 pacing thousands of launches. */
-const PATIENCE_MS = 30 * MINUTE;
+const STEP_TIMEOUT_MS = 30 * MINUTE;
 
 /** Runs the whole life cycle, and returns whether all of it worked. */
-export async function tellStory(simulation: Simulation, narrator: Narrator, pods: readonly Pod[]): Promise<boolean> {
+export async function runSteps(simulation: Simulation, printer: EventPrinter, pods: readonly Pod[]): Promise<boolean> {
   const { cpu = 0, memory = 0 } = sumResources(pods.map(podRequests));
   const workloads = firstFew(sharesAmong(pods)(pods.map(keyOf)).map(labelOf), 3);
-  narrator.say(`${plural(pods.length, 'pod')} pending, on a cluster with no nodes: ${workloads}.`);
-  narrator.add(`Requests in all: ${roughAmount('cpu', cpu)} CPU and ${roughAmount('memory', memory)} of memory.`);
-  await launching(simulation, narrator);
-  const allRan = await running(simulation, narrator, pods);
-  return (await leaving(simulation, narrator)) && allRan;
+  printer.event(`${plural(pods.length, 'pod')} pending, on a cluster with no nodes: ${workloads}.`);
+  printer.detail(`Requests in all: ${roughAmount('cpu', cpu)} CPU and ${roughAmount('memory', memory)} of memory.`);
+  await waitForLaunch(simulation, printer);
+  const allRan = await waitForPods(simulation, printer, pods);
+  return (await deleteProvisioners(simulation, printer)) && allRan;
 }
 
-async function launching({ clock, cluster, recording, account }: Simulation, narrator: Narrator): Promise<void> {
+async function waitForLaunch({ clock, cluster, recording, account }: Simulation, printer: EventPrinter): Promise<void> {
   await clock.run(MINUTE, () => recording.logged('Found provisionable pods').length > 0);
-  await clock.run(PATIENCE_MS, () => cluster.store.all('NodeClaim').every(({ status }) => status.instance));
+  await clock.run(STEP_TIMEOUT_MS, () => cluster.store.all('NodeClaim').every(({ status }) => status.instance));
   const instances = account.instances.live();
   if (instances.length === 0) return;
   const cost = sumBy(instances, ({ pricePerHour }) => pricePerHour);
-  narrator.say(`Dovetail packed by price and launched ${plural(instances.length, 'instance')}.`);
-  narrator.add(`The bill is ${dollarsAnHour(cost)} an hour, or ${dollarsAMonth(cost)} a month.`);
+  printer.event(`Dovetail packed by price and launched ${plural(instances.length, 'instance')}.`);
+  printer.detail(`The bill is ${dollarsAnHour(cost)} an hour, or ${dollarsAMonth(cost)} a month.`);
 }
 
-async function running(simulation: Simulation, narrator: Narrator, pods: readonly Pod[]): Promise<boolean> {
+async function waitForPods(simulation: Simulation, printer: EventPrinter, pods: readonly Pod[]): Promise<boolean> {
   const { clock, cluster, runner } = simulation;
   const haveJoined = (): boolean => cluster.store.all('NodeClaim').every(({ status }) => status.nodeName);
-  await clock.run(PATIENCE_MS, () => (haveJoined() && waitingPods(simulation).length === 0) || runner.isQuiet());
+  await clock.run(STEP_TIMEOUT_MS, () => (haveJoined() && waitingPods(simulation).length === 0) || runner.isQuiet());
   const waiting = waitingPods(simulation).length;
   const nodes = runningNodes(simulation);
   if (nodes.length > 0) {
     const howMany =
       waiting === 0 ? 'Every pod is running' : `${pods.length - waiting} of ${pods.length} pods are running`;
-    narrator.say(`${plural(nodes.length, 'node')} joined. ${howMany}:`);
-    narrator.show(renderNodes(nodes, narrator.terminal, pods));
+    printer.event(`${plural(nodes.length, 'node')} joined. ${howMany}:`);
+    printer.show(renderNodes(nodes, printer.terminal, pods));
   }
-  for (const [explanation, refused] of refusals(simulation)) {
-    narrator.say(`${plural(refused.length, 'pod')} got no node (${firstFew(refused.map(keyOf), 2)}):`);
-    narrator.add(explanation);
+  for (const [explanation, refused] of unschedulablePods(simulation)) {
+    printer.event(`${plural(refused.length, 'pod')} got no node (${firstFew(refused.map(keyOf), 2)}):`);
+    printer.detail(explanation);
   }
   return waiting === 0;
 }
 
-async function leaving(simulation: Simulation, narrator: Narrator): Promise<boolean> {
+async function deleteProvisioners(simulation: Simulation, printer: EventPrinter): Promise<boolean> {
   const { clock, cluster, recording } = simulation;
-  const isClear = (): boolean => Object.values(leftovers(simulation)).every((count) => count === 0);
+  const isClear = (): boolean => Object.values(remainingObjects(simulation)).every((count) => count === 0);
   const provisioners = cluster.store.all('Provisioner').map(({ metadata }) => metadata);
-  narrator.say(`kubectl delete provisioner ${provisioners.map(({ name }) => name).join(' ')}`);
+  printer.event(`kubectl delete provisioner ${provisioners.map(({ name }) => name).join(' ')}`);
   await clock.finish(Promise.all(provisioners.map((ref) => cluster.delete('Provisioner', ref))));
-  await clock.run(PATIENCE_MS, () => isClear() || drainBlocker(simulation) !== undefined);
+  await clock.run(STEP_TIMEOUT_MS, () => isClear() || drainBlocker(simulation) !== undefined);
 
   const blocker = drainBlocker(simulation);
   if (blocker) {
-    narrator.say(`A drain is held, as it should be: ${blocker}`);
-    narrator.add('Dovetail would wait. The demo deletes the pods, as their owner could.');
+    printer.event(`A drain is held, as it should be: ${blocker}`);
+    printer.detail('Dovetail would wait. The demo deletes the pods, as their owner could.');
     await clock.finish(Promise.all(workloadPods(simulation).map(({ metadata }) => cluster.delete('Pod', metadata))));
-    await clock.run(PATIENCE_MS, isClear);
+    await clock.run(STEP_TIMEOUT_MS, isClear);
   }
   const terminated = plural(recording.logged('Terminated instance').length, 'instance');
-  narrator.say(
+  printer.event(
     `Dovetail evicted ${plural(recording.logged('Evicted pod').length, 'pod')} and terminated ${terminated}.`,
   );
-  const left = Object.entries(leftovers(simulation)).map(([noun, count]) => plural(count, noun));
-  narrator.add(`${isClear() ? 'Nothing is left' : 'Left behind'}: ${left.join(', ')}.`);
+  const left = Object.entries(remainingObjects(simulation)).map(([noun, count]) => plural(count, noun));
+  printer.detail(`${isClear() ? 'Nothing is left' : 'Left behind'}: ${left.join(', ')}.`);
   return isClear();
 }

@@ -30,7 +30,7 @@ const BUILT_IN_PRIORITIES = [
 ] as const;
 
 /** Makes a function that admits a pod's spec. Admitting one twice changes nothing more. */
-export function admitter(classes: PodClasses, warn: (message: string) => void): (spec: PodSpec) => PodSpec {
+export function createAdmitter(classes: PodClasses, warn: (message: string) => void): (spec: PodSpec) => PodSpec {
   const runtimeClasses = new Map(classes.runtimeClasses.map((each) => [each.metadata.name, each]));
   const priorities = new Map<string, number>(BUILT_IN_PRIORITIES);
   for (const { metadata, value } of classes.priorityClasses) priorities.set(metadata.name, value);

@@ -2,31 +2,32 @@ import { builtinCatalog } from '../../model/catalog/builtin/index.ts';
 import { type Catalog, catalogSchema } from '../../model/catalog/catalog.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
-import { Findings, InputError } from './manifests/diagnostics.ts';
+import { Diagnostics, InputError } from './manifests/diagnostics.ts';
 import { readDocuments } from './manifests/documents.ts';
-import { placeOf } from './manifests/manifests.ts';
-import { conform } from './manifests/parse.ts';
+import { formatLocation } from './manifests/manifests.ts';
+import { parseManifest } from './manifests/parse.ts';
 import { readSources } from './manifests/sources.ts';
-import { isFields, type Path } from './manifests/values.ts';
+import { isJsonObject, type Path } from './manifests/values.ts';
 
 /** The catalog in a file, or the built-in one if no file is named. Throws an `InputError` on bad input. */
 export async function readCatalog(path: string | undefined): Promise<Catalog> {
   if (path === undefined) return builtinCatalog();
-  const findings = new Findings();
-  const [source] = await readSources([path], findings);
-  findings.throwIfProblems();
+  const diagnostics = new Diagnostics();
+  const [source] = await readSources([path], diagnostics);
+  diagnostics.throwIfProblems();
   if (!source || source.discovered) throw new InputError([`${path}: is a folder, and a catalog is one file`]);
 
-  const reading = readDocuments(source.text);
-  if (reading.kind === 'unreadable') throw new InputError([`${placeOf(source.name, reading.line)}: ${reading.cause}`]);
-  const [document] = reading.kind === 'read' ? reading.documents : [];
-  if (!isFields(document?.value) || !('instanceTypes' in document.value)) {
+  const result = readDocuments(source.text);
+  if (result.kind === 'unreadable')
+    throw new InputError([`${formatLocation(source.name, result.line)}: ${result.cause}`]);
+  const [document] = result.kind === 'read' ? result.documents : [];
+  if (!isJsonObject(document?.value) || !('instanceTypes' in document.value)) {
     throw new InputError([`${source.name}: is not a catalog: it has no instanceTypes. dovetail catalog writes one`]);
   }
-  const locate = (at: Path): string => placeOf(source.name, document.lineOf(at));
+  const locate = (at: Path): string => formatLocation(source.name, document.lineOf(at));
   const manifest = { apiVersion: '', kind: '', name: undefined, value: document.value, locate };
-  const catalog = conform(manifest, catalogSchema, findings);
-  if (!catalog) throw findings.error();
+  const catalog = parseManifest(manifest, catalogSchema, diagnostics);
+  if (!catalog) throw diagnostics.error();
   return catalog;
 }
 

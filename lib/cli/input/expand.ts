@@ -31,13 +31,13 @@ export function expand(inventory: Inventory, { replicas, now = Date.now() }: Exp
   const { workloads, settings, warnings, ...objects } = inventory;
   const wanted = [...podsByWorkload(scaled(workloads, replicas), objects.pods)]
     .filter(([workload]) => !isDeleting(workload))
-    .map(([workload, held]) => ({ workload, held, missing: Math.max(0, workload.replicas - held.length) }));
+    .map(([workload, existing]) => ({ workload, existing, missing: Math.max(0, workload.replicas - existing.length) }));
   checkPodCount(objects.pods.length, wanted);
 
   const pods = new Map(objects.pods.map((pod) => [keyOf(pod), pod]));
   const claims = new Map(objects.persistentVolumeClaims.map((claim) => [keyOf(claim), claim]));
-  for (const { workload, held, missing } of wanted) {
-    const labels = labelsOf(workload, held);
+  for (const { workload, existing, missing } of wanted) {
+    const labels = labelsOf(workload, existing);
     for (const name of freeNames(workload, missing, pods)) {
       const ownClaims = workload.claimTemplates.map((template) => claimOf(template, workload, name));
       for (const claim of ownClaims) if (!claims.has(keyOf(claim))) claims.set(keyOf(claim), claim);
@@ -55,10 +55,10 @@ function checkPodCount(given: number, wanted: readonly { workload: Workload; mis
   const total = given + sumBy(wanted, ({ missing }) => missing);
   if (total <= LIMITS.pods) return;
   const [largest] = wanted.toSorted((a, b) => b.missing - a.missing);
-  const culprit = largest
+  const largestWorkload = largest
     ? `; ${largest.workload.kind} ${keyOf(largest.workload)} has ${largest.workload.replicas} replicas`
     : '';
-  throw new InputError([`The input stands for ${total} pods, more than the limit of ${LIMITS.pods}${culprit}`]);
+  throw new InputError([`The input stands for ${total} pods, more than the limit of ${LIMITS.pods}${largestWorkload}`]);
 }
 
 /** A StatefulSet's pod that is on its way out comes back under the same name, and so with the same volumes. */
@@ -73,11 +73,11 @@ function freeNames(workload: Workload, count: number, pods: ReadonlyMap<string, 
 }
 
 /** A Deployment's pods also bear their revision, by which `matchLabelKeys` tells them from another's with like labels. */
-function labelsOf({ kind, metadata, template }: Workload, held: readonly Pod[]): Labels | undefined {
+function labelsOf({ kind, metadata, template }: Workload, existing: readonly Pod[]): Labels | undefined {
   const { labels } = template.metadata ?? {};
   if (kind !== 'Deployment') return labels;
   const createdAt = (pod: Pod): string => pod.metadata.creationTimestamp ?? '';
-  const [newest] = held.toSorted((a, b) => createdAt(b).localeCompare(createdAt(a)));
+  const [newest] = existing.toSorted((a, b) => createdAt(b).localeCompare(createdAt(a)));
   const revision = newest ? newest.metadata.labels?.[REVISION] : metadata.name;
   return revision === undefined ? labels : { [REVISION]: revision, ...labels };
 }

@@ -4,11 +4,11 @@ import type { PodSpec, PodTemplate } from '../../model/objects/pod.ts';
 import { withClusterPause } from '../../model/pause.ts';
 import { isFinished } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { admitter } from './admission.ts';
+import { createAdmitter } from './admission.ts';
 import { DEFAULT_PROVISIONER_NOTICE, defaultProvisioner, defaultTemplate } from './defaults.ts';
 import { convertKarpenter } from './karpenter/convert.ts';
-import type { Findings } from './manifests/diagnostics.ts';
-import type { Manifest } from './manifests/manifests.ts';
+import type { Diagnostics } from './manifests/diagnostics.ts';
+import type { SourceManifest } from './manifests/manifests.ts';
 import { ParsedObjects } from './objects.ts';
 import { StorageDefaults } from './storage-defaults.ts';
 import type { Workload } from './workloads.ts';
@@ -21,14 +21,14 @@ export interface Inventory extends Omit<Snapshot, 'now' | 'shortages' | 'backoff
 }
 
 /** Parses manifests, converts Karpenter's and fills in defaults. Throws if `findings` then holds any problem. */
-export function inventoryOf(manifests: readonly Manifest[], findings: Findings): Inventory {
-  const objects = new ParsedObjects(findings);
+export function inventoryOf(manifests: readonly SourceManifest[], diagnostics: Diagnostics): Inventory {
+  const objects = new ParsedObjects(diagnostics);
   for (const manifest of manifests) objects.parse(manifest);
-  const karpenterPools = addKarpenter(manifests, objects, findings);
-  findings.throwIfProblems();
+  const karpenterPools = addKarpenter(manifests, objects, diagnostics);
+  diagnostics.throwIfProblems();
 
-  const warn = (message: string): void => findings.warn(() => message);
-  const admit = admitter(
+  const warn = (message: string): void => diagnostics.warn(() => message);
+  const admit = createAdmitter(
     { runtimeClasses: objects.all('RuntimeClass'), priorityClasses: objects.all('PriorityClass') },
     warn,
   );
@@ -71,7 +71,7 @@ export function inventoryOf(manifests: readonly Manifest[], findings: Findings):
     podDisruptionBudgets: objects.all('PodDisruptionBudget'),
     priorities: priorityConfigMap && (priorityConfigMap.data?.priorities ?? ''),
     settings: objects.all('Settings')[0]?.spec ?? DEFAULT_SETTINGS,
-    warnings: findings.warnings,
+    warnings: diagnostics.warnings,
   };
 }
 
@@ -79,8 +79,16 @@ export function inventoryOf(manifests: readonly Manifest[], findings: Findings):
  * A refused NodePool stops nothing else. If none is left, though, the default must not quietly take its place. Returns
  * the NodePools that stay Karpenter's, as all do under `coexistence`.
  */
-function addKarpenter(manifests: readonly Manifest[], objects: ParsedObjects, findings: Findings): Provisioner[] {
-  const { provisioners, nodeTemplates, omissions, refusals } = convertKarpenter(manifests, findings, defaultTemplate);
+function addKarpenter(
+  manifests: readonly SourceManifest[],
+  objects: ParsedObjects,
+  diagnostics: Diagnostics,
+): Provisioner[] {
+  const { provisioners, nodeTemplates, omissions, refusals } = convertKarpenter(
+    manifests,
+    diagnostics,
+    defaultTemplate,
+  );
   if (objects.all('Settings')[0]?.spec.coexistence) {
     const own = new Set(objects.all('NodeTemplate').map(({ metadata }) => metadata.name));
     for (const { object, manifest } of nodeTemplates) {
@@ -92,10 +100,10 @@ function addKarpenter(manifests: readonly Manifest[], objects: ParsedObjects, fi
   for (const { object, manifest } of nodeTemplates) objects.add('NodeTemplate', object, manifest);
   const isFatal = objects.all('Provisioner').length === 0;
   for (const { manifest, path, message } of refusals) {
-    if (isFatal) findings.problemAt(manifest, path, message);
-    else findings.warnAt(manifest, path, message);
+    if (isFatal) diagnostics.problemAt(manifest, path, message);
+    else diagnostics.warnAt(manifest, path, message);
   }
-  for (const { manifest, path, message } of omissions) findings.warnAt(manifest, path, message);
+  for (const { manifest, path, message } of omissions) diagnostics.warnAt(manifest, path, message);
   return [];
 }
 

@@ -6,19 +6,19 @@ import type { PodSpec } from '../../model/objects/pod.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { API_VERSION, GROUP, PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
 import { priorityClassSchema, runtimeClassSchema } from './admission.ts';
-import { describeAt, type Findings } from './manifests/diagnostics.ts';
-import { groupOf, type Manifest } from './manifests/manifests.ts';
-import { conform } from './manifests/parse.ts';
+import { type Diagnostics, describeAt } from './manifests/diagnostics.ts';
+import { groupOf, type SourceManifest } from './manifests/manifests.ts';
+import { parseManifest } from './manifests/parse.ts';
 import { isPlaceholder } from './manifests/placeholders.ts';
 import { suggestion } from './manifests/spelling.ts';
-import { isFields, quote, textAt, valueAt } from './manifests/values.ts';
-import { slipsIn } from './pod-spec-warnings.ts';
+import { isJsonObject, quote, textAt, valueAt } from './manifests/values.ts';
+import { podSpecWarnings } from './pod-spec-warnings.ts';
 import { WORKLOAD_SCHEMAS, type Workload } from './workloads.ts';
 
-const { Event: _event, Lease: _lease, VolumeAttachment: _attachment, NodePool: _converted, ...PLANNED_WITH } = KINDS;
+const { Event: _event, Lease: _lease, VolumeAttachment: _attachment, NodePool: _converted, ...PLANNED_KINDS } = KINDS;
 
 const INPUT_KINDS = {
-  ...PLANNED_WITH,
+  ...PLANNED_KINDS,
   Deployment: { apiVersion: 'apps/v1', namespaced: true, schema: WORKLOAD_SCHEMAS.Deployment },
   ReplicaSet: { apiVersion: 'apps/v1', namespaced: true, schema: WORKLOAD_SCHEMAS.ReplicaSet },
   StatefulSet: { apiVersion: 'apps/v1', namespaced: true, schema: WORKLOAD_SCHEMAS.StatefulSet },
@@ -34,31 +34,31 @@ const OWN_KINDS = Object.entries(KINDS).flatMap(([kind, { apiVersion }]) => (api
 
 const LEGAL_NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
 
-const anything = (fields: string[]): z.ZodRawShape =>
+const unknownFieldsShape = (fields: string[]): z.ZodRawShape =>
   Object.fromEntries(fields.map((name) => [name, z.unknown().optional()]));
 const UNREAD_METADATA = ['generateName', 'selfLink', 'managedFields', 'deletionGracePeriodSeconds'];
 
 /** The resources' own schemas are strict from `spec` down. This covers the rest. */
 const envelopeSchema = z.strictObject({
-  ...anything(['apiVersion', 'kind', 'spec', 'status']),
-  metadata: z.strictObject(anything([...Object.keys(metadataSchema.shape), ...UNREAD_METADATA])).optional(),
+  ...unknownFieldsShape(['apiVersion', 'kind', 'spec', 'status']),
+  metadata: z.strictObject(unknownFieldsShape([...Object.keys(metadataSchema.shape), ...UNREAD_METADATA])).optional(),
 });
 
 /** The parsed objects of the input, by kind. As with `kubectl apply`, the last of a name stands. */
 export class ParsedObjects {
-  readonly #byKind = new Map<InputKind, Map<string, { object: KubernetesObject; manifest: Manifest }>>();
-  readonly #findings: Findings;
+  readonly #byKind = new Map<InputKind, Map<string, { object: KubernetesObject; manifest: SourceManifest }>>();
+  readonly #diagnostics: Diagnostics;
   #generatedNames = 0;
 
-  constructor(findings: Findings) {
-    this.#findings = findings;
+  constructor(diagnostics: Diagnostics) {
+    this.#diagnostics = diagnostics;
   }
 
   all<K extends InputKind>(kind: K): InputObject<K>[] {
     return [...(this.#byKind.get(kind)?.values() ?? [])].map(({ object }) => object as InputObject<K>);
   }
 
-  parse(manifest: Manifest): void {
+  parse(manifest: SourceManifest): void {
     const { kind } = manifest;
     const isOwn = groupOf(manifest.apiVersion) === GROUP;
     if (isOwn && !this.#checkEnvelope(manifest)) return;
@@ -66,14 +66,14 @@ export class ParsedObjects {
       this.#skip(manifest);
     } else if (kind !== 'ConfigMap' || this.#isPriorityConfigMap(manifest)) {
       const schema: z.ZodType<KubernetesObject> = INPUT_KINDS[kind].schema;
-      const object = conform(this.#named(manifest), schema, this.#findings, isOwn ? 'refuse' : 'drop');
+      const object = parseManifest(this.#named(manifest), schema, this.#diagnostics, isOwn ? 'refuse' : 'drop');
       if (!object) return;
       this.add(kind, object, manifest);
       this.#checkPodSpec(kind, object, manifest);
     }
   }
 
-  add(kind: InputKind, object: KubernetesObject, manifest: Manifest): void {
+  add(kind: InputKind, object: KubernetesObject, manifest: SourceManifest): void {
     const { metadata } = object;
     if (INPUT_KINDS[kind].namespaced) metadata.namespace ||= 'default';
     else delete metadata.namespace;
@@ -83,72 +83,80 @@ export class ParsedObjects {
     const earlier = objects.get(key);
     if (earlier && !isDeepStrictEqual(earlier.object, object)) {
       const message = (): string => describeAt(manifest, [], `replaces the one at ${earlier.manifest.locate([])}`);
-      this.#findings.warn(message);
+      this.#diagnostics.warn(message);
     }
     objects.set(key, { object, manifest });
   }
 
   /** A plan can do with any name, but `Shop` and `shop` are two namespaces to it, and `kubectl apply` would fail. */
-  #checkNames({ metadata }: KubernetesObject, manifest: Manifest): void {
+  #checkNames({ metadata }: KubernetesObject, manifest: SourceManifest): void {
     for (const field of ['name', 'namespace'] as const) {
       const name = metadata[field];
       if (name === undefined || LEGAL_NAME.test(name) || isPlaceholder(name)) continue;
-      const complaint = `Kubernetes will refuse ${quote(name)}: a name has only lower-case letters, digits, dots and hyphens`;
-      this.#findings.warnAt(manifest, ['metadata', field], complaint);
+      const message = `Kubernetes will refuse ${quote(name)}: a name has only lower-case letters, digits, dots and hyphens`;
+      this.#diagnostics.warnAt(manifest, ['metadata', field], message);
     }
   }
 
-  #checkPodSpec(kind: InputKind, object: KubernetesObject, manifest: Manifest): void {
+  #checkPodSpec(kind: InputKind, object: KubernetesObject, manifest: SourceManifest): void {
     const spec = podSpecOf(kind, object);
     // A pod that has a node has been through the API server.
     if (!spec || spec.nodeName) return;
     const prefix = kind === 'Pod' ? ['spec'] : ['spec', 'template', 'spec'];
-    for (const { path, complaint } of slipsIn(spec)) {
-      this.#findings.warnAt(manifest, [...prefix, ...path], `Kubernetes will refuse this: ${complaint}`);
+    for (const { path, message } of podSpecWarnings(spec)) {
+      this.#diagnostics.warnAt(manifest, [...prefix, ...path], `Kubernetes will refuse this: ${message}`);
     }
   }
 
   /** Returns whether the kind is one of Dovetail's. */
-  #checkEnvelope(manifest: Manifest): boolean {
+  #checkEnvelope(manifest: SourceManifest): boolean {
     const { apiVersion, kind, name } = manifest;
-    const refuse = (field: string[], complaint: string): void => this.#findings.problemAt(manifest, field, complaint);
+    const refuse = (field: string[], message: string): void => this.#diagnostics.problemAt(manifest, field, message);
     if (apiVersion !== API_VERSION) refuse(['apiVersion'], `must be ${API_VERSION}; found ${quote(apiVersion)}`);
     if (kind === 'Settings' && name !== undefined && name !== 'default') {
       refuse(['metadata', 'name'], `must be default; found ${quote(name)}`);
     }
-    conform(manifest, envelopeSchema, this.#findings, 'refuse');
+    parseManifest(manifest, envelopeSchema, this.#diagnostics, 'refuse');
     if (OWN_KINDS.includes(kind)) return true;
     refuse(['kind'], `must be one of ${OWN_KINDS.join(', ')}; found ${quote(kind)}${suggestion(kind, OWN_KINDS)}`);
     return false;
   }
 
-  #isPriorityConfigMap(manifest: Manifest): boolean {
+  #isPriorityConfigMap(manifest: SourceManifest): boolean {
     const { name, namespace } = PRIORITY_CONFIG_MAP;
     if (manifest.name !== name) return false;
     if ((textAt(manifest.value, ['metadata', 'namespace']) ?? namespace) === namespace) return true;
-    this.#findings.warnAt(manifest, ['metadata', 'namespace'], `skipped, since priorities are read from ${namespace}`);
+    this.#diagnostics.warnAt(
+      manifest,
+      ['metadata', 'namespace'],
+      `skipped, since priorities are read from ${namespace}`,
+    );
     return false;
   }
 
-  #named(manifest: Manifest): Manifest {
+  #named(manifest: SourceManifest): SourceManifest {
     const { metadata } = manifest.value;
     const prefix = textAt(metadata, ['generateName']);
-    if (manifest.name !== undefined || prefix === undefined || !isFields(metadata)) return manifest;
+    if (manifest.name !== undefined || prefix === undefined || !isJsonObject(metadata)) return manifest;
     const name = `${prefix}${++this.#generatedNames}`;
     return { ...manifest, name, value: { ...manifest.value, metadata: { ...metadata, name } } };
   }
 
   /** Other kinds go without a word, unless a reader would expect them to change the plan. */
-  #skip(manifest: Manifest): void {
+  #skip(manifest: SourceManifest): void {
     if (manifest.kind === 'LimitRange') {
-      this.#findings.warnAt(manifest, [], 'not applied, so a container that names no requests counts as having none');
+      this.#diagnostics.warnAt(
+        manifest,
+        [],
+        'not applied, so a container that names no requests counts as having none',
+      );
     }
     const podSpecs = [['spec'], ['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec']];
     if (!podSpecs.some((path) => valueAt(manifest.value, [...path, 'containers']))) return;
     const { apiVersion, kind } = manifest;
     const expected = isInputKind(kind) ? `; a ${kind} is ${INPUT_KINDS[kind].apiVersion}` : '';
     const hint = expected || suggestion(kind, Object.keys(INPUT_KINDS));
-    this.#findings.warn(
+    this.#diagnostics.warn(
       () => `Objects of kind ${kind} (${apiVersion}) are skipped, so the pods they would start are not counted${hint}`,
     );
   }

@@ -4,55 +4,55 @@ import { suggestion } from './manifests/spelling.ts';
 import { type Path, quote } from './manifests/values.ts';
 
 /** Something in a pod's spec that a plan can be made with, though the API server would refuse it. */
-export interface Slip {
+export interface SpecWarning {
   path: Path;
-  complaint: string;
+  message: string;
 }
 
 const STANDARD_RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
-const TOLERATION_WORDS = {
+const TOLERATION_VALUES = {
   operator: ['Equal', 'Exists', 'Gt', 'Lt'],
   effect: ['NoSchedule', 'PreferNoSchedule', 'NoExecute'],
 };
 
 /** The slips that change a plan. Left unsaid, they would show only as a puzzling refusal or a wrong price. */
-export function slipsIn(spec: PodSpec): Slip[] {
-  return [...resourceSlips(spec), ...tolerationSlips(spec), ...affinitySlips(spec)];
+export function podSpecWarnings(spec: PodSpec): SpecWarning[] {
+  return [...resourceWarnings(spec), ...tolerationWarnings(spec), ...affinityWarnings(spec)];
 }
 
-function resourceSlips(spec: PodSpec): Slip[] {
+function resourceWarnings(spec: PodSpec): SpecWarning[] {
   return (['containers', 'initContainers'] as const).flatMap((list) =>
-    (spec[list] ?? []).flatMap((container, index) => [...containerSlips(container, [list, index, 'resources'])]),
+    (spec[list] ?? []).flatMap((container, index) => [...containerWarnings(container, [list, index, 'resources'])]),
   );
 }
 
-function* containerSlips({ resources }: Container, at: Path): Generator<Slip> {
+function* containerWarnings({ resources }: Container, at: Path): Generator<SpecWarning> {
   const { requests = {}, limits = {} } = resources ?? {};
   for (const name of Object.keys({ ...limits, ...requests })) {
     const [request, limit] = [requests[name], limits[name]];
     const path = [...at, request === undefined ? 'limits' : 'requests', name];
     if (!STANDARD_RESOURCES.includes(name) && !/\/|^hugepages-/.test(name)) {
-      yield { path, complaint: `there is no such resource${suggestion(name, STANDARD_RESOURCES)}` };
+      yield { path, message: `there is no such resource${suggestion(name, STANDARD_RESOURCES)}` };
     } else if (request !== undefined && limit !== undefined && parseAmount(name, request) > parseAmount(name, limit)) {
-      yield { path, complaint: `${quote(request)} is more than the limit of ${quote(limit)}` };
+      yield { path, message: `${quote(request)} is more than the limit of ${quote(limit)}` };
     }
   }
 }
 
-function* tolerationSlips({ tolerations = [] }: PodSpec): Generator<Slip> {
+function* tolerationWarnings({ tolerations = [] }: PodSpec): Generator<SpecWarning> {
   for (const [index, toleration] of tolerations.entries()) {
     for (const field of ['operator', 'effect'] as const) {
-      const [word, known] = [toleration[field], TOLERATION_WORDS[field]];
-      if (!word || known.includes(word)) continue;
+      const [value, known] = [toleration[field], TOLERATION_VALUES[field]];
+      if (!value || known.includes(value)) continue;
       yield {
         path: ['tolerations', index, field],
-        complaint: `${quote(word)} is no ${field}${suggestion(word, known)}`,
+        message: `${quote(value)} is no ${field}${suggestion(value, known)}`,
       };
     }
   }
 }
 
-function* affinitySlips({ affinity }: PodSpec): Generator<Slip> {
+function* affinityWarnings({ affinity }: PodSpec): Generator<SpecWarning> {
   const required = 'requiredDuringSchedulingIgnoredDuringExecution';
   for (const [term, { matchExpressions = [] }] of (
     affinity?.nodeAffinity?.[required]?.nodeSelectorTerms ?? []
@@ -70,7 +70,7 @@ function* affinitySlips({ affinity }: PodSpec): Generator<Slip> {
         index,
         'values',
       ];
-      yield { path, complaint: `${operator} takes ${needed}; found ${quote(values)}` };
+      yield { path, message: `${operator} takes ${needed}; found ${quote(values)}` };
     }
   }
 }

@@ -1,26 +1,27 @@
 import { type ExpandOptions, expand, type Input } from './expand.ts';
 import { type Inventory, inventoryOf } from './inventory.ts';
-import { Findings } from './manifests/diagnostics.ts';
-import { type Manifest, manifestsOf } from './manifests/manifests.ts';
+import { Diagnostics } from './manifests/diagnostics.ts';
+import { manifestsOf, type SourceManifest } from './manifests/manifests.ts';
 import { readSources } from './manifests/sources.ts';
 
 /** The objects in files, folders and `-`, as they were written. */
-export async function readManifests(paths: readonly string[], findings: Findings): Promise<Manifest[]> {
-  const sources = await readSources(paths, findings);
-  const manifests = manifestsOf(sources, findings);
+export async function readManifests(paths: readonly string[], diagnostics: Diagnostics): Promise<SourceManifest[]> {
+  const sources = await readSources(paths, diagnostics);
+  const manifests = manifestsOf(sources, diagnostics);
   // An empty List is an answer from a cluster. Nothing at all is a mistake, such as a failed command before a pipe.
   if (manifests.length === 0 && !sources.some(({ text }) => /\bkind"?:\s*"?\w*List\b/.test(text))) {
-    findings.throwIfProblems();
+    diagnostics.throwIfProblems();
     const names = paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
-    for (const line of [`${names}: no Kubernetes objects found`, ...findings.warnings]) findings.problem(() => line);
+    for (const line of [`${names}: no Kubernetes objects found`, ...diagnostics.warnings])
+      diagnostics.problem(() => line);
   }
   return manifests;
 }
 
 /** The objects in files, folders and `-`, parsed and with their defaults. Throws an `InputError` on bad input. */
 export async function readObjects(paths: readonly string[]): Promise<Inventory> {
-  const findings = new Findings();
-  return inventoryOf(await readManifests(paths, findings), findings);
+  const diagnostics = new Diagnostics();
+  return inventoryOf(await readManifests(paths, diagnostics), diagnostics);
 }
 
 /** Reads files, folders and `-` as `dovetail plan` does. Throws an `InputError` on bad input. */
@@ -30,6 +31,6 @@ export async function readInput(paths: readonly string[], options?: ExpandOption
 
 /** As `readInput`, from YAML or JSON text. Errors call it `input`. */
 export function parseInput(text: string, options?: ExpandOptions): Input {
-  const findings = new Findings();
-  return expand(inventoryOf(manifestsOf([{ name: 'input', text }], findings), findings), options);
+  const diagnostics = new Diagnostics();
+  return expand(inventoryOf(manifestsOf([{ name: 'input', text }], diagnostics), diagnostics), options);
 }

@@ -35,28 +35,28 @@ export function scaled(workloads: readonly Workload[], replicas: ReplicaCounts =
 /** The pods that each workload already has. A ReplicaSet whose Deployment is at hand is left out: they are one. */
 export function podsByWorkload(workloads: readonly Workload[], pods: readonly Pod[]): Map<Workload, Pod[]> {
   const byId = indexBy(workloads, ownId);
-  const topOf = (workload: Workload): Workload => {
+  const rootOwnerOf = (workload: Workload): Workload => {
     const owner = controllerOf(workload);
     return (owner?.kind === 'Deployment' && byId.get(idOf(workload, owner.kind, owner.name))) || workload;
   };
-  const tops = workloads.filter((workload) => topOf(workload) === workload);
-  const byNamespace = groupBy(tops, namespaceOf);
+  const roots = workloads.filter((workload) => rootOwnerOf(workload) === workload);
+  const byNamespace = groupBy(roots, namespaceOf);
 
   const workloadOf = (pod: Pod): Workload | undefined => {
     const owner = controllerOf(pod);
     if (!owner) return byNamespace.get(namespaceOf(pod))?.find((workload) => adopts(workload, pod));
     const direct = byId.get(idOf(pod, owner.kind, owner.name));
-    if (direct || owner.kind !== 'ReplicaSet') return direct && topOf(direct);
+    if (direct || owner.kind !== 'ReplicaSet') return direct && rootOwnerOf(direct);
     // `kubectl get deployments,pods` leaves out the ReplicaSet between them, which is named DEPLOYMENT-HASH.
     return byId.get(idOf(pod, 'Deployment', owner.name.replace(/-[^-]+$/, '')));
   };
 
-  const held = new Map<Workload, Pod[]>(tops.map((workload) => [workload, []]));
+  const existing = new Map<Workload, Pod[]>(roots.map((workload) => [workload, []]));
   for (const pod of pods) {
     const workload = isDeleting(pod) ? undefined : workloadOf(pod);
-    if (workload) getOrCreate(held, workload, () => []).push(pod);
+    if (workload) getOrCreate(existing, workload, () => []).push(pod);
   }
-  return held;
+  return existing;
 }
 
 /** A pod written by hand has no owner. It counts as a replica if it is labelled and named like one. */

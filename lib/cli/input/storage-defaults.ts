@@ -1,9 +1,9 @@
 import type { PodSpec } from '../../model/objects/pod.ts';
 import type { PersistentVolumeClaim, StorageClass } from '../../model/objects/storage.ts';
 
-type ClaimSpec = PersistentVolumeClaim['spec'];
+type VolumeClaimSpec = PersistentVolumeClaim['spec'];
 
-const DEFAULT_MARKS = [
+const DEFAULT_CLASS_ANNOTATIONS = [
   'storageclass.kubernetes.io/is-default-class',
   'storageclass.beta.kubernetes.io/is-default-class',
 ];
@@ -17,7 +17,7 @@ export class StorageDefaults {
   constructor(given: readonly StorageClass[]) {
     this.#given = given;
     const defaults = given.filter(({ metadata }) =>
-      DEFAULT_MARKS.some((key) => metadata.annotations?.[key] === 'true'),
+      DEFAULT_CLASS_ANNOTATIONS.some((key) => metadata.annotations?.[key] === 'true'),
     );
     const createdAt = ({ metadata }: StorageClass): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
     const newest = defaults.sort((a, b) => createdAt(b) - createdAt(a))[0];
@@ -29,7 +29,7 @@ export class StorageDefaults {
   }
 
   /** Input that lists any class is taken to list them all, so a claim on another one stays unserved. */
-  #withClass(spec: ClaimSpec): ClaimSpec {
+  #withClass(spec: VolumeClaimSpec): VolumeClaimSpec {
     const name = spec.storageClassName ?? this.#defaultName;
     if (spec.volumeName || !name) return spec;
     if (this.#given.length === 0) {

@@ -47,11 +47,13 @@ const jobSchema = z.object({
 });
 type Job = z.infer<typeof jobSchema>;
 
-const JOB_ENDINGS = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget'];
+const FINAL_JOB_CONDITIONS = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget'];
 
 /** A Job with no `completions` works off a queue, and starts no more pods once one has succeeded. */
 function activePodsOf({ spec, status }: Job): number {
-  const hasEnded = status.conditions.some(({ type, status }) => status === 'True' && JOB_ENDINGS.includes(type));
+  const hasEnded = status.conditions.some(
+    ({ type, status }) => status === 'True' && FINAL_JOB_CONDITIONS.includes(type),
+  );
   if (spec.suspend || hasEnded) return 0;
   if (spec.completions === undefined) return status.succeeded > 0 ? 0 : spec.parallelism;
   return Math.max(0, Math.min(spec.parallelism, spec.completions - status.succeeded));

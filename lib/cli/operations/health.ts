@@ -13,18 +13,18 @@ import { indexBy } from '../../model/values/collections.ts';
 import { formatDuration, MINUTE } from '../../model/values/duration.ts';
 
 /** The sweep comes each minute and queues all that is due, so nothing that works is ever this late. */
-const LATE_MS = 3 * MINUTE;
+const OVERDUE_AFTER_MS = 3 * MINUTE;
 /** While there are nodes, `disrupt` searches every two minutes. */
-const SEARCH_LATE_MS = 5 * MINUTE;
+const SEARCH_OVERDUE_AFTER_MS = 5 * MINUTE;
 
 /** The work that waits for the functions. */
-export interface Work {
+export interface PendingWork {
   claims: readonly NodeClaim[];
   nodes: readonly Node[];
   provisionable: readonly Pod[];
 }
 
-interface Traces extends Work {
+interface HealthInput extends PendingWork {
   searchedAt?: string;
   heartbeat?: Heartbeat;
   lastPassAt?: string;
@@ -40,22 +40,22 @@ export interface Life {
   problems: string[];
 }
 
-export async function readLife(store: Store, work: Work, now: number): Promise<Life> {
+export async function readLife(store: Store, work: PendingWork, now: number): Promise<Life> {
   const [heartbeat, lastPassAt, searchedAt] = await Promise.all([
     storedHeartbeat.read(store),
     readLastPass(store.cluster),
     readNextSearchAt(store),
   ]);
-  return lifeOf({ ...work, heartbeat, lastPassAt, searchedAt }, now);
+  return healthOf({ ...work, heartbeat, lastPassAt, searchedAt }, now);
 }
 
 export function isRecent(heartbeat: Heartbeat | undefined, now: number): boolean {
-  return heartbeat !== undefined && ageMs(heartbeat.sweptAt, now) <= LATE_MS;
+  return heartbeat !== undefined && ageMs(heartbeat.sweptAt, now) <= OVERDUE_AFTER_MS;
 }
 
 /** A sweep proves only itself. The other functions run on demand, so they are judged by the work that they leave. */
-function lifeOf(traces: Traces, now: number): Life {
-  const { heartbeat, lastPassAt } = traces;
+function healthOf(input: HealthInput, now: number): Life {
+  const { heartbeat, lastPassAt } = input;
   const times = { lastSweepAt: heartbeat?.sweptAt, lastPassAt };
   if (!heartbeat) return { state: 'Silent', ...times, problems: ['The cluster has no record of a sweep.'] };
   if (!isRecent(heartbeat, now)) {
@@ -64,27 +64,27 @@ function lifeOf(traces: Traces, now: number): Life {
   }
   const problems = [
     ...heartbeat.failures.map(({ chore, cause }) => `The sweep could not ${chore}: ${cause}`),
-    ...unplannedPods(traces, now),
-    ...untendedClaims(traces, now),
-    ...unsearchedNodes(traces, now),
+    ...overduePods(input, now),
+    ...overdueClaims(input, now),
+    ...overdueDisruption(input, now),
   ];
   return { state: problems.length > 0 ? 'Failing' : 'Alive', ...times, problems };
 }
 
-function unplannedPods({ provisionable, claims, lastPassAt }: Traces, now: number): string[] {
-  if (lastPassAt && ageMs(lastPassAt, now) <= LATE_MS) return [];
-  const standing = claims.filter((claim) => !isDeleting(claim));
-  const seated = new Set(standing.flatMap(({ status }) => status.plannedPods ?? []));
+function overduePods({ provisionable, claims, lastPassAt }: HealthInput, now: number): string[] {
+  if (lastPassAt && ageMs(lastPassAt, now) <= OVERDUE_AFTER_MS) return [];
+  const active = claims.filter((claim) => !isDeleting(claim));
+  const assigned = new Set(active.flatMap(({ status }) => status.plannedPods ?? []));
   const waitOf = (pod: Pod): number =>
     ageMs(conditionOf(pod, 'PodScheduled')?.lastTransitionTime ?? pod.metadata.creationTimestamp, now);
-  const pod = provisionable.find((each) => waitOf(each) > LATE_MS && !seated.has(keyOf(each)));
+  const pod = provisionable.find((each) => waitOf(each) > OVERDUE_AFTER_MS && !assigned.has(keyOf(each)));
   if (!pod) return [];
   const since = lastPassAt ? `for ${formatDuration(ageMs(lastPassAt, now))}` : 'yet';
   return [`The provision function has completed no plan ${since}, though ${keyOf(pod)} waits.`];
 }
 
 /** One sentence for each function, however many claims it has left lying. */
-function untendedClaims({ claims, nodes }: Traces, now: number): string[] {
+function overdueClaims({ claims, nodes }: HealthInput, now: number): string[] {
   const nodesById = indexBy(nodes, ({ spec }) => spec.providerID);
   const late = new Map<string, string>();
   for (const claim of claims) {
@@ -94,15 +94,15 @@ function untendedClaims({ claims, nodes }: Traces, now: number): string[] {
     );
     const times = [status.nextStepAt, metadata.deletionTimestamp, metadata.creationTimestamp];
     const lateMs = Math.min(...times.flatMap((time) => (time ? ageMs(time, now) : [])));
-    if (!owner || lateMs <= LATE_MS) continue;
+    if (!owner || lateMs <= OVERDUE_AFTER_MS) continue;
     late.set(owner, `The ${owner} function is ${formatDuration(lateMs)} late with NodeClaim ${metadata.name}.`);
   }
   return [...late.values()];
 }
 
-function unsearchedNodes({ claims, searchedAt }: Traces, now: number): string[] {
-  const isDue = claims.some(({ metadata }) => ageMs(metadata.creationTimestamp, now) > SEARCH_LATE_MS);
-  if (!isDue || (searchedAt && ageMs(searchedAt, now) <= SEARCH_LATE_MS)) return [];
+function overdueDisruption({ claims, searchedAt }: HealthInput, now: number): string[] {
+  const isDue = claims.some(({ metadata }) => ageMs(metadata.creationTimestamp, now) > SEARCH_OVERDUE_AFTER_MS);
+  if (!isDue || (searchedAt && ageMs(searchedAt, now) <= SEARCH_OVERDUE_AFTER_MS)) return [];
   const since = searchedAt ? `for ${formatDuration(ageMs(searchedAt, now))}` : 'yet';
   return [`The disrupt function has not looked for nodes to remove ${since}.`];
 }

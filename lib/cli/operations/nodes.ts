@@ -21,14 +21,14 @@ export interface NodeSummary {
   createdAt?: string;
 }
 
-export function summaryOf(member: ClusterNode): NodeSummary {
-  const { name, claim, node, provisioner, labels, pricePerHour } = member;
+export function summaryOf(clusterNode: ClusterNode): NodeSummary {
+  const { name, claim, node, provisioner, labels, pricePerHour } = clusterNode;
   const instance = claim?.status.instance;
   return {
     name,
     claim: claim?.metadata.name,
     provisioner,
-    ...progressOf(member),
+    ...stateOf(clusterNode),
     instanceId: instance?.id,
     instanceType: instance?.instanceType ?? labels[LABEL.instanceType],
     capacityType: claim?.spec.capacityType ?? labels[LABEL.capacityType],
@@ -38,9 +38,9 @@ export function summaryOf(member: ClusterNode): NodeSummary {
   };
 }
 
-function progressOf(member: ClusterNode): Pick<NodeSummary, 'state' | 'message'> {
-  const { state, claim, node } = member;
-  if (state === 'Leaving') return departureOf(member);
+function stateOf(clusterNode: ClusterNode): Pick<NodeSummary, 'state' | 'message'> {
+  const { state, claim, node } = clusterNode;
+  if (state === 'Leaving') return leavingStateOf(clusterNode);
   if (claim && !claim.status.instance) {
     return { state: 'Launching', message: conditionOf(claim, 'Launched')?.message ?? 'EC2 has not launched it yet.' };
   }
@@ -53,7 +53,7 @@ function progressOf(member: ClusterNode): Pick<NodeSummary, 'state' | 'message'>
   return { state: node.spec.unschedulable ? 'Cordoned' : 'Ready' };
 }
 
-function departureOf({ claim }: ClusterNode): Pick<NodeSummary, 'state' | 'message'> {
+function leavingStateOf({ claim }: ClusterNode): Pick<NodeSummary, 'state' | 'message'> {
   if (!claim) return { state: 'Draining' };
   const why = conditionOf(claim, 'Ready');
   const drained = conditionOf(claim, 'Drained');

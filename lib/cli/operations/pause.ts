@@ -3,11 +3,11 @@ import { getSettings } from '../../controllers/shared/settings.ts';
 import { preconditionsOf, retryOnConflict } from '../../controllers/shared/writes.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { KubernetesObject } from '../../model/objects/meta.ts';
-import { ACTIVITIES, type Activity, pausedActivities, switchValue } from '../../model/pause.ts';
+import { ACTIVITIES, type Activity, pauseAnnotationValue, pausedActivities } from '../../model/pause.ts';
 import { UserError } from '../../model/values/errors.ts';
 import { ANNOTATION } from '../../model/values/names.ts';
 
-export interface Turn {
+export interface PauseChange {
   to: 'pause' | 'resume';
   /** Absent for the whole cluster's switch. */
   provisioner?: string;
@@ -22,11 +22,11 @@ export interface Pause {
 }
 
 export function pausesOf(settings: KubernetesObject | undefined, provisioners: readonly KubernetesObject[]): Pause[] {
-  const switches = [
+  const pauses = [
     { activities: pausedActivities(settings) },
     ...provisioners.map((each) => ({ provisioner: each.metadata.name, activities: pausedActivities(each) })),
   ];
-  return switches.filter(({ activities }) => activities.length > 0);
+  return pauses.filter(({ activities }) => activities.length > 0);
 }
 
 /** Such as "Launches are paused for provisioner gpu. `dovetail resume gpu` lifts that." */
@@ -39,23 +39,23 @@ export function describePause({ provisioner, activities }: Pause): string {
 }
 
 /** What a switch stops after a turn. A turn for one activity leaves the other as it was. */
-export function afterTurn(before: readonly Activity[], { to, only }: Turn): Activity[] {
+export function pausedAfter(before: readonly Activity[], { to, only }: PauseChange): Activity[] {
   return ACTIVITIES.filter((activity) =>
     (only ?? activity) === activity ? to === 'pause' : before.includes(activity),
   );
 }
 
 /** Returns whether that changed anything. It writes the annotation alone, by compare-and-swap. */
-export function turnSwitch(cluster: Cluster, turn: Turn): Promise<boolean> {
+export function setPaused(cluster: Cluster, change: PauseChange): Promise<boolean> {
   return retryOnConflict(async () => {
-    const { provisioner } = turn;
-    const holder = await (provisioner === undefined ? getSettings(cluster) : getProvisioner(cluster, provisioner));
-    const before = pausedActivities(holder);
-    const value = switchValue(afterTurn(before, turn));
-    if (value === switchValue(before)) return false;
-    if (holder) {
-      const metadata = { ...preconditionsOf(holder), annotations: { [ANNOTATION.paused]: value ?? null } };
-      await cluster.patch(provisioner === undefined ? 'Settings' : 'Provisioner', holder.metadata, { metadata });
+    const { provisioner } = change;
+    const object = await (provisioner === undefined ? getSettings(cluster) : getProvisioner(cluster, provisioner));
+    const before = pausedActivities(object);
+    const value = pauseAnnotationValue(pausedAfter(before, change));
+    if (value === pauseAnnotationValue(before)) return false;
+    if (object) {
+      const metadata = { ...preconditionsOf(object), annotations: { [ANNOTATION.paused]: value ?? null } };
+      await cluster.patch(provisioner === undefined ? 'Settings' : 'Provisioner', object.metadata, { metadata });
     } else if (value) {
       const metadata = { name: 'default', annotations: { [ANNOTATION.paused]: value } };
       await cluster.create('Settings', { metadata, spec: DEFAULT_SETTINGS });

@@ -14,7 +14,7 @@ import { type NodeSummary, summaryOf } from './nodes.ts';
 import { type Pause, pausesOf } from './pause.ts';
 import { catalogInUse } from './prices.ts';
 
-export interface LimitUse {
+export interface LimitUsage {
   /** Absent for a limit on the whole cluster. */
   provisioner?: string;
   resource: string;
@@ -35,12 +35,12 @@ export interface ProvisionerSummary {
 }
 
 /** `dovetail status -o json`. */
-export interface Status {
+export interface StatusReport {
   functions: Life;
   paused: Pause[];
   costPerHour: number;
   provisioners: ProvisionerSummary[];
-  limits: LimitUse[];
+  limits: LimitUsage[];
   nodes: NodeSummary[];
   /** The longest wait first. `claim` is the node on its way that has a seat for the pod. */
   pendingPods: { pod: string; since?: string; claim?: string }[];
@@ -48,7 +48,7 @@ export interface Status {
   shortages: Shortage[];
 }
 
-interface Reading {
+interface StatusInput {
   census: SweepSnapshot;
   catalog: Catalog;
   functions: Life;
@@ -57,7 +57,7 @@ interface Reading {
 }
 
 /** It reads no running pod, so it is quick on a large cluster. */
-export async function readStatus(store: Store, now: number): Promise<Status> {
+export async function readStatus(store: Store, now: number): Promise<StatusReport> {
   const [census, catalog, backoffs, shortages] = await Promise.all([
     readSweepSnapshot(store, undefined),
     catalogInUse(store),
@@ -68,11 +68,14 @@ export async function readStatus(store: Store, now: number): Promise<Status> {
 }
 
 /** The figures are worked out afresh, since those in a provisioner's status are only as new as the last sweep. */
-function statusOf({ census, catalog, functions, backoffs = [], shortages = [] }: Reading, now: number): Status {
+function statusOf(
+  { census, catalog, functions, backoffs = [], shortages = [] }: StatusInput,
+  now: number,
+): StatusReport {
   const { provisioners, settings, claims, provisionable } = census;
   const spec = settings?.spec ?? DEFAULT_SETTINGS;
-  const fleet = clusterNodesOf(census, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
-  const seats = new Map(
+  const managedNodes = clusterNodesOf(census, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
+  const claimByPod = new Map(
     claims
       .filter((claim) => !isDeleting(claim))
       .flatMap(({ metadata, status }) => (status.plannedPods ?? []).map((pod) => [pod, metadata.name] as const)),
@@ -80,28 +83,28 @@ function statusOf({ census, catalog, functions, backoffs = [], shortages = [] }:
   return {
     functions,
     paused: pausesOf(settings, provisioners),
-    costPerHour: usageOf(fleet).costPerHour ?? 0,
-    provisioners: provisioners.map((provisioner) => provisionerSummary(provisioner, fleet)),
-    limits: limitsOf(provisioners, spec.limits, fleet).map(useOf),
-    nodes: fleet.map(summaryOf),
+    costPerHour: usageOf(managedNodes).costPerHour ?? 0,
+    provisioners: provisioners.map((provisioner) => provisionerSummary(provisioner, managedNodes)),
+    limits: limitsOf(provisioners, spec.limits, managedNodes).map(limitUsageOf),
+    nodes: managedNodes.map(summaryOf),
     pendingPods: provisionable
-      .map((pod) => ({ pod: keyOf(pod), since: pod.metadata.creationTimestamp, claim: seats.get(keyOf(pod)) }))
+      .map((pod) => ({ pod: keyOf(pod), since: pod.metadata.creationTimestamp, claim: claimByPod.get(keyOf(pod)) }))
       .sort((a, b) => Date.parse(a.since ?? '') - Date.parse(b.since ?? '')),
     backoffs: backoffs.filter((backoff) => isOpen(backoff, now)),
     shortages: shortages.filter(({ until }) => Date.parse(until) > now),
   };
 }
 
-function provisionerSummary(provisioner: Provisioner, fleet: readonly ClusterNode[]): ProvisionerSummary {
+function provisionerSummary(provisioner: Provisioner, managedNodes: readonly ClusterNode[]): ProvisionerSummary {
   const { name, generation } = provisioner.metadata;
-  const { nodes = 0, costPerHour = 0 } = usageOf(fleet, name);
+  const { nodes = 0, costPerHour = 0 } = usageOf(managedNodes, name);
   const ready = conditionOf(provisioner, 'Ready');
   if (isDeleting(provisioner)) return { name, state: 'Deleting', nodes, costPerHour };
   if (!ready || ready.observedGeneration !== generation) return { name, state: 'Unchecked', nodes, costPerHour };
   return { name, state: ready.reason ?? ready.status, message: ready.message, nodes, costPerHour };
 }
 
-function useOf(limit: Limit): LimitUse {
+function limitUsageOf(limit: Limit): LimitUsage {
   const { provisioner, resource, used, ceiling } = limit;
   return {
     provisioner,

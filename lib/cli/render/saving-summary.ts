@@ -17,16 +17,16 @@ function effectOf(savingPerHour: number): string {
   return `${savingPerHour < 0 ? 'adds' : 'saves'} ${dollarsAnHour(amount)} an hour, about ${dollarsAMonth(amount)} a month`;
 }
 
-export function repackVerdict({ pools, currentCostPerHour, savingPerHour }: Repack): string {
+export function repackSummary({ pools, currentCostPerHour, savingPerHour }: Repack): string {
   if (pools.length === 0) return 'The input has no nodes and no running pods, so there is nothing to repack.';
   if (savingPerHour !== undefined) {
     return `Repacking ${effectOf(savingPerHour)} (${percent(Math.abs(savingPerHour) / currentCostPerHour)}).`;
   }
-  const sound = pools.flatMap((pool) => pool.savingPerHour ?? []);
-  const refusal = 'No total saving is claimed, since a price is unknown or a pod has no place.';
-  if (sound.length === 0) return refusal;
-  const effect = effectOf(sumBy(sound, (saving) => saving));
-  return `${refusal} For the ${plural(sound.length, 'pool')} that can be compared, repacking ${effect}.`;
+  const knownSavings = pools.flatMap((pool) => pool.savingPerHour ?? []);
+  const caveat = 'No total saving is claimed, since a price is unknown or a pod has no place.';
+  if (knownSavings.length === 0) return caveat;
+  const effect = effectOf(sumBy(knownSavings, (saving) => saving));
+  return `${caveat} For the ${plural(knownSavings.length, 'pool')} that can be compared, repacking ${effect}.`;
 }
 
 export const POOL_COLUMNS: Record<string, (pool: PoolComparison) => string> = {
@@ -43,7 +43,7 @@ export function knownSavingOf(moves: readonly Move[]): number {
   return sumBy(moves, ({ isPriced, savingPerHour }) => (isPriced ? savingPerHour : 0));
 }
 
-export function movesVerdict(moves: readonly Move[]): string {
+export function movesSummary(moves: readonly Move[]): string {
   if (moves.length === 0) return 'No node would be removed or replaced now.';
   const nodes = plural(moves.flatMap((move) => move.nodes).length, 'node');
   const evictions = plural(
@@ -63,13 +63,13 @@ export function replacementsOf({ replacements }: Move): string {
   return firstFew(counted, 3) || 'nothing';
 }
 
-export interface LikeBlocked extends Pick<BlockedNode, 'code'> {
+export interface BlockedGroup extends Pick<BlockedNode, 'code'> {
   nodes: string[];
   text: string;
 }
 
 /** Nodes that stay for the same cause together. Those that are due to leave come first, then the largest groups. */
-export function likeBlocked(blocked: readonly BlockedNode[]): LikeBlocked[] {
+export function groupBlocked(blocked: readonly BlockedNode[]): BlockedGroup[] {
   const textOf = ({ due, message }: BlockedNode): string =>
     due ? `${message} (${due.reason}: ${due.message})` : message;
   return [...groupBy(blocked, textOf)]

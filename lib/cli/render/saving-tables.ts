@@ -5,22 +5,22 @@ import type { PoolComparison, Repack } from '../../planning/preview/repack.ts';
 import { firstFew } from './figures.ts';
 import { more } from './plan-table.ts';
 import {
-  likeBlocked,
-  movesVerdict,
+  groupBlocked,
+  movesSummary,
   POOL_COLUMNS,
-  repackVerdict,
+  repackSummary,
   replacementsOf,
   signedDollars,
 } from './saving-summary.ts';
 import { type Column, renderTable } from './table.ts';
 import { type Terminal, wrap } from './terminal.ts';
 
-const MOST_ROWS = 30;
+const MAX_ROWS = 30;
 
 /** What each pool costs an hour now, and what its pods would cost. */
 export function repackSections(repack: Repack, terminal: Terminal): string[] {
-  const verdict = wrap(terminal.colors.bold(repackVerdict(repack)), terminal);
-  if (repack.pools.length === 0) return [verdict];
+  const summary = wrap(terminal.colors.bold(repackSummary(repack)), terminal);
+  if (repack.pools.length === 0) return [summary];
   const columns = Object.entries(POOL_COLUMNS).map(
     ([title, text], i): Column<PoolComparison> => ({
       title: title.toUpperCase(),
@@ -28,8 +28,8 @@ export function repackSections(repack: Repack, terminal: Terminal): string[] {
       ...(i === 0 ? { shrinksTo: 12 } : { align: 'right', dropOrder: i < 3 ? i : undefined }),
     }),
   );
-  const table = renderTable(columns, repack.pools.slice(0, MOST_ROWS), terminal);
-  return [verdict, [table, ...more(repack.pools.length - MOST_ROWS, 'pool', terminal)].join('\n')];
+  const table = renderTable(columns, repack.pools.slice(0, MAX_ROWS), terminal);
+  return [summary, [table, ...more(repack.pools.length - MAX_ROWS, 'pool', terminal)].join('\n')];
 }
 
 /** The next moves, and what keeps each other node. */
@@ -44,27 +44,27 @@ export function disruptionSections({ moves, blocked }: DisruptionPlan, terminal:
     { title: 'WHY', text: ({ message }) => message, paint: (text) => dim(text), shrinksTo: 30, dropOrder: 1 },
   ];
   const table = [
-    renderTable(columns, moves.slice(0, MOST_ROWS), terminal),
-    ...more(moves.length - MOST_ROWS, 'move', terminal),
+    renderTable(columns, moves.slice(0, MAX_ROWS), terminal),
+    ...more(moves.length - MAX_ROWS, 'move', terminal),
   ];
   return [
-    wrap(bold(movesVerdict(moves)), terminal),
+    wrap(bold(movesSummary(moves)), terminal),
     ...(moves.length > 0 ? [table.join('\n')] : []),
-    ...staying(blocked, terminal),
+    ...blockedSections(blocked, terminal),
   ];
 }
 
-function staying(blocked: readonly BlockedNode[], terminal: Terminal): string[] {
+function blockedSections(blocked: readonly BlockedNode[], terminal: Terminal): string[] {
   if (blocked.length === 0) return [];
   const { bold, yellow } = terminal.colors;
-  const groups = likeBlocked(blocked);
+  const groups = groupBlocked(blocked);
   const lines = groups
-    .slice(0, MOST_ROWS)
+    .slice(0, MAX_ROWS)
     .flatMap(({ nodes, code, text }) => [
       wrap(printable(firstFew(nodes, 3)), terminal),
       wrap(`${yellow(code)} ${printable(text)}`, terminal, '  - '),
     ]);
-  const unlisted = sumBy(groups.slice(MOST_ROWS), ({ nodes }) => nodes.length);
+  const unlisted = sumBy(groups.slice(MAX_ROWS), ({ nodes }) => nodes.length);
   return [
     bold(`What keeps ${plural(blocked.length, 'node')}`),
     [...lines, ...more(unlisted, 'node', terminal)].join('\n'),

@@ -16,7 +16,7 @@ export interface Column<Row> {
   dropOrder?: number;
 }
 
-interface Laid<Row> extends Column<Row> {
+interface SizedColumn<Row> extends Column<Row> {
   cells: string[];
   width: number;
 }
@@ -33,34 +33,38 @@ export function renderTable<Row>(columns: readonly Column<Row>[], rows: readonly
       width: cells.reduce((most, cell) => Math.max(most, stringWidth(cell)), column.title.length),
     };
   });
-  const laid = fitted(natural, terminal.columns);
-  const line = (cell: (column: Laid<Row>) => string): string => laid.map(cell).join(GAP).trimEnd();
-  const heading = line((column) => sized(column.title, column));
+  const visible = fitColumns(natural, terminal.columns);
+  const line = (cell: (column: SizedColumn<Row>) => string): string => visible.map(cell).join(GAP).trimEnd();
+  const heading = line((column) => fitCell(column.title, column));
   const body = rows.map((row, index) =>
-    line((column) => sized(column.cells[index] ?? '', column, (text) => column.paint?.(text, row) ?? text)),
+    line((column) => fitCell(column.cells[index] ?? '', column, (text) => column.paint?.(text, row) ?? text)),
   );
   return [terminal.colors.dim(heading), ...body].join('\n');
 }
 
-function fitted<Row>(columns: readonly Laid<Row>[], room: number): Laid<Row>[] {
-  const least = ({ width, shrinksTo = width }: Laid<Row>): number => Math.min(width, shrinksTo);
-  const excess = (kept: Laid<Row>[], widthOf: typeof least): number =>
-    sumBy(kept, widthOf) + GAP.length * (kept.length - 1) - room;
+function fitColumns<Row>(columns: readonly SizedColumn<Row>[], maxWidth: number): SizedColumn<Row>[] {
+  const minWidth = ({ width, shrinksTo = width }: SizedColumn<Row>): number => Math.min(width, shrinksTo);
+  const excess = (kept: SizedColumn<Row>[], widthOf: typeof minWidth): number =>
+    sumBy(kept, widthOf) + GAP.length * (kept.length - 1) - maxWidth;
 
   let kept = columns.map((column) => ({ ...column }));
   const droppable = kept.filter(({ dropOrder }) => dropOrder !== undefined);
   for (const column of droppable.sort((a, b) => (a.dropOrder ?? 0) - (b.dropOrder ?? 0))) {
-    if (excess(kept, least) > 0) kept = kept.filter((other) => other !== column);
+    if (excess(kept, minWidth) > 0) kept = kept.filter((other) => other !== column);
   }
   for (let over = excess(kept, ({ width }) => width); over > 0; over--) {
-    const shrinkable = kept.filter((column) => column.width > least(column));
+    const shrinkable = kept.filter((column) => column.width > minWidth(column));
     const [widest] = (shrinkable.length > 0 ? shrinkable : [...kept]).sort((a, b) => b.width - a.width);
     if (widest) widest.width--;
   }
   return kept;
 }
 
-function sized<Row>(text: string, { width, align }: Laid<Row>, paint = (cell: string): string => cell): string {
+function fitCell<Row>(
+  text: string,
+  { width, align }: SizedColumn<Row>,
+  paint = (cell: string): string => cell,
+): string {
   const characters = [...text];
   const isCut = stringWidth(text) > width;
   if (isCut) characters.length = Math.min(characters.length, width - 1);

@@ -7,14 +7,14 @@ export interface Terminal {
   colors: ReturnType<typeof picocolors.createColors>;
 }
 
-const NARROWEST = 40;
+const MIN_COLUMNS = 40;
 
 export function terminalOf(stream: { isTTY?: boolean; columns?: number }, env = process.env): Terminal {
   const isTerminal = stream.isTTY === true;
   const isForced = env.FORCE_COLOR !== undefined && !['0', 'false'].includes(env.FORCE_COLOR);
   const hasColor = !env.NO_COLOR && (isForced || (isTerminal && env.TERM !== 'dumb'));
   const columns = Number(env.COLUMNS) || (isTerminal ? stream.columns || 80 : Number.POSITIVE_INFINITY);
-  return { columns: Math.max(NARROWEST, columns), colors: picocolors.createColors(hasColor) };
+  return { columns: Math.max(MIN_COLUMNS, columns), colors: picocolors.createColors(hasColor) };
 }
 
 /** Prose that fits the terminal. It starts with `lead`, and its later lines are indented as far. */

@@ -5,7 +5,7 @@ import type { Terminal } from '../render/terminal.ts';
 const COLORS = { debug: 'dim', info: 'cyan', warn: 'yellow', error: 'red' } as const;
 const NAME_WIDTH = 'provision'.length;
 
-export interface Entry {
+export interface LogEntry {
   at: Date;
   level: keyof Log;
   /** The function that wrote it. */
@@ -15,7 +15,7 @@ export interface Entry {
 }
 
 /** A function's log, handed on entry by entry. */
-export function logTo(write: (entry: Entry) => void, name: string): Log {
+export function logTo(write: (entry: LogEntry) => void, name: string): Log {
   const writer =
     (level: keyof Log): Log['info'] =>
     (message, fields) =>
@@ -24,7 +24,7 @@ export function logTo(write: (entry: Entry) => void, name: string): Log {
 }
 
 /** For a person. */
-export function readableLine({ at, level, name, message, fields = {} }: Entry, { colors }: Terminal): string {
+export function readableLine({ at, level, name, message, fields = {} }: LogEntry, { colors }: Terminal): string {
   const pairs = Object.entries(fields)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key}=${JSON.stringify(value, withErrors).replace(/^"([^\s"]+)"$/, '$1')}`);
@@ -33,7 +33,7 @@ export function readableLine({ at, level, name, message, fields = {} }: Entry, {
 }
 
 /** For a pipe: the fields that CloudWatch would get, with the function's name for Lambda's own. */
-export function jsonLine({ at, level, name, message, fields }: Entry): string {
+export function jsonLine({ at, level, name, message, fields }: LogEntry): string {
   const own = { level: level.toUpperCase(), message, timestamp: at.toISOString(), function: name };
   return JSON.stringify({ ...own, ...fields, ...own }, withErrors);
 }

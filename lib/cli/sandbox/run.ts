@@ -7,7 +7,7 @@ import { SECOND } from '../../model/values/duration.ts';
 import { messageOf, UserError } from '../../model/values/errors.ts';
 import { readCatalog } from '../input/catalog.ts';
 import { terminalOf } from '../render/terminal.ts';
-import { type Entry, jsonLine, logTo, readableLine } from './log.ts';
+import { jsonLine, type LogEntry, logTo, readableLine } from './log.ts';
 
 export interface SandboxFlags {
   kubeconfig: string;
@@ -33,12 +33,12 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
   }
 
   const terminal = terminalOf(process.stdout);
-  const isForPerson = process.stdout.isTTY === true;
+  const isTerminal = process.stdout.isTTY === true;
   let isReady = false;
-  const write = (entry: Entry): void => {
+  const write = (entry: LogEntry): void => {
     // Before that, only the probe of the webhook runs.
     if (!isReady || (flags.quiet && entry.level === 'debug')) return;
-    process.stdout.write(`${isForPerson ? readableLine(entry, terminal) : jsonLine(entry)}\n`);
+    process.stdout.write(`${isTerminal ? readableLine(entry, terminal) : jsonLine(entry)}\n`);
   };
   // Heard from the start, so that a sandbox stopped as soon as it is ready still takes its webhooks away.
   const interrupted = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
@@ -49,7 +49,7 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
     conditions: { noCapacity },
     behaviour: () => ({ bootMs: flags.bootSeconds * SECOND }),
     logOf: (name) => logTo(write, name),
-    ...((isForPerson || flags.quiet) && { metrics: { record() {} } }),
+    ...((isTerminal || flags.quiet) && { metrics: { record() {} } }),
   });
   const prices = catalog.notice ? `${catalog.notice.replace(/\.$/, '')}. ` : '';
   process.stdout.write(

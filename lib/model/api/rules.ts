@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 
 /** One rule, said twice: as a function for offline input, and as CEL for the API server. */
-export interface Rule<T> {
+export interface ValidationRule<T> {
   message: string;
   holds(value: T): boolean;
   cel: string;
@@ -12,7 +12,7 @@ export interface Rule<T> {
 /** `keywords` go into the CRD as they are. The API server bounds the cost of CEL by limits such as `maxProperties`. */
 export function withRules<Schema extends z.ZodType>(
   schema: Schema,
-  rules: readonly Rule<z.output<Schema>>[],
+  rules: readonly ValidationRule<z.output<Schema>>[],
   keywords: Record<string, unknown> = {},
 ): Schema {
   return rules

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { type Rule, withRules } from './rules.ts';
-import { soughtTagsSchema } from './tags.ts';
+import { type ValidationRule, withRules } from './rules.ts';
+import { selectorTagsSchema } from './tags.ts';
 
-type Term = Record<string, unknown>;
+type TermFields = Record<string, unknown>;
 
 const text = z.string().min(1).max(2048).optional();
-const tags = soughtTagsSchema.optional();
+const tags = selectorTagsSchema.optional();
 const terms = <T extends z.ZodType>(term: T): z.ZodArray<T> => z.array(term).min(1).max(30);
 
-function needsOneOf(...fields: string[]): Rule<Term> {
+function needsOneOf(...fields: string[]): ValidationRule<TermFields> {
   return {
     message: `a term needs one of ${fields.join(', ')}`,
     holds: (term) => fields.some((field) => term[field] !== undefined),
@@ -16,7 +16,7 @@ function needsOneOf(...fields: string[]): Rule<Term> {
   };
 }
 
-function standsAlone(field: string, fields: readonly string[]): Rule<Term> {
+function standsAlone(field: string, fields: readonly string[]): ValidationRule<TermFields> {
   const others = fields.filter((other) => other !== field);
   return {
     message: `${field} must be the only field of its term`,

@@ -97,23 +97,23 @@ export function provisionerOf({ metadata, spec }: NodePool): Provisioner {
         consolidateAfter,
         expireAfter,
         ...(terminationGracePeriod && { terminationGracePeriod }),
-        budgets: budgets.map(lettingNodesExpire),
+        budgets: budgets.map(allowingExpiry),
       },
     },
   };
 }
 
 /** Karpenter's budgets do not hold back expiry, and Dovetail's do. A standing budget of 0 would stop it for good. */
-function lettingNodesExpire(budget: Budget): Budget {
+function allowingExpiry(budget: Budget): Budget {
   const stopsAll = Number.parseInt(budget.nodes, 10) === 0 && !budget.schedule && !budget.reasons;
   return stopsAll ? { ...budget, reasons: ['Empty', 'Underutilized', 'Drifted'] } : budget;
 }
 
-const BOOKKEEPING =
+const CONTROLLER_ANNOTATIONS =
   /^((compatibility\.)?karpenter\.(sh|k8s\.aws)|kubectl\.kubernetes\.io|meta\.helm\.sh)\/|\/tracking-id$/;
 
 /** An object's name, labels and annotations, without what a cluster or a controller wrote on it. */
 export function portableMetadata({ name, labels, annotations = {} }: Metadata): Metadata {
-  const kept = Object.entries(annotations).filter(([key]) => !BOOKKEEPING.test(key));
+  const kept = Object.entries(annotations).filter(([key]) => !CONTROLLER_ANNOTATIONS.test(key));
   return { name, ...(labels && { labels }), ...(kept.length > 0 && { annotations: Object.fromEntries(kept) }) };
 }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 export type Quantity = string | number;
 
 const SYNTAX = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|[eE]([+-]?\d{1,3})|([numkMGTPE]))?$/;
-const LONGEST = 64;
+const MAX_LENGTH = 64;
 const DECIMAL_EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
@@ -17,7 +17,7 @@ export class QuantityError extends Error {
 
 function partsOf(quantity: Quantity): RegExpExecArray | null {
   const text = String(quantity).trim();
-  return text.length <= LONGEST ? SYNTAX.exec(text) : null;
+  return text.length <= MAX_LENGTH ? SYNTAX.exec(text) : null;
 }
 
 /**

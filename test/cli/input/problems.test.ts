@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { copyOf, isFields, setAt } from '../../../lib/cli/input/manifests/values.ts';
+import { copyOf, isJsonObject, setAt } from '../../../lib/cli/input/manifests/values.ts';
 import { parseInput } from '../../../lib/cli/input/read.ts';
 import { manifest, podManifest, problemsOf, read, workload, yamlOf } from './support.ts';
 
@@ -72,7 +72,7 @@ spec:
 
   it('is all that comes of a wrong value, wherever it is', () => {
     const pathsOf = (value: unknown): PropertyKey[][] =>
-      isFields(value) || Array.isArray(value)
+      isJsonObject(value) || Array.isArray(value)
         ? Object.entries(value).flatMap(([key, child]) => [[key], ...pathsOf(child).map((path) => [key, ...path])])
         : [];
     const selector = { 'aws-ids': 'subnet-1' };

@@ -11,21 +11,21 @@ import { parseInput } from '../../../lib/cli/input/read.ts';
 export const yamlOf = (...objects: object[]) => objects.map((object) => stringify(object)).join('---\n');
 export const read = (...objects: object[]) => parseInput(yamlOf(...objects), { now: 0 });
 
-export const manifest = (apiVersion: string, kind: string, name: string, { metadata, ...rest }: Fields = {}) => ({
+export const manifest = (apiVersion: string, kind: string, name: string, { metadata, ...rest }: JsonObject = {}) => ({
   apiVersion,
   kind,
   metadata: { name, ...(metadata as object) },
   ...rest,
 });
-type Fields = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
-export const podSpec = (spec: Fields = {}) => ({ containers: [{ name: 'main' }], ...spec });
+export const podSpec = (spec: JsonObject = {}) => ({ containers: [{ name: 'main' }], ...spec });
 
-export const podManifest = (name: string, spec: Fields = {}, rest: Fields = {}) =>
+export const podManifest = (name: string, spec: JsonObject = {}, rest: JsonObject = {}) =>
   manifest('v1', 'Pod', name, { spec: podSpec(spec), ...rest });
 
-export function workload(kind: string, name: string, { pod, ...spec }: Fields = {}, rest: Fields = {}) {
-  const template = { metadata: { labels: { app: name } }, spec: podSpec(pod as Fields) };
+export function workload(kind: string, name: string, { pod, ...spec }: JsonObject = {}, rest: JsonObject = {}) {
+  const template = { metadata: { labels: { app: name } }, spec: podSpec(pod as JsonObject) };
   return manifest(kind === 'Job' ? 'batch/v1' : 'apps/v1', kind, name, {
     spec: { selector: { matchLabels: { app: name } }, template, ...spec },
     ...rest,

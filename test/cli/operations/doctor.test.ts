@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { renderDiagnosis } from '../../../lib/cli/admin/doctor.ts';
 import { diagnose } from '../../../lib/cli/operations/doctor/doctor.ts';
-import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
-import { renderDiagnosis } from '../../../lib/cli/operator/doctor.ts';
+import { setPaused } from '../../../lib/cli/operations/pause.ts';
 import { terminalOf } from '../../../lib/cli/render/terminal.ts';
 import type { AnyObject } from '../../../lib/controllers/ports/operator.ts';
 import { DEFAULT_SETTINGS } from '../../../lib/model/api/settings.ts';
@@ -9,33 +9,34 @@ import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { LABEL } from '../../../lib/model/values/names.ts';
 import { denied } from '../../../sandbox/aws/core/errors.ts';
 import { nodeTemplate } from '../../support/builders.ts';
-import { cutOff, type Operated, operated } from './support.ts';
+import { type AdminScenario, adminScenario, withUnreachableApiServer } from './support.ts';
 
 async function healthy() {
-  const world = await operated();
+  const world = await adminScenario();
   await world.addProvisioner();
   await world.clock.run(MINUTE);
   return world;
 }
 
 /** What did not pass, as `CHECK RESULT: MESSAGE -> REMEDY`. */
-async function faultsIn(world: Operated, operator = world.operator, cluster?: string) {
+async function faultsIn(world: AdminScenario, operator = world.operator, cluster?: string) {
   const { checks } = await world.act(diagnose(operator, { cluster }));
   const faults = checks.filter(({ result }) => result !== 'Passed');
   return faults.map(({ check, result, message, remedy }) => `${check} ${result}: ${message} -> ${remedy}`);
 }
 
-const find = (world: Operated, kind: string, name = '') =>
+const find = (world: AdminScenario, kind: string, name = '') =>
   world.stored.find((each) => each.kind === kind && each.metadata.name.startsWith(name))!;
-const remove = (world: Operated, kind: string, name?: string) => world.operator.objects.delete(find(world, kind, name));
-const stack = (world: Operated) => world.account.stacks.byName.get('dovetail-demo')!;
-const entries = (world: Operated) => world.account.clusters.get('demo').accessEntries;
-const deny = (world: Operated, action: string) =>
+const remove = (world: AdminScenario, kind: string, name?: string) =>
+  world.operator.objects.delete(find(world, kind, name));
+const stack = (world: AdminScenario) => world.account.stacks.byName.get('dovetail-demo')!;
+const entries = (world: AdminScenario) => world.account.clusters.get('demo').accessEntries;
+const deny = (world: AdminScenario, action: string) =>
   world.account.intercept((call, proceed) =>
     call.action === action ? Promise.reject(denied(call.service, 'Denied')) : proceed(),
   );
 
-function addKarpenter(world: Operated, pool: string, replicas = 2) {
+function addKarpenter(world: AdminScenario, pool: string, replicas = 2) {
   const controller = { metadata: { name: 'karpenter', namespace: 'kube-system' }, spec: { replicas } };
   world.stored.push(
     { apiVersion: 'apps/v1', kind: 'Deployment', ...controller },
@@ -43,7 +44,7 @@ function addKarpenter(world: Operated, pool: string, replicas = 2) {
   );
 }
 
-const share = (world: Operated) =>
+const share = (world: AdminScenario) =>
   world.act(
     world.cluster.create('Settings', {
       metadata: { name: 'default' },
@@ -51,13 +52,13 @@ const share = (world: Operated) =>
     }),
   );
 
-async function silence(world: Operated) {
+async function silence(world: AdminScenario) {
   world.stopFunctions('sweep');
   await world.clock.run(4 * MINUTE);
 }
 const SILENT = /^sweep Failed: The last sweep was 4m.* -> See "Sweep stopped"/;
 
-const CASES: [string, (world: Operated) => unknown, RegExp[]][] = [
+const CASES: [string, (world: AdminScenario) => unknown, RegExp[]][] = [
   ['nothing amiss', () => {}, []],
   [
     'no stack',
@@ -170,7 +171,7 @@ const CASES: [string, (world: Operated) => unknown, RegExp[]][] = [
     'a provisioner with no template, and a pause',
     async (world) => {
       await world.addProvisioner({ name: 'gpu', nodeTemplate: 'none' });
-      await world.act(turnSwitch(world.cluster, { to: 'pause', only: 'launch' }));
+      await world.act(setPaused(world.cluster, { to: 'pause', only: 'launch' }));
     },
     [
       /^provisioners Failed: gpu names NodeTemplate none/,
@@ -232,7 +233,7 @@ describe('doctor', () => {
   it('checks AWS without the cluster', async () => {
     const world = await healthy();
     world.account.stacks.byName.clear();
-    const operator = { ...cutOff(world.operator), address: undefined };
+    const operator = { ...withUnreachableApiServer(world.operator), address: undefined };
     expect(failures(await faultsIn(world, operator, 'demo'))).toEqual(['api-server Failed', 'stack Failed']);
   });
 

@@ -1,27 +1,27 @@
 import { describe, expect, it } from 'vitest';
+import { parseTarget, renderPod } from '../../../lib/cli/admin/explain.ts';
 import { explainNode } from '../../../lib/cli/operations/explain/node.ts';
 import { explainPod } from '../../../lib/cli/operations/explain/pod.ts';
 import { readScene } from '../../../lib/cli/operations/explain/scene.ts';
-import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
-import { renderPod, subjectOf } from '../../../lib/cli/operator/explain.ts';
+import { setPaused } from '../../../lib/cli/operations/pause.ts';
 import { terminalOf } from '../../../lib/cli/render/terminal.ts';
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { node } from '../../support/builders.ts';
-import { type Operated, operated } from './support.ts';
+import { type AdminScenario, adminScenario } from './support.ts';
 
-async function ofPod(world: Operated, app: string) {
+async function ofPod(world: AdminScenario, app: string) {
   const [pod] = world.podsOf(app);
   return explainPod(pod!, await world.act(readScene(world.operator, world.clock.now(), pod)));
 }
 
-const ofNode = async (world: Operated, name: string) =>
+const ofNode = async (world: AdminScenario, name: string) =>
   explainNode(name, await world.act(readScene(world.operator, world.clock.now())));
 
 describe('explain, for a pod', () => {
   it('follows it from refusal to its node', async () => {
-    const world = await operated({ behaviour: () => ({ bootMs: MINUTE }) });
+    const world = await adminScenario({ behaviour: () => ({ bootMs: MINUTE }) });
     await world.addProvisioner();
-    await world.act(turnSwitch(world.cluster, { to: 'pause' }));
+    await world.act(setPaused(world.cluster, { to: 'pause' }));
     world.deploy('web', 1);
     await world.clock.run(20 * SECOND);
     expect(await ofPod(world, 'web')).toMatchObject({
@@ -29,7 +29,7 @@ describe('explain, for a pod', () => {
       reasons: [{ code: 'Paused', message: expect.stringContaining('`dovetail resume`') }],
     });
 
-    await world.act(turnSwitch(world.cluster, { to: 'resume' }));
+    await world.act(setPaused(world.cluster, { to: 'resume' }));
     await world.clock.run(20 * SECOND);
     expect(await ofPod(world, 'web')).toMatchObject({
       verdict: 'NodeOnItsWay',
@@ -41,7 +41,7 @@ describe('explain, for a pod', () => {
   });
 
   it('does not let a good plan from dead functions pass for progress', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.addProvisioner();
     await world.clock.run(MINUTE);
     world.stopFunctions();
@@ -57,7 +57,7 @@ describe('explain, for a pod', () => {
 
 describe('explain, for a node', () => {
   it('says what keeps it, under any of its names, and what would remove it', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.addProvisioner();
     world.deploy('job', 1, { metadata: { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } } });
     await world.untilRunning('job', 1);
@@ -85,7 +85,7 @@ describe('explain, for a node', () => {
   });
 
   it("tells someone else's from one that does not exist", async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.act(world.cluster.create('Node', node({ name: 'theirs' })));
     expect(await ofNode(world, 'theirs')).toMatchObject({ verdict: 'NotManaged' });
     await expect(ofNode(world, 'nobody')).rejects.toThrow('there is no node or NodeClaim "nobody"');
@@ -99,7 +99,7 @@ describe("explain's argument", () => {
     ['shop/web-0', { kind: 'Pod', name: 'web-0', namespace: 'shop' }],
     ['node/ip-10-0-1-7.ec2.internal', { kind: 'Node', name: 'ip-10-0-1-7.ec2.internal' }],
     ['nodeclaim.dovetail.sh/default-1', { kind: 'Node', name: 'default-1' }],
-  ])('%s', (text, subject) => expect(subjectOf(text, 'given')).toEqual(subject));
+  ])('%s', (text, subject) => expect(parseTarget(text, 'given')).toEqual(subject));
 
-  it.each(['', 'node/', 'a/b/c', 'a b'])('refuses %j', (text) => expect(() => subjectOf(text)).toThrow('is none of'));
+  it.each(['', 'node/', 'a/b/c', 'a b'])('refuses %j', (text) => expect(() => parseTarget(text)).toThrow('is none of'));
 });

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { afterTurn, readPauses, type Turn, turnSwitch } from '../../../lib/cli/operations/pause.ts';
+import { type PauseChange, pausedAfter, readPauses, setPaused } from '../../../lib/cli/operations/pause.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, TAG } from '../../../lib/model/values/names.ts';
-import { type Operated, operated } from './support.ts';
+import { type AdminScenario, adminScenario } from './support.ts';
 
-const turn = (world: Operated, request: Turn) => world.act(turnSwitch(world.cluster, request));
+const change = (world: AdminScenario, request: PauseChange) => world.act(setPaused(world.cluster, request));
 const SCOPES = [{ scope: 'the cluster' }, { scope: 'a provisioner', provisioner: 'default' }];
 
 describe('the stop switch', () => {
@@ -16,24 +16,24 @@ describe('the stop switch', () => {
     [['launch'], 'resume', 'disruption', ['launch']],
     [['launch', 'disruption'], 'resume', undefined, []],
   ] as const)('%j, after %s of %s, is %j', (before, to, only, after) => {
-    expect(afterTurn(before, { to, only })).toEqual(after);
+    expect(pausedAfter(before, { to, only })).toEqual(after);
   });
 
   it('writes the annotation alone, and only if it changes', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     const before = await world.addProvisioner({ metadata: { annotations: { team: 'a' } } });
-    expect(await turn(world, { to: 'resume' })).toBe(false);
+    expect(await change(world, { to: 'resume' })).toBe(false);
     expect(world.all('Settings')).toEqual([]);
 
-    expect(await turn(world, { to: 'pause', provisioner: 'default' })).toBe(true);
-    expect(await turn(world, { to: 'pause', provisioner: 'default' })).toBe(false);
+    expect(await change(world, { to: 'pause', provisioner: 'default' })).toBe(true);
+    expect(await change(world, { to: 'pause', provisioner: 'default' })).toBe(false);
     expect(world.all('Provisioner')[0]!.metadata.annotations).toEqual({ team: 'a', [ANNOTATION.paused]: 'all' });
     expect(world.all('Provisioner')[0]!.spec).toEqual(before.spec);
 
-    await turn(world, { to: 'pause', only: 'launch' });
-    await turn(world, { to: 'resume', provisioner: 'default' });
+    await change(world, { to: 'pause', only: 'launch' });
+    await change(world, { to: 'resume', provisioner: 'default' });
     expect(await readPauses(world.cluster)).toEqual([{ activities: ['launch'] }]);
-    await expect(turn(world, { to: 'pause', provisioner: 'gpu' })).rejects.toThrow(
+    await expect(change(world, { to: 'pause', provisioner: 'gpu' })).rejects.toThrow(
       'no provisioner "gpu". The cluster has default.',
     );
   });
@@ -42,14 +42,14 @@ describe('the stop switch', () => {
 describe.each(SCOPES)('a pause of $scope', ({ provisioner }) => {
   it('holds back a launch that is already committed, until it is lifted', async () => {
     let isFirst = true;
-    const world: Operated = await operated({
+    const world: AdminScenario = await adminScenario({
       intercept: (context) => ({
         ...context,
         cloud: {
           ...context.cloud,
           // The plan is made by now, and nothing is bought yet.
           async prepareLaunch(intent) {
-            if (isFirst) await turnSwitch(world.cluster, { to: 'pause', provisioner, only: 'launch' });
+            if (isFirst) await setPaused(world.cluster, { to: 'pause', provisioner, only: 'launch' });
             isFirst = false;
             return context.cloud.prepareLaunch(intent);
           },
@@ -62,14 +62,14 @@ describe.each(SCOPES)('a pause of $scope', ({ provisioner }) => {
     expect(world.all('NodeClaim').map(({ status }) => status.phase)).toEqual(['Committed']);
     expect(world.instances()).toEqual([]);
 
-    await turn(world, { to: 'resume', provisioner });
+    await change(world, { to: 'resume', provisioner });
     await world.untilRunning('web', 1);
   });
 
   it('stops evictions, terminations, consolidation and reaping, but no launch', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running(3);
-    await turn(world, { to: 'pause', provisioner, only: 'disruption' });
+    await change(world, { to: 'pause', provisioner, only: 'disruption' });
     world.workloads.scale({ name: 'web' }, 1);
     await world.until('one pod is left', () => world.podsOf('web').length === 1);
     const [survivor] = world.podsOf('web');
@@ -85,7 +85,7 @@ describe.each(SCOPES)('a pause of $scope', ({ provisioner }) => {
     world.deploy('big', 1, { requests: { cpu: '3' } });
     await world.untilRunning('big', 1);
 
-    await turn(world, { to: 'resume', provisioner });
+    await change(world, { to: 'resume', provisioner });
     await world.until('the three are gone', () => world.instances().filter(({ id }) => held.includes(id)).length <= 1);
   });
 });

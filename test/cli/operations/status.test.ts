@@ -1,22 +1,22 @@
 import { describe, expect, it } from 'vitest';
-import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
+import { renderStatus } from '../../../lib/cli/admin/status.ts';
+import { setPaused } from '../../../lib/cli/operations/pause.ts';
 import { readStatus } from '../../../lib/cli/operations/status.ts';
-import { renderStatus } from '../../../lib/cli/operator/status.ts';
 import { terminalOf } from '../../../lib/cli/render/terminal.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { throttled } from '../../../sandbox/aws/core/errors.ts';
 import { node } from '../../support/builders.ts';
-import { type Operated, operated } from './support.ts';
+import { type AdminScenario, adminScenario } from './support.ts';
 
-const statusOf = (world: Operated) => world.act(readStatus(world.operator, world.clock.now()));
+const statusOf = (world: AdminScenario) => world.act(readStatus(world.operator, world.clock.now()));
 
 describe('status', () => {
   it("counts Dovetail's nodes, their cost and limits, and the pods that wait", async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running(2);
     await world.act(world.cluster.create('Node', node({ name: 'theirs', unschedulable: true })));
     world.deploy('huge', 1, { requests: { cpu: '500' } });
-    await world.act(turnSwitch(world.cluster, { to: 'pause', only: 'disruption' }));
+    await world.act(setPaused(world.cluster, { to: 'pause', only: 'disruption' }));
     await world.clock.run(5 * MINUTE);
 
     const status = await statusOf(world);
@@ -42,7 +42,7 @@ describe('status', () => {
   });
 
   it('gives the cost as a ceiling while a node is launching', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running();
     const status = await statusOf(world);
     const textWith = (state: 'Ready' | 'Launching') =>
@@ -57,18 +57,18 @@ describe('status', () => {
 });
 
 describe('signs of life', () => {
-  const lifeAfter = async (world: Operated, minutes: number) => {
+  const lifeAfter = async (world: AdminScenario, minutes: number) => {
     await world.clock.run(minutes * MINUTE);
     return (await statusOf(world)).functions;
   };
 
   it('are absent before the first sweep', async () => {
-    const life = await lifeAfter(await operated({ dormant: true, webhook: false }), 0);
+    const life = await lifeAfter(await adminScenario({ dormant: true, webhook: false }), 0);
     expect(life).toMatchObject({ state: 'Silent', problems: ['The cluster has no record of a sweep.'] });
   });
 
   it('end when the functions stop', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running();
     world.stopFunctions();
     expect(await lifeAfter(world, 4)).toMatchObject({
@@ -78,15 +78,15 @@ describe('signs of life', () => {
   });
 
   it.each([
-    ['provision', (world: Operated) => world.deploy('more', 1, { requests: { cpu: '3' } })],
-    ['register', (world: Operated) => world.deploy('more', 1, { requests: { cpu: '3' } })],
+    ['provision', (world: AdminScenario) => world.deploy('more', 1, { requests: { cpu: '3' } })],
+    ['register', (world: AdminScenario) => world.deploy('more', 1, { requests: { cpu: '3' } })],
     [
       'terminate',
-      (world: Operated) => world.act(world.cluster.delete('NodeClaim', world.all('NodeClaim')[0]!.metadata)),
+      (world: AdminScenario) => world.act(world.cluster.delete('NodeClaim', world.all('NodeClaim')[0]!.metadata)),
     ],
     ['disrupt', () => {}],
   ])('name a dead %s behind a sweep that runs', async (name, giveWork) => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running();
     world.stopFunctions(name);
     await giveWork(world);
@@ -97,7 +97,7 @@ describe('signs of life', () => {
   });
 
   it("carry the cause of a sweep's failure", async () => {
-    const world = await operated();
+    const world = await adminScenario();
     world.account.intercept((call, proceed) =>
       call.action === 'DescribeInstances' ? Promise.reject(throttled('ec2')) : proceed(),
     );
@@ -108,7 +108,7 @@ describe('signs of life', () => {
   });
 
   it('do not take a blocked drain for a dead function', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.addProvisioner();
     world.deploy('job', 1, { metadata: { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } } });
     await world.untilRunning('job', 1);

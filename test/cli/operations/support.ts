@@ -13,7 +13,7 @@ import { type Scenario, scenario } from '../../support/scenario.ts';
 const shipped = manifests({ webhookUrl: 'https://127.0.0.1/secret' });
 
 /** The simulation, an operator who can reach it, and a way to stop any function as zero concurrency would. */
-export async function operated(options: Partial<SimulationOptions> = {}) {
+export async function adminScenario(options: Partial<SimulationOptions> = {}) {
   const stopped = new Set<string>();
   const world = await scenario({
     intercept(context, name) {
@@ -59,10 +59,10 @@ export async function operated(options: Partial<SimulationOptions> = {}) {
     },
   };
 }
-export type Operated = Awaited<ReturnType<typeof operated>>;
+export type AdminScenario = Awaited<ReturnType<typeof adminScenario>>;
 
 /** The same operator, with an API server that fails every call. */
-export function cutOff(operator: Operator, kind: ClusterError['kind'] = 'Unavailable'): Operator {
+export function withUnreachableApiServer(operator: Operator, kind: ClusterError['kind'] = 'Unavailable'): Operator {
   const refuse = () => Promise.reject(new ClusterError(kind, 'Cannot reach the API server'));
   const dead = new Proxy({}, { get: () => refuse });
   return { ...operator, cluster: dead as Operator['cluster'], objects: dead as Objects };

@@ -1,34 +1,35 @@
 import { describe, expect, it } from 'vitest';
-import { turnSwitch } from '../../../lib/cli/operations/pause.ts';
-import { survey, type UninstallOptions } from '../../../lib/cli/operations/uninstall/inventory.ts';
+import { setPaused } from '../../../lib/cli/operations/pause.ts';
+import { discover, type UninstallOptions } from '../../../lib/cli/operations/uninstall/discover.ts';
 import { previewOf, uninstall } from '../../../lib/cli/operations/uninstall/uninstall.ts';
 import type { Operator } from '../../../lib/controllers/ports/operator.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { NAMESPACE, TAG } from '../../../lib/model/values/names.ts';
 import { denied } from '../../../sandbox/aws/core/errors.ts';
 import { node } from '../../support/builders.ts';
-import { cutOff, type Operated, operated } from './support.ts';
+import { type AdminScenario, adminScenario, withUnreachableApiServer } from './support.ts';
 
-function run(world: Operated, options: UninstallOptions = {}, operator: Operator = world.operator) {
+function run(world: AdminScenario, options: UninstallOptions = {}, operator: Operator = world.operator) {
   const work = async () =>
-    uninstall(operator, await survey(operator, options), { ...options, timeoutMs: 3 * MINUTE, progress() {} });
+    uninstall(operator, await discover(operator, options), { ...options, timeoutMs: 3 * MINUTE, progress() {} });
   return world.act(work());
 }
 
-const launchTemplates = (world: Operated) => world.act(world.operator.account!.cluster('demo').listLaunchTemplates());
-const runningIds = (world: Operated) =>
+const launchTemplates = (world: AdminScenario) =>
+  world.act(world.operator.account!.cluster('demo').listLaunchTemplates());
+const runningIds = (world: AdminScenario) =>
   world
     .instances()
     .filter(({ state }) => state !== 'shutting-down')
     .map(({ id }) => id);
 
-async function expectNothingLeft(world: Operated) {
+async function expectNothingLeft(world: AdminScenario) {
   const records = [...world.all('Node'), ...world.all('NodeClaim'), ...world.all('Provisioner')];
   expect([...records, ...world.stored, ...runningIds(world), ...(await launchTemplates(world))]).toEqual([]);
 }
 
 async function guarded() {
-  const world = await operated();
+  const world = await adminScenario();
   await world.running(2);
   const spec = { selector: { matchLabels: { app: 'web' } }, minAvailable: 2 };
   await world.act(
@@ -39,11 +40,11 @@ async function guarded() {
 
 describe('uninstall', () => {
   it('lists without touching, then leaves nothing, and finds nothing the second time', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running(2);
     world.account.launchForeign({ tags: { ...world.instances()[0]!.tags, [TAG.claim]: 'lost' } });
     await world.clock.run(5000);
-    const { removed } = previewOf(await world.act(survey(world.operator, {})));
+    const { removed } = previewOf(await world.act(discover(world.operator, {})));
     expect(
       removed
         .filter(({ kind }) => kind === 'Instance')
@@ -58,7 +59,7 @@ describe('uninstall', () => {
   });
 
   it("leaves what is not Dovetail's, even under force", async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running();
     const ourTags = world.instances()[0]!.tags;
     const theirs = [{}, { [TAG.cluster]: 'demo' }, { ...ourTags, [TAG.cluster]: 'demo-2' }].map(
@@ -96,18 +97,18 @@ describe('uninstall', () => {
   });
 
   it('waits for an instance that EC2 does not show yet', async () => {
-    const world = await operated({ conditions: { maxVisibilityDelayMs: 2 * MINUTE } });
+    const world = await adminScenario({ conditions: { maxVisibilityDelayMs: 2 * MINUTE } });
     await world.addProvisioner();
     world.deploy('web', 1);
     await world.until('it is launched', () => world.instances().length === 1);
     world.stopFunctions();
-    expect((await world.act(survey(world.operator, { force: true }))).remains.instances).toEqual([]);
+    expect((await world.act(discover(world.operator, { force: true }))).remains.instances).toEqual([]);
     await run(world, { force: true });
     await expectNothingLeft(world);
   });
 
   it('keeps its records while an instance will not terminate, and finishes on the next run', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running();
     const mend = world.account.intercept((call, proceed) =>
       call.action === 'TerminateInstances' ? Promise.reject(denied('ec2', 'no')) : proceed(),
@@ -122,11 +123,11 @@ describe('uninstall', () => {
   it.each(['exists', 'is deleted'])(
     'cleans AWS by force when the API server is gone and the cluster %s',
     async (fate) => {
-      const world = await operated();
+      const world = await adminScenario();
       await world.running(2);
       world.stopFunctions();
       if (fate === 'is deleted') world.account.clusters.delete('demo');
-      const again = () => run(world, { force: true, cluster: 'demo' }, cutOff(world.operator));
+      const again = () => run(world, { force: true, cluster: 'demo' }, withUnreachableApiServer(world.operator));
       expect((await again()).notes.join().includes('still exists')).toBe(fate === 'exists');
       expect([...runningIds(world), ...(await launchTemplates(world))]).toEqual([]);
       expect((await again()).removed).toEqual([]);
@@ -134,9 +135,9 @@ describe('uninstall', () => {
   );
 
   it('refuses, and changes nothing, when it cannot finish or might hit another cluster', async () => {
-    const world = await operated();
+    const world = await adminScenario();
     await world.running();
-    const gone = cutOff(world.operator);
+    const gone = withUnreachableApiServer(world.operator);
     const entry = (account: string) => ({
       ...gone,
       address: { server: 'https://old.test', clusterEntry: `arn:aws:eks:us-east-1:${account}:cluster/demo` },
@@ -144,14 +145,14 @@ describe('uninstall', () => {
     const force = { force: true };
     await expect(run(world, {}, gone)).rejects.toThrow('If the cluster is gone, --force');
     await expect(run(world, force, gone)).rejects.toThrow('Name the EKS cluster with --cluster');
-    await expect(run(world, { ...force, cluster: 'demo' }, cutOff(world.operator, 'Forbidden'))).rejects.toThrow(
-      'Cannot reach',
-    );
+    await expect(
+      run(world, { ...force, cluster: 'demo' }, withUnreachableApiServer(world.operator, 'Forbidden')),
+    ).rejects.toThrow('Cannot reach');
     await expect(run(world, force, entry('999999999999'))).rejects.toThrow('is not in account 111122223333');
     await expect(run(world, force, entry('111122223333'))).rejects.toThrow('at another address');
     await expect(run(world, { ...force, cluster: 'other' })).rejects.toThrow('there is no cluster other');
 
-    await world.act(turnSwitch(world.cluster, { to: 'pause', provisioner: 'default' }));
+    await world.act(setPaused(world.cluster, { to: 'pause', provisioner: 'default' }));
     await expect(run(world)).rejects.toThrow('Run `dovetail resume default --only disruption`');
     const definitions = world.stored.splice(0, 1);
     await expect(run(world)).rejects.toThrow('cannot drain with a CRD missing');

@@ -1,8 +1,8 @@
 import { isServing, liveNodePoolSchema } from '../../../model/karpenter/node-pool.ts';
 import { API_VERSION } from '../../../model/values/names.ts';
 import { convertKarpenter } from '../karpenter/convert.ts';
-import { Findings } from '../manifests/diagnostics.ts';
-import type { Manifest } from '../manifests/manifests.ts';
+import { Diagnostics } from '../manifests/diagnostics.ts';
+import type { SourceManifest } from '../manifests/manifests.ts';
 import { valueAt } from '../manifests/values.ts';
 import type { ClusterReader } from './reader.ts';
 
@@ -19,22 +19,22 @@ const RELEASES = [
  */
 export async function karpenterManifests(
   reader: ClusterReader,
-  others: readonly Manifest[],
-  findings: Findings,
-): Promise<Manifest[]> {
+  others: readonly SourceManifest[],
+  diagnostics: Diagnostics,
+): Promise<SourceManifest[]> {
   const own = others.filter(({ apiVersion }) => apiVersion === API_VERSION);
   const coexists = valueAt(own.findLast(({ kind }) => kind === 'Settings')?.value, ['spec', 'coexistence']);
   if (!coexists && own.some(({ kind }) => kind === 'Provisioner')) return [];
 
-  const all = (await readNewestRelease(reader)).filter((manifest) => isReadable(manifest, findings));
+  const all = (await readNewestRelease(reader)).filter((manifest) => isReadable(manifest, diagnostics));
   return coexists ? all.filter(canLaunch) : all;
 }
 
-async function readNewestRelease(reader: ClusterReader): Promise<Manifest[]> {
+async function readNewestRelease(reader: ClusterReader): Promise<SourceManifest[]> {
   for (const { pool, nodeClass } of RELEASES) {
     if (!(await reader.pluralOf(pool[0], pool[1]))) continue;
     const lists = [pool, nodeClass].map(([apiVersion, kind]) =>
-      reader.ifAllowed(reader.listWhole(apiVersion, kind), `Karpenter's ${kind} objects`, 'they are left out'),
+      reader.ifAllowed(reader.listRaw(apiVersion, kind), `Karpenter's ${kind} objects`, 'they are left out'),
     );
     return (await Promise.all(lists)).flatMap((list) => list ?? []);
   }
@@ -42,15 +42,15 @@ async function readNewestRelease(reader: ClusterReader): Promise<Manifest[]> {
 }
 
 /** A fault in a file stops the command, since the user can mend it. One in the cluster must not. */
-function isReadable(manifest: Manifest, findings: Findings): boolean {
-  const own = new Findings();
+function isReadable(manifest: SourceManifest, diagnostics: Diagnostics): boolean {
+  const own = new Diagnostics();
   convertKarpenter([manifest], own);
   const { problems } = own.error();
-  for (const problem of problems) findings.warn(() => `${problem}; skipped`);
+  for (const problem of problems) diagnostics.warn(() => `${problem}; skipped`);
   return problems.length === 0;
 }
 
-function canLaunch({ kind, value }: Manifest): boolean {
+function canLaunch({ kind, value }: SourceManifest): boolean {
   const pool = kind === 'NodePool' ? liveNodePoolSchema.safeParse(value).data : undefined;
   return !pool || isServing(pool);
 }

@@ -3,12 +3,12 @@ import { UNFINISHED_PODS } from '../../../controllers/shared/listing.ts';
 import { KINDS, type Kind } from '../../../model/kinds.ts';
 import { UserError } from '../../../model/values/errors.ts';
 import { PRIORITY_CONFIG_MAP } from '../../../model/values/names.ts';
-import type { Manifest } from '../manifests/manifests.ts';
-import { isFields } from '../manifests/values.ts';
+import type { SourceManifest } from '../manifests/manifests.ts';
+import { isJsonObject } from '../manifests/values.ts';
 import { type ClusterReader, manifestOf } from './reader.ts';
 
 /** The kinds that a plan can be made without, and what then becomes of it. */
-const DISPENSABLE: readonly [Kind, string][] = [
+const OPTIONAL_KINDS: readonly [Kind, string][] = [
   ['Provisioner', 'they are left out'],
   ['NodeTemplate', 'AL2023 defaults are used'],
   ['Settings', 'the default settings are used'],
@@ -22,26 +22,26 @@ const DISPENSABLE: readonly [Kind, string][] = [
 ];
 
 /** What a plan for the cluster as it stands is made from. */
-export async function currentManifests(reader: ClusterReader): Promise<Manifest[]> {
-  const dispensable = (kind: Kind, consequence: string): Promise<Manifest[] | undefined> =>
+export async function currentManifests(reader: ClusterReader): Promise<SourceManifest[]> {
+  const listOptional = (kind: Kind, consequence: string): Promise<SourceManifest[] | undefined> =>
     reader.ifAllowed(reader.list(kind), KINDS[kind].plural, consequence);
   // Read later, a claim could name a Node that the list of nodes does not hold yet.
-  const claims = await dispensable('NodeClaim', 'nodes that are on their way are not counted');
+  const claims = await listOptional('NodeClaim', 'nodes that are on their way are not counted');
   const lists = await Promise.all([
-    reader.list('Node').catch(explainRefusal),
-    reader.list('Pod', UNFINISHED_PODS).catch(explainRefusal),
+    reader.list('Node').catch(explainForbidden),
+    reader.list('Pod', UNFINISHED_PODS).catch(explainForbidden),
     reader.ifAllowed(priorityConfigMap(reader), 'the priority ConfigMap', 'no priorities apply'),
-    ...DISPENSABLE.map(([kind, consequence]) => dispensable(kind, consequence)),
+    ...OPTIONAL_KINDS.map(([kind, consequence]) => listOptional(kind, consequence)),
   ]);
   return [claims, ...lists].flatMap((list) => list ?? []);
 }
 
 /** What admission would apply to pods that do not exist yet. */
-export async function podClassManifests(reader: ClusterReader): Promise<Manifest[]> {
+export async function podClassManifests(reader: ClusterReader): Promise<SourceManifest[]> {
   const lists = await Promise.all([
-    reader.ifAllowed(reader.listWhole('node.k8s.io/v1', 'RuntimeClass'), 'runtimeclasses', 'new pods get no overhead'),
+    reader.ifAllowed(reader.listRaw('node.k8s.io/v1', 'RuntimeClass'), 'runtimeclasses', 'new pods get no overhead'),
     reader.ifAllowed(
-      reader.listWhole('scheduling.k8s.io/v1', 'PriorityClass'),
+      reader.listRaw('scheduling.k8s.io/v1', 'PriorityClass'),
       'priorityclasses',
       'new pods have priority 0',
     ),
@@ -50,23 +50,23 @@ export async function podClassManifests(reader: ClusterReader): Promise<Manifest
 }
 
 /** Workloads for `--replicas` to name. By themselves they add no pod: a quota may be why one is missing. */
-export async function scalableManifests(reader: ClusterReader): Promise<Manifest[]> {
+export async function scalableManifests(reader: ClusterReader): Promise<SourceManifest[]> {
   const lists = ['Deployment', 'StatefulSet'].map((kind) =>
-    reader.ifAllowed(reader.listWhole('apps/v1', kind), `${kind.toLowerCase()}s`, '--replicas cannot name one'),
+    reader.ifAllowed(reader.listRaw('apps/v1', kind), `${kind.toLowerCase()}s`, '--replicas cannot name one'),
   );
   return (await Promise.all(lists))
     .flatMap((list) => list ?? [])
     .map(({ apiVersion, kind, value }) =>
-      manifestOf(apiVersion, kind, { ...value, spec: { ...(isFields(value.spec) && value.spec), replicas: 0 } }),
+      manifestOf(apiVersion, kind, { ...value, spec: { ...(isJsonObject(value.spec) && value.spec), replicas: 0 } }),
     );
 }
 
-async function priorityConfigMap({ cluster }: ClusterReader): Promise<Manifest[]> {
+async function priorityConfigMap({ cluster }: ClusterReader): Promise<SourceManifest[]> {
   const configMap = await cluster.get('ConfigMap', PRIORITY_CONFIG_MAP);
   return configMap ? [manifestOf('v1', 'ConfigMap', configMap)] : [];
 }
 
-function explainRefusal(error: unknown): never {
+function explainForbidden(error: unknown): never {
   if (!hasCode(error, 403)) throw error;
   throw new UserError(`a plan needs to list nodes, and the pods of all namespaces: ${error.status.message}`);
 }

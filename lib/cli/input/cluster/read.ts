@@ -11,14 +11,14 @@ import { parsePriorities } from '../../../planning/expanders/priorities.ts';
 import { readCatalog, regionWarnings } from '../catalog.ts';
 import { expand, type Input } from '../expand.ts';
 import { inventoryOf } from '../inventory.ts';
-import { Findings } from '../manifests/diagnostics.ts';
+import { Diagnostics } from '../manifests/diagnostics.ts';
 import { readManifests } from '../read.ts';
 import type { ReplicaCounts } from '../replicas.ts';
 import { karpenterManifests } from './karpenter.ts';
 import { currentManifests, podClassManifests, scalableManifests } from './objects.ts';
 import { ClusterReader, type OnProgress } from './reader.ts';
 
-export interface Additions {
+export interface ClusterOverrides {
   /** Laid over the cluster: an object in a file takes the place of its namesake. */
   filename?: readonly string[];
   replicas?: ReplicaCounts;
@@ -31,54 +31,54 @@ export interface ClusterInput extends Input {
 }
 
 /** What the functions have learned and stored. */
-interface Memory extends Pick<Snapshot, 'shortages' | 'backoffs' | 'observations'> {
+interface StoredState extends Pick<Snapshot, 'shortages' | 'backoffs' | 'observations'> {
   catalog?: Catalog;
   lastGoodPriorities?: string;
 }
 
-const NO_MEMORY: Memory = { shortages: [], backoffs: [], observations: [] };
+const NO_STORED_STATE: StoredState = { shortages: [], backoffs: [], observations: [] };
 
 /** Reads all that a plan needs from an API server, by GET alone. Neither Dovetail nor Karpenter need be installed. */
 export async function readCluster(
   api: ApiClient,
-  additions: Additions,
+  overrides: ClusterOverrides,
   onProgress?: OnProgress,
 ): Promise<ClusterInput> {
-  const { filename, replicas } = additions;
-  const findings = new Findings();
+  const { filename, replicas } = overrides;
+  const diagnostics = new Diagnostics();
   // Files come first, so that a slip in one is reported before the long wait.
-  const written = filename ? await readManifests(filename, findings) : [];
-  findings.throwIfProblems();
-  const givenCatalog = additions.catalog === undefined ? undefined : await readCatalog(additions.catalog);
+  const written = filename ? await readManifests(filename, diagnostics) : [];
+  diagnostics.throwIfProblems();
+  const givenCatalog = overrides.catalog === undefined ? undefined : await readCatalog(overrides.catalog);
 
-  const reader = new ClusterReader(api, findings, onProgress);
-  const [current, podClasses, scalable, memory] = await Promise.all([
+  const reader = new ClusterReader(api, diagnostics, onProgress);
+  const [current, podClasses, scalable, stored] = await Promise.all([
     currentManifests(reader),
     filename || replicas ? podClassManifests(reader) : [],
     replicas ? scalableManifests(reader) : [],
-    readMemory(reader, findings),
+    readStoredState(reader, diagnostics),
   ]);
-  const karpenter = await karpenterManifests(reader, [...current, ...written], findings);
-  const inventory = inventoryOf([current, podClasses, scalable, karpenter, written].flat(), findings);
+  const karpenter = await karpenterManifests(reader, [...current, ...written], diagnostics);
+  const inventory = inventoryOf([current, podClasses, scalable, karpenter, written].flat(), diagnostics);
   const { snapshot, settings, warnings } = expand(inventory, { replicas });
 
-  const { catalog: keptCatalog, lastGoodPriorities, ...setbacks } = memory;
-  const catalog = givenCatalog ?? keptCatalog ?? (await readCatalog(undefined));
+  const { catalog: clusterCatalog, lastGoodPriorities, ...launchHistory } = stored;
+  const catalog = givenCatalog ?? clusterCatalog ?? (await readCatalog(undefined));
   const isBad = snapshot.priorities !== undefined && parsePriorities(snapshot.priorities).kind !== 'good';
   const fallsBack = isBad && lastGoodPriorities !== undefined;
   if (fallsBack) warnings.push('The priority ConfigMap is invalid, so the last good one is in force');
   return {
-    snapshot: { ...snapshot, ...setbacks, ...(fallsBack && { priorities: lastGoodPriorities }) },
+    snapshot: { ...snapshot, ...launchHistory, ...(fallsBack && { priorities: lastGoodPriorities }) },
     settings,
     catalog,
     warnings: [...regionWarnings(snapshot, catalog), ...warnings],
   };
 }
 
-async function readMemory(reader: ClusterReader, findings: Findings): Promise<Memory> {
-  if (!(await reader.pluralOf(API_VERSION, 'Provisioner'))) return NO_MEMORY;
+async function readStoredState(reader: ClusterReader, diagnostics: Diagnostics): Promise<StoredState> {
+  if (!(await reader.pluralOf(API_VERSION, 'Provisioner'))) return NO_STORED_STATE;
   const warn = (message: string, fields?: object): void =>
-    findings.warn(() => `cluster: ${message}: ${Object.values(fields ?? {}).join(': ')}`);
+    diagnostics.warn(() => `cluster: ${message}: ${Object.values(fields ?? {}).join(': ')}`);
   const store = { cluster: reader.cluster, log: { warn, error: warn, info: () => {}, debug: () => {} } };
   const documents = await reader.ifAllowed(
     Promise.all([

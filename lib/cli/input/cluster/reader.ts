@@ -6,9 +6,9 @@ import { collectionPath, versionPath } from '../../../adapters/kubernetes/paths.
 import type { Cluster, Query } from '../../../controllers/ports/cluster.ts';
 import { KINDS, type Kind } from '../../../model/kinds.ts';
 import { getOrCreate } from '../../../model/values/collections.ts';
-import type { Findings } from '../manifests/diagnostics.ts';
-import type { Manifest } from '../manifests/manifests.ts';
-import { type Fields, textAt } from '../manifests/values.ts';
+import type { Diagnostics } from '../manifests/diagnostics.ts';
+import type { SourceManifest } from '../manifests/manifests.ts';
+import { type JsonObject, textAt } from '../manifests/values.ts';
 
 export type OnProgress = (kind: string, objectsRead: number) => void;
 
@@ -19,28 +19,28 @@ const listSchema = z.object({ items: z.array(z.record(z.string(), z.unknown())).
 export class ClusterReader {
   readonly cluster: Cluster;
   readonly #api: ApiClient;
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
   readonly #served = new Map<string, Promise<z.infer<typeof discoverySchema>['resources']>>();
 
-  constructor(api: ApiClient, findings: Findings, onProgress?: OnProgress) {
+  constructor(api: ApiClient, diagnostics: Diagnostics, onProgress?: OnProgress) {
     this.cluster = new KubernetesCluster(api, { onProgress });
     this.#api = api;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
   }
 
   /** A kind that the functions read too: in pages, and with only the fields that matter. */
-  async list(kind: Kind, query?: Query): Promise<Manifest[]> {
+  async list(kind: Kind, query?: Query): Promise<SourceManifest[]> {
     const { apiVersion } = KINDS[kind];
     if (!(await this.pluralOf(apiVersion, kind))) return [];
     const { items, unreadable } = await this.cluster.list(kind, query);
     for (const { namespace, name, problem } of unreadable) {
-      this.#findings.warn(() => `cluster: ${kind} ${namespace ? `${namespace}/` : ''}${name}: skipped: ${problem}`);
+      this.#diagnostics.warn(() => `cluster: ${kind} ${namespace ? `${namespace}/` : ''}${name}: skipped: ${problem}`);
     }
     return items.map((item) => manifestOf(apiVersion, kind, item));
   }
 
   /** Any other kind, whole. */
-  async listWhole(apiVersion: string, kind: string): Promise<Manifest[]> {
+  async listRaw(apiVersion: string, kind: string): Promise<SourceManifest[]> {
     const plural = await this.pluralOf(apiVersion, kind);
     if (!plural) return [];
     const path = collectionPath({ apiVersion, plural, namespaced: false });
@@ -68,12 +68,12 @@ export class ClusterReader {
       return await read;
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
-      this.#findings.warn(() => `cluster: you may not read ${what}, so ${consequence}`);
+      this.#diagnostics.warn(() => `cluster: you may not read ${what}, so ${consequence}`);
       return undefined;
     }
   }
 }
 
-export function manifestOf(apiVersion: string, kind: string, value: Fields): Manifest {
+export function manifestOf(apiVersion: string, kind: string, value: JsonObject): SourceManifest {
   return { apiVersion, kind, name: textAt(value, ['metadata', 'name']), value, locate: () => 'cluster' };
 }

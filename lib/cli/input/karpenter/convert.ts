@@ -4,22 +4,28 @@ import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { provisionerOf } from '../../../model/karpenter/node-pool.ts';
 import { allows } from '../../../model/requirements.ts';
 import { LABEL } from '../../../model/values/names.ts';
-import type { Findings } from '../manifests/diagnostics.ts';
-import { groupOf, type Manifest } from '../manifests/manifests.ts';
+import type { Diagnostics } from '../manifests/diagnostics.ts';
+import { groupOf, type SourceManifest } from '../manifests/manifests.ts';
 import { suggestion } from '../manifests/spelling.ts';
 import {
-  type ClassReader,
   forBottlerocket,
   inlineProviderOf,
+  type NodeClassReader,
   readAwsNodeTemplate,
   readBetaNodeClass,
   readV1NodeClass,
 } from './node-classes.ts';
-import { type Remark, Remarks } from './notes.ts';
-import { type Pool, type PoolReader, readAlphaProvisioner, readBetaNodePool, readV1NodePool } from './pools.ts';
+import {
+  type NodePoolReader,
+  type ParsedNodePool,
+  readAlphaProvisioner,
+  readBetaNodePool,
+  readV1NodePool,
+} from './node-pools.ts';
+import { type ConversionNote, ConversionNotes } from './notes.ts';
 
 interface Converted<T> {
-  manifest: Manifest;
+  manifest: SourceManifest;
   object: T;
 }
 
@@ -27,25 +33,25 @@ export interface Conversion {
   provisioners: Converted<Provisioner>[];
   nodeTemplates: Converted<NodeTemplate>[];
   /** Fields that the results lack. */
-  omissions: Remark[];
+  omissions: ConversionNote[];
   /** Objects that have no result. */
-  refusals: Remark[];
+  refusals: ConversionNote[];
 }
 
-const POOL_READERS = new Map<string, PoolReader>([
+const POOL_READERS = new Map<string, NodePoolReader>([
   ['karpenter.sh/v1 NodePool', readV1NodePool],
   ['karpenter.sh/v1beta1 NodePool', readBetaNodePool],
   ['karpenter.sh/v1alpha5 Provisioner', readAlphaProvisioner],
 ]);
 
-const CLASS_READERS = new Map<string, ClassReader>([
+const CLASS_READERS = new Map<string, NodeClassReader>([
   ['karpenter.k8s.aws/v1 EC2NodeClass', readV1NodeClass],
   ['karpenter.k8s.aws/v1beta1 EC2NodeClass', readBetaNodeClass],
   ['karpenter.k8s.aws/v1alpha1 AWSNodeTemplate', readAwsNodeTemplate],
 ]);
 
 const GROUPS = ['karpenter.sh', 'karpenter.k8s.aws'];
-const RECORDS_OF_LAUNCHES = ['NodeClaim', 'Machine'];
+const LAUNCH_RECORD_KINDS = ['NodeClaim', 'Machine'];
 const KUBELET_ANNOTATION = 'compatibility.karpenter.sh/v1beta1-kubelet-conversion';
 
 /**
@@ -53,74 +59,81 @@ const KUBELET_ANNOTATION = 'compatibility.karpenter.sh/v1beta1-kubelet-conversio
  * pool whose own is not in the input; without it they are not carried over.
  */
 export function convertKarpenter(
-  manifests: readonly Manifest[],
-  findings: Findings,
-  standIn?: (name: string) => NodeTemplate,
+  manifests: readonly SourceManifest[],
+  diagnostics: Diagnostics,
+  fallbackTemplate?: (name: string) => NodeTemplate,
 ): Conversion {
-  const remarks = new Remarks();
-  const pools: Pool[] = [];
+  const notes = new ConversionNotes();
+  const pools: ParsedNodePool[] = [];
   const nodeTemplates: Converted<NodeTemplate>[] = [];
-  const readClass = (manifest: Manifest | undefined, read: ClassReader): void => {
-    const object = manifest && read(manifest, findings, remarks);
+  const readClass = (manifest: SourceManifest | undefined, read: NodeClassReader): void => {
+    const object = manifest && read(manifest, diagnostics, notes);
     if (object) nodeTemplates.push({ manifest, object });
   };
   for (const manifest of manifests.filter(({ apiVersion }) => GROUPS.includes(groupOf(apiVersion)))) {
     const type = `${manifest.apiVersion} ${manifest.kind}`;
     const [poolReader, classReader] = [POOL_READERS.get(type), CLASS_READERS.get(type)];
-    const pool = poolReader?.(manifest, findings, remarks);
+    const pool = poolReader?.(manifest, diagnostics, notes);
     if (pool) pools.push(pool);
     if (poolReader === readAlphaProvisioner) readClass(inlineProviderOf(manifest), readAwsNodeTemplate);
     if (classReader) readClass(manifest, classReader);
-    if (!poolReader && !classReader) remarkOnUnknown(manifest, remarks);
+    if (!poolReader && !classReader) noteUnknownKind(manifest, notes);
   }
 
-  const refusedClasses = new Set(remarks.refusals.map(({ manifest }) => manifest.name));
-  const accepted = pools.filter((pool) => isAccepted(pool, refusedClasses, remarks));
+  const refusedClasses = new Set(notes.refusals.map(({ manifest }) => manifest.name));
+  const accepted = pools.filter((pool) => isAccepted(pool, refusedClasses, notes));
   const provisioners = accepted.map((pool) => {
-    remarkOnPool(pool, remarks);
+    noteIgnoredSettings(pool, notes);
     const object = provisionerOf(pool.nodePool);
-    object.spec.nodeTemplate = moveKubelet(pool, accepted, nodeTemplates, remarks, standIn);
+    object.spec.nodeTemplate = moveKubelet(pool, accepted, nodeTemplates, notes, fallbackTemplate);
     return { manifest: pool.manifest, object };
   });
-  return { provisioners, nodeTemplates, omissions: remarks.omissions, refusals: remarks.refusals };
+  return { provisioners, nodeTemplates, omissions: notes.omissions, refusals: notes.refusals };
 }
 
-const classNameOf = ({ nodePool }: Pool): string => nodePool.spec.template.spec.nodeClassRef.name;
+const classNameOf = ({ nodePool }: ParsedNodePool): string => nodePool.spec.template.spec.nodeClassRef.name;
 
-function remarkOnUnknown(manifest: Manifest, remarks: Remarks): void {
+function noteUnknownKind(manifest: SourceManifest, notes: ConversionNotes): void {
   const { apiVersion, kind } = manifest;
-  if (RECORDS_OF_LAUNCHES.includes(kind)) return;
+  if (LAUNCH_RECORD_KINDS.includes(kind)) return;
   if (kind === 'NodeOverlay') {
-    remarks.omit(manifest, [], 'write its prices as priceAdjustments in Settings');
+    notes.omit(manifest, [], 'write its prices as priceAdjustments in Settings');
     return;
   }
   const near = suggestion(`${apiVersion} ${kind}`, [...POOL_READERS.keys(), ...CLASS_READERS.keys()]);
-  remarks.refuse(manifest, ['apiVersion'], `${apiVersion} ${kind} is not a resource that Dovetail converts${near}`);
+  notes.refuse(manifest, ['apiVersion'], `${apiVersion} ${kind} is not a resource that Dovetail converts${near}`);
 }
 
-function isAccepted(pool: Pool, refusedClasses: ReadonlySet<string | undefined>, remarks: Remarks): boolean {
+function isAccepted(
+  pool: ParsedNodePool,
+  refusedClasses: ReadonlySet<string | undefined>,
+  notes: ConversionNotes,
+): boolean {
   const { manifest, nodePool, requirementsPath } = pool;
   const { requirements } = nodePool.spec.template.spec;
   const index = requirements.findIndex((each) => each.key.endsWith(LABEL.os) && !allows(each, 'linux'));
-  if (index >= 0) remarks.refuse(manifest, [...requirementsPath, index], 'Windows nodes are not supported');
+  if (index >= 0) notes.refuse(manifest, [...requirementsPath, index], 'Windows nodes are not supported');
   else if (refusedClasses.has(classNameOf(pool)))
-    remarks.refuse(manifest, [], `its node class ${classNameOf(pool)} is refused`);
+    notes.refuse(manifest, [], `its node class ${classNameOf(pool)} is refused`);
   else return true;
   return false;
 }
 
 /** Settings that parse, but that Dovetail does not act on. */
-function remarkOnPool({ manifest, nodePool: { metadata, spec }, requirementsPath }: Pool, remarks: Remarks): void {
+function noteIgnoredSettings(
+  { manifest, nodePool: { metadata, spec }, requirementsPath }: ParsedNodePool,
+  notes: ConversionNotes,
+): void {
   if (spec.disruption.consolidationPolicy === 'Balanced') {
-    remarks.omit(manifest, ['spec', 'disruption', 'consolidationPolicy'], 'Balanced becomes WhenEmptyOrUnderutilized');
+    notes.omit(manifest, ['spec', 'disruption', 'consolidationPolicy'], 'Balanced becomes WhenEmptyOrUnderutilized');
   }
   for (const [index, { key, operator, values }] of spec.template.spec.requirements.entries()) {
     if (key === LABEL.capacityType && operator === 'In' && values?.includes('reserved')) {
-      remarks.omit(manifest, [...requirementsPath, index], 'Dovetail does not launch the capacity type reserved');
+      notes.omit(manifest, [...requirementsPath, index], 'Dovetail does not launch the capacity type reserved');
     }
   }
   if (metadata.annotations?.[KUBELET_ANNOTATION]) {
-    remarks.omit(
+    notes.omit(
       manifest,
       ['metadata', 'annotations', KUBELET_ANNOTATION],
       "move these settings to the template's kubelet",
@@ -133,28 +146,26 @@ function remarkOnPool({ manifest, nodePool: { metadata, spec }, requirementsPath
  * Returns the name of the template that the pool then uses.
  */
 function moveKubelet(
-  pool: Pool,
-  pools: readonly Pool[],
+  pool: ParsedNodePool,
+  pools: readonly ParsedNodePool[],
   templates: Converted<NodeTemplate>[],
-  remarks: Remarks,
-  standIn?: (name: string) => NodeTemplate,
+  notes: ConversionNotes,
+  fallbackTemplate?: (name: string) => NodeTemplate,
 ): string {
   const { manifest, kubelet } = pool;
   const className = classNameOf(pool);
   if (!kubelet || Object.keys(kubelet.settings).length === 0) return className;
   const given = templates.findLast(({ object }) => object.metadata.name === className)?.object;
   const isBottlerocket = given && amiFamilyOf(given.spec) === 'Bottlerocket';
-  const settings = isBottlerocket
-    ? forBottlerocket(kubelet.settings, manifest, kubelet.path, remarks)
-    : kubelet.settings;
-  const sharers = pools.filter((other) => classNameOf(other) === className);
-  if (given && sharers.every((other) => isDeepStrictEqual(other.kubelet?.settings, kubelet.settings))) {
+  const settings = isBottlerocket ? forBottlerocket(kubelet.settings, manifest, kubelet.path, notes) : kubelet.settings;
+  const poolsOfClass = pools.filter((other) => classNameOf(other) === className);
+  if (given && poolsOfClass.every((other) => isDeepStrictEqual(other.kubelet?.settings, kubelet.settings))) {
     given.spec.kubelet = settings;
     return className;
   }
-  const base = given ?? standIn?.(className);
+  const base = given ?? fallbackTemplate?.(className);
   if (!base) {
-    remarks.omit(manifest, kubelet.path, `these settings belong in template ${className}, which is not in the input`);
+    notes.omit(manifest, kubelet.path, `these settings belong in template ${className}, which is not in the input`);
     return className;
   }
   const name = `${className}-${pool.nodePool.metadata.name}`;

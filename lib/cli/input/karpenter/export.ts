@@ -11,7 +11,7 @@ const STYLE = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as 
 export function yamlOf({ nodeTemplates, provisioners }: Conversion): string {
   const objects = [
     ...nodeTemplates.map(({ object }) => ({ kind: 'NodeTemplate', ...object })),
-    ...provisioners.map(({ object }) => ({ kind: 'Provisioner', ...object, spec: withoutBlanks(object.spec) })),
+    ...provisioners.map(({ object }) => ({ kind: 'Provisioner', ...object, spec: withoutEmptyFields(object.spec) })),
   ];
   return objects.map((object) => documentOf({ apiVersion: API_VERSION, ...object })).join('---\n');
 }
@@ -35,7 +35,7 @@ function escaped(text: string): string {
 }
 
 /** Karpenter's defaults stay written out. Empty fields go, and so do settings that Karpenter does not have. */
-function withoutBlanks({ deletionPolicy: _policy, weight, disruption, ...rest }: ProvisionerSpec): object {
+function withoutEmptyFields({ deletionPolicy: _policy, weight, disruption, ...rest }: ProvisionerSpec): object {
   const { surge: _surge, ...sharedDisruption } = disruption;
   const filled = Object.entries(rest).filter(([, value]) => Object.keys(value).length > 0);
   return { ...Object.fromEntries(filled), ...(weight > 0 && { weight }), disruption: sharedDisruption };

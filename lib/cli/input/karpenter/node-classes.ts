@@ -1,10 +1,10 @@
 import { type NodeTemplate, nodeTemplateSchema } from '../../../model/api/node-template.ts';
 import { portableMetadata } from '../../../model/karpenter/node-pool.ts';
-import type { Findings } from '../manifests/diagnostics.ts';
-import type { Manifest } from '../manifests/manifests.ts';
-import { conform } from '../manifests/parse.ts';
-import { type Fields, isFields, type Path, textAt, valueAt } from '../manifests/values.ts';
-import type { Remarks } from './notes.ts';
+import type { Diagnostics } from '../manifests/diagnostics.ts';
+import type { SourceManifest } from '../manifests/manifests.ts';
+import { parseManifest } from '../manifests/parse.ts';
+import { isJsonObject, type JsonObject, type Path, textAt, valueAt } from '../manifests/values.ts';
+import type { ConversionNotes } from './notes.ts';
 import { termsOf } from './selectors.ts';
 
 /*
@@ -13,22 +13,26 @@ import { termsOf } from './selectors.ts';
  */
 
 /** Gives nothing for a class that is refused or has problems. */
-export type ClassReader = (manifest: Manifest, findings: Findings, remarks: Remarks) => NodeTemplate | undefined;
+export type NodeClassReader = (
+  manifest: SourceManifest,
+  diagnostics: Diagnostics,
+  notes: ConversionNotes,
+) => NodeTemplate | undefined;
 
 const ALIAS = ['amiSelectorTerms', 0, 'alias'];
 const RETIRED_FAMILY = /^(al2|ubuntu)(@|$)/i;
 const CLUSTER_TO_FILL_IN = `\${CLUSTER_NAME}`;
 const ROLE_TO_FILL_IN = `KarpenterNodeRole-${CLUSTER_TO_FILL_IN}`;
 
-export const readV1NodeClass: ClassReader = (manifest, findings, remarks) =>
-  templateOf(manifest, specOf(manifest), findings, remarks);
+export const readV1NodeClass: NodeClassReader = (manifest, diagnostics, notes) =>
+  templateOf(manifest, specOf(manifest), diagnostics, notes);
 
-export const readBetaNodeClass: ClassReader = (manifest, findings, remarks) =>
-  templateOf(manifest, withOldDefaults(specOf(manifest)), findings, remarks);
+export const readBetaNodeClass: NodeClassReader = (manifest, diagnostics, notes) =>
+  templateOf(manifest, withOldDefaults(specOf(manifest)), diagnostics, notes);
 
-export const readAwsNodeTemplate: ClassReader = (manifest, findings, remarks) => {
+export const readAwsNodeTemplate: NodeClassReader = (manifest, diagnostics, notes) => {
   const { subnetSelector, securityGroupSelector, amiSelector, ...rest } = specOf(manifest);
-  const spec: Fields = {
+  const spec: JsonObject = {
     ...rest,
     subnetSelectorTerms: termsOf(subnetSelector),
     securityGroupSelectorTerms: termsOf(securityGroupSelector),
@@ -38,20 +42,20 @@ export const readAwsNodeTemplate: ClassReader = (manifest, findings, remarks) =>
   if (rest.launchTemplate && !securityGroupSelector) {
     spec.securityGroupSelectorTerms = [{ tags: { 'karpenter.sh/discovery': CLUSTER_TO_FILL_IN } }];
     const why = "they were in the launch template; check the template's securityGroupSelectorTerms";
-    remarks.omit(manifest, ['spec', 'securityGroupSelector'], why);
+    notes.omit(manifest, ['spec', 'securityGroupSelector'], why);
   }
   if (!rest.instanceProfile) {
     spec.role = ROLE_TO_FILL_IN;
     const why = `Karpenter's global default is not in the input; fill in the template's role, now ${ROLE_TO_FILL_IN}`;
-    remarks.omit(manifest, ['spec', 'instanceProfile'], why);
+    notes.omit(manifest, ['spec', 'instanceProfile'], why);
   }
-  return templateOf(manifest, withOldDefaults(spec), findings, remarks);
+  return templateOf(manifest, withOldDefaults(spec), diagnostics, notes);
 };
 
 /** The `provider` of a `v1alpha5` Provisioner, as if it were an AWSNodeTemplate of the Provisioner's name. */
-export function inlineProviderOf(manifest: Manifest): Manifest | undefined {
+export function inlineProviderOf(manifest: SourceManifest): SourceManifest | undefined {
   const provider = valueAt(manifest.value, ['spec', 'provider']);
-  if (!isFields(provider)) return undefined;
+  if (!isJsonObject(provider)) return undefined;
   const { apiVersion: _apiVersion, kind: _kind, ...spec } = provider;
   const locate = (path: Path): string => manifest.locate(['spec', 'provider', ...path.slice(1)]);
   return { ...manifest, value: { metadata: { name: manifest.name }, spec }, locate };
@@ -60,19 +64,19 @@ export function inlineProviderOf(manifest: Manifest): Manifest | undefined {
 /** Karpenter ignores `podsPerCore` on Bottlerocket, and a NodeTemplate refuses it. */
 export function forBottlerocket<Kubelet extends { podsPerCore?: unknown }>(
   { podsPerCore, ...rest }: Kubelet,
-  manifest: Manifest,
+  manifest: SourceManifest,
   path: Path,
-  remarks: Remarks,
+  notes: ConversionNotes,
 ): Omit<Kubelet, 'podsPerCore'> {
-  if (podsPerCore) remarks.omit(manifest, [...path, 'podsPerCore'], 'Bottlerocket has no such setting');
+  if (podsPerCore) notes.omit(manifest, [...path, 'podsPerCore'], 'Bottlerocket has no such setting');
   return rest;
 }
 
-function specOf({ value }: Manifest): Fields {
-  return isFields(value.spec) ? value.spec : {};
+function specOf({ value }: SourceManifest): JsonObject {
+  return isJsonObject(value.spec) ? value.spec : {};
 }
 
-function withOldDefaults(spec: Fields): Fields {
+function withOldDefaults(spec: JsonObject): JsonObject {
   const amiFamily = textAt(spec, ['amiFamily']) ?? 'AL2';
   const selectsImages = valueAt(spec, ['amiSelectorTerms', 0]) !== undefined || amiFamily === 'Custom';
   const options = spec.metadataOptions ?? {};
@@ -80,31 +84,36 @@ function withOldDefaults(spec: Fields): Fields {
     ...spec,
     amiFamily,
     ...(!selectsImages && { amiSelectorTerms: [{ alias: `${amiFamily.toLowerCase()}@latest` }] }),
-    metadataOptions: isFields(options) ? { httpPutResponseHopLimit: 2, ...options } : options,
+    metadataOptions: isJsonObject(options) ? { httpPutResponseHopLimit: 2, ...options } : options,
   };
 }
 
-function templateOf(manifest: Manifest, spec: Fields, findings: Findings, remarks: Remarks): NodeTemplate | undefined {
+function templateOf(
+  manifest: SourceManifest,
+  spec: JsonObject,
+  diagnostics: Diagnostics,
+  notes: ConversionNotes,
+): NodeTemplate | undefined {
   const windows = [['amiFamily'], ALIAS].find((path) => /^windows/i.test(textAt(spec, path) ?? ''));
   if (windows) {
-    remarks.refuse(manifest, ['spec', ...windows], `Windows nodes (${textAt(spec, windows)}) are not supported`);
+    notes.refuse(manifest, ['spec', ...windows], `Windows nodes (${textAt(spec, windows)}) are not supported`);
     return undefined;
   }
-  const supported = onSupportedFamily(manifest, spec, remarks);
+  const supported = onSupportedFamily(manifest, spec, notes);
   const isBottlerocket = /^bottlerocket/i.test(textAt(spec, ['amiFamily']) ?? textAt(spec, ALIAS) ?? '');
-  if (isBottlerocket && isFields(spec.kubelet)) {
-    supported.kubelet = forBottlerocket(spec.kubelet, manifest, ['spec', 'kubelet'], remarks);
+  if (isBottlerocket && isJsonObject(spec.kubelet)) {
+    supported.kubelet = forBottlerocket(spec.kubelet, manifest, ['spec', 'kubelet'], notes);
   }
   // Its status is left behind: that is Karpenter's verdict, and Dovetail resolves the selectors itself.
   const value = { metadata: manifest.value.metadata, spec: supported };
-  const parsed = conform({ ...manifest, value }, nodeTemplateSchema, findings);
+  const parsed = parseManifest({ ...manifest, value }, nodeTemplateSchema, diagnostics);
   if (!parsed) return undefined;
-  remarks.omitLost({ ...manifest, value }, parsed);
+  notes.omitLost({ ...manifest, value }, parsed);
   return { metadata: portableMetadata(parsed.metadata), spec: parsed.spec };
 }
 
 /** Images that the user chose stay chosen: nodes that fail to join do less harm than nodes from an unvetted image. */
-function onSupportedFamily(manifest: Manifest, spec: Fields, remarks: Remarks): Fields {
+function onSupportedFamily(manifest: SourceManifest, spec: JsonObject, notes: ConversionNotes): JsonObject {
   const family = textAt(spec, ['amiFamily']) ?? '';
   const alias = textAt(spec, ALIAS) ?? '';
   const [isFamilyRetired, isAliasRetired] = [RETIRED_FAMILY.test(family), RETIRED_FAMILY.test(alias)];
@@ -114,7 +123,7 @@ function onSupportedFamily(manifest: Manifest, spec: Fields, remarks: Remarks): 
     ...(alias ? [] : ['amiSelectorTerms must select AL2023 images']),
     ...(spec.userData ? ['check that its userData works there'] : []),
   ];
-  remarks.omit(manifest, ['spec', ...(isFamilyRetired ? ['amiFamily'] : ALIAS)], advice.join('; '));
+  notes.omit(manifest, ['spec', ...(isFamilyRetired ? ['amiFamily'] : ALIAS)], advice.join('; '));
   return {
     ...spec,
     ...(isFamilyRetired && { amiFamily: 'AL2023' }),

@@ -1,9 +1,9 @@
-import { isFields, textAt } from '../manifests/values.ts';
+import { isJsonObject, textAt } from '../manifests/values.ts';
 
-type Term = Record<string, string | Record<string, string>>;
+type SelectorTerm = Record<string, string | Record<string, string>>;
 
 /** More than a template may hold, so that its schema refuses the result before it grows any further. */
-const MOST_TERMS = 100;
+const MAX_TERMS = 100;
 
 const ID_KEYS = ['aws-ids', 'aws::ids'];
 const TERM_FIELDS = new Map([
@@ -16,22 +16,20 @@ const TERM_FIELDS = new Map([
  * combination of alternatives is one term. What is no selector comes back as it is, for the schema to refuse.
  */
 export function termsOf(selector: unknown): unknown {
-  if (!isFields(selector)) return selector;
+  if (!isJsonObject(selector)) return selector;
   const alternativesOf = (key: string): string[] =>
     (textAt(selector, [key]) ?? JSON.stringify(selector[key])).split(',').map((value) => value.trim());
   const ids = ID_KEYS.filter((key) => key in selector).flatMap(alternativesOf);
   if (ids.length > 0) return ids.map((id) => ({ id }));
 
-  let terms: Term[] = [{}];
+  let terms: SelectorTerm[] = [{}];
   for (const key of Object.keys(selector)) {
-    terms = terms
-      .flatMap((term) => alternativesOf(key).map((value) => narrowed(term, key, value)))
-      .slice(0, MOST_TERMS);
+    terms = terms.flatMap((term) => alternativesOf(key).map((value) => narrowed(term, key, value))).slice(0, MAX_TERMS);
   }
   return terms;
 }
 
-function narrowed(term: Term, key: string, value: string): Term {
+function narrowed(term: SelectorTerm, key: string, value: string): SelectorTerm {
   const field = TERM_FIELDS.get(key);
   if (field) return { ...term, [field]: value };
   return { ...term, tags: { ...(typeof term.tags === 'object' && term.tags), [key]: value } };

@@ -1,10 +1,10 @@
 import { formatPath, UserError } from '../../../model/values/errors.ts';
 import { plural, printable } from '../../../model/values/text.ts';
-import type { Manifest } from './manifests.ts';
+import type { SourceManifest } from './manifests.ts';
 import type { Path } from './values.ts';
 
-const MOST_PROBLEMS = 20;
-const MOST_WARNINGS = 200;
+const MAX_PROBLEMS = 20;
+const MAX_WARNINGS = 200;
 
 /** Input that cannot be used. `problems` holds one line for each fault, up to a cap. */
 export class InputError extends UserError {
@@ -21,7 +21,7 @@ export class InputError extends UserError {
 }
 
 /** Gathers what is wrong with the input, so that one run reports all of it. */
-export class Findings {
+export class Diagnostics {
   readonly #problems: string[] = [];
   readonly #warnings = new Set<string>();
   #unlistedProblems = 0;
@@ -29,21 +29,21 @@ export class Findings {
 
   /** A message is made only if it will be shown, since finding its line means reading the file again. */
   problem(message: () => string): void {
-    if (this.#problems.length < MOST_PROBLEMS) this.#problems.push(message());
+    if (this.#problems.length < MAX_PROBLEMS) this.#problems.push(message());
     else this.#unlistedProblems++;
   }
 
-  problemAt(manifest: Manifest, path: Path, complaint: string): void {
-    this.problem(() => describeAt(manifest, path, complaint));
+  problemAt(manifest: SourceManifest, path: Path, message: string): void {
+    this.problem(() => describeAt(manifest, path, message));
   }
 
   warn(message: () => string): void {
-    if (this.#warnings.size < MOST_WARNINGS) this.#warnings.add(printable(message()));
+    if (this.#warnings.size < MAX_WARNINGS) this.#warnings.add(printable(message()));
     else this.#unlistedWarnings++;
   }
 
-  warnAt(manifest: Manifest, path: Path, complaint: string): void {
-    this.warn(() => describeAt(manifest, path, complaint));
+  warnAt(manifest: SourceManifest, path: Path, message: string): void {
+    this.warn(() => describeAt(manifest, path, message));
   }
 
   get warnings(): string[] {
@@ -61,7 +61,7 @@ export class Findings {
 }
 
 /** Such as `app.yaml:12: Deployment web: spec.replicas: COMPLAINT`. */
-export function describeAt({ locate, kind, name }: Manifest, path: Path, complaint: string): string {
+export function describeAt({ locate, kind, name }: SourceManifest, path: Path, message: string): string {
   const subject = `${kind} ${name?.slice(0, 253) ?? ''}`.trim();
-  return [locate(path), subject, formatPath(path).slice(0, 300), complaint].filter(Boolean).join(': ');
+  return [locate(path), subject, formatPath(path).slice(0, 300), message].filter(Boolean).join(': ');
 }

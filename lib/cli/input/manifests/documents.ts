@@ -11,13 +11,13 @@ export interface Document {
   lineOf(path: Path): number | undefined;
 }
 
-export type Reading =
+export type ParsedFile =
   | { kind: 'read'; documents: Document[]; repeats?: RepeatedKey[] }
   | { kind: 'template' }
   | { kind: 'unreadable'; cause: string; line?: number };
 
 /** Past this size, a second reading to find a line would take longer than anyone waits for an error. */
-const LONGEST_READ_TWICE = 32 * MIB;
+const MAX_REPARSE_LENGTH = 32 * MIB;
 
 /** `JSON.parse` would turn 1.10 into 1.1. Programs do not write such numbers, so large files are not searched. */
 const LOSSY_NUMBER = /[:,[]\s*-?\d{1,40}(\.\d{0,40}0|(\.\d+)?[eE][+-]?\d+|\d{15})\s*[,\]}]/;
@@ -45,15 +45,15 @@ const HINTS: [RegExp, string][] = [
 const TEMPLATE_ACTION = /(^|[:-])[ \t]*\{\{-?\s*[.$a-z/]/m;
 
 /** The documents in a YAML stream, or in one or more JSON values. */
-export function readDocuments(written: string): Reading {
+export function readDocuments(written: string): ParsedFile {
   // Joining files with `cat` leaves their byte order marks at the start of a line.
   const text = written.includes('\uFEFF') ? written.replace(/^\uFEFF/gm, '') : written;
   const json = /^\s*(\{\s*"|\[)/.test(text) ? readJson(text) : undefined;
-  if (json && (json.kind === 'read' || text.length > LONGEST_READ_TWICE)) return json;
+  if (json && (json.kind === 'read' || text.length > MAX_REPARSE_LENGTH)) return json;
   return readYaml(text);
 }
 
-function readJson(text: string): Reading {
+function readJson(text: string): ParsedFile {
   try {
     const documents: Document[] = [];
     let offset = 0;
@@ -69,27 +69,27 @@ function readJson(text: string): Reading {
       documents.push({ value, lineOf });
       offset += part.length;
     }
-    return checked(documents, text);
+    return checkLimits(documents, text);
   } catch (error) {
     return { kind: 'unreadable', cause: `is not valid JSON: ${messageOf(error)}` };
   }
 }
 
-function readYaml(text: string): Reading {
+function readYaml(text: string): ParsedFile {
   try {
     const find = lazyLineFinder(text);
-    const { documents: values, repeats } = parseForgivingRepeats(text);
+    const { documents: values, repeats } = parseAllowingRepeats(text);
     const documents = values.map((value, index) => ({ value, lineOf: (path: Path) => find([index, ...path]) }));
-    const reading = checked(documents, text);
-    if (reading.kind !== 'read') return reading;
-    return repeats.flatMap((repeat) => refusalOfRepeat(repeat) ?? [])[0] ?? { ...reading, repeats };
+    const result = checkLimits(documents, text);
+    if (result.kind !== 'read') return result;
+    return repeats.flatMap((repeat) => repeatedKeyError(repeat) ?? [])[0] ?? { ...result, repeats };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    return refusalOf(error, text);
+    return syntaxError(error, text);
   }
 }
 
-function parseForgivingRepeats(text: string): ReturnType<typeof parseYamlWithRepeats> {
+function parseAllowingRepeats(text: string): ReturnType<typeof parseYamlWithRepeats> {
   try {
     return { documents: parseYaml(text), repeats: [] };
   } catch (error) {
@@ -99,7 +99,7 @@ function parseForgivingRepeats(text: string): ReturnType<typeof parseYamlWithRep
 }
 
 /** Helm charts often repeat a label, and kubectl takes that. But a whole object or a limit must not be lost this way. */
-function refusalOfRepeat({ key, line, mapping, document }: RepeatedKey): Reading | undefined {
+function repeatedKeyError({ key, line, mapping, document }: RepeatedKey): ParsedFile | undefined {
   const twice = `the key ${quote(key)} is given twice`;
   if (mapping === document)
     return { kind: 'unreadable', cause: `${twice}, or a --- is missing between two objects`, line };
@@ -107,7 +107,7 @@ function refusalOfRepeat({ key, line, mapping, document }: RepeatedKey): Reading
   return isOwn ? { kind: 'unreadable', cause: twice, line } : undefined;
 }
 
-function refusalOf({ reason, mark: { line, position, column } }: YAMLException, text: string): Reading {
+function syntaxError({ reason, mark: { line, position, column } }: YAMLException, text: string): ParsedFile {
   const plain = PLAIN_REASONS.find(([pattern]) => pattern.test(reason))?.[1];
   if (!plain && TEMPLATE_ACTION.test(text)) return { kind: 'template' };
   const [written = ''] = text.slice(position - Math.min(column, 60), position + 100).split(/\r?\n/);
@@ -120,7 +120,7 @@ function refusalOf({ reason, mark: { line, position, column } }: YAMLException, 
 function lazyLineFinder(text: string): (path: Path) => number | undefined {
   let find: ReturnType<typeof lineFinder> | undefined;
   return (path) => {
-    if (text.length > LONGEST_READ_TWICE) return undefined;
+    if (text.length > MAX_REPARSE_LENGTH) return undefined;
     try {
       find ??= lineFinder(text);
     } catch {
@@ -132,10 +132,10 @@ function lazyLineFinder(text: string): (path: Path) => number | undefined {
 }
 
 /** Aliases share their value, so a small file may stand for a huge or endless one. Nothing else walks it before this. */
-function checked(documents: Document[], text: string): Reading {
-  let roomForValues = text.length + LIMITS.aliasedValues;
-  const fault = (value: unknown, depth: number): Reading | undefined => {
-    if (--roomForValues < 0) {
+function checkLimits(documents: Document[], text: string): ParsedFile {
+  let remainingValues = text.length + LIMITS.aliasedValues;
+  const findViolation = (value: unknown, depth: number): ParsedFile | undefined => {
+    if (--remainingValues < 0) {
       return { kind: 'unreadable', cause: TOO_MANY_ALIASES };
     }
     if (typeof value !== 'object' || value === null) return undefined;
@@ -143,13 +143,13 @@ function checked(documents: Document[], text: string): Reading {
     // An unquoted {{ .Values.name }} is valid YAML: a mapping whose key is a mapping.
     if ('[object Object]' in value) return { kind: 'template' };
     for (const child of Array.isArray(value) ? value : Object.values(value)) {
-      const found = fault(child, depth + 1);
+      const found = findViolation(child, depth + 1);
       if (found) return found;
     }
     return undefined;
   };
   return (
-    fault(
+    findViolation(
       documents.map(({ value }) => value),
       0,
     ) ?? { kind: 'read', documents }

@@ -14,7 +14,7 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 /** Words an issue for which the schema has no message of its own. For unknown fields: the known ones. */
-export function plainWording(issue: z.core.$ZodRawIssue): string | undefined {
+export function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'invalid_type':
       return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
@@ -44,24 +44,24 @@ function boundOf(origin: string, relation: string, bound: number | bigint): stri
 }
 
 /** What to tell the author of `root` about an issue that was worded by `plainWording`. */
-export function complaintsOf(issue: z.core.$ZodIssue, root: unknown): { path: Path; complaint: string }[] {
+export function messagesOf(issue: z.core.$ZodIssue, root: unknown): { path: Path; message: string }[] {
   const { path, message } = issue;
   if (issue.code === 'unrecognized_keys') {
     const help = (key: string): string => suggestion(key, message.split(', ')) || `; the fields here are ${message}`;
-    return issue.keys.map((key) => ({ path: [...path, key], complaint: `unknown field${help(key)}` }));
+    return issue.keys.map((key) => ({ path: [...path, key], message: `unknown field${help(key)}` }));
   }
   const value = issue.code === 'invalid_key' ? path.at(-1) : valueAt(root, path);
-  if (value === undefined) return [{ path, complaint: issue.code === 'custom' ? message : 'is required' }];
+  if (value === undefined) return [{ path, message: issue.code === 'custom' ? message : 'is required' }];
   if (isPlaceholder(value)) {
     return [
       {
         path,
-        complaint: `${quote(value)} is a placeholder, and planning needs the value; fill it in, as with envsubst`,
+        message: `${quote(value)} is a placeholder, and planning needs the value; fill it in, as with envsubst`,
       },
     ];
   }
   const near =
     issue.code === 'invalid_value' && typeof value === 'string' ? suggestion(value, issue.values.map(String)) : '';
   const isRuleOnWhole = issue.code === 'custom' && typeof value === 'object';
-  return [{ path, complaint: isRuleOnWhole ? message : `${message}; found ${quote(value)}${near}` }];
+  return [{ path, message: isRuleOnWhole ? message : `${message}; found ${quote(value)}${near}` }];
 }

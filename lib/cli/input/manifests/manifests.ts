@@ -1,17 +1,17 @@
 import { dirname, resolve } from 'node:path';
 import { sumBy } from '../../../model/values/collections.ts';
-import { type Findings, InputError } from './diagnostics.ts';
+import { type Diagnostics, InputError } from './diagnostics.ts';
 import { type Document, readDocuments } from './documents.ts';
 import { LIMITS } from './limits.ts';
 import type { Source } from './sources.ts';
-import { type Fields, isFields, listAt, type Path, quote, textAt } from './values.ts';
+import { isJsonObject, type JsonObject, listAt, type Path, quote, textAt } from './values.ts';
 
 /** One Kubernetes object as it was written, and where. */
-export interface Manifest {
+export interface SourceManifest {
   apiVersion: string;
   kind: string;
   name: string | undefined;
-  value: Fields;
+  value: JsonObject;
   /** `FILE:LINE` of one of its fields. */
   locate(path: Path): string;
 }
@@ -20,16 +20,16 @@ const KUSTOMIZATION = /(^|[\\/])kustomization\.ya?ml$/;
 const LOOKS_LIKE_A_MANIFEST = /\bapiVersion"?\s*:/;
 
 /** The objects in some files, with lists taken apart. What is no Kubernetes object, such as Helm values, is left out. */
-export function manifestsOf(sources: readonly Source[], findings: Findings): Manifest[] {
+export function manifestsOf(sources: readonly Source[], diagnostics: Diagnostics): SourceManifest[] {
   refuseTooManyPods(sources);
   const kustomizations = sources.filter(({ name }) => KUSTOMIZATION.test(name));
   const patches = new Set(kustomizations.flatMap(patchFilesOf));
   for (const { name } of kustomizations) {
-    findings.warn(() => `${name}: not applied, nor are its patches; pipe kubectl kustomize into -f - to apply them`);
+    diagnostics.warn(() => `${name}: not applied, nor are its patches; pipe kubectl kustomize into -f - to apply them`);
   }
   return sources
     .filter(({ name, discovered }) => !KUSTOMIZATION.test(name) && !(discovered && patches.has(resolve(name))))
-    .flatMap((source) => documentsOf(source, findings).flatMap((document) => unpack(source, document, findings)));
+    .flatMap((source) => documentsOf(source, diagnostics).flatMap((document) => unpack(source, document, diagnostics)));
 }
 
 /** The group of an `apiVersion`: empty for the core group. */
@@ -44,33 +44,35 @@ function refuseTooManyPods(sources: readonly Source[]): void {
     throw new InputError([`The input holds ${count} pods, more than the limit of ${LIMITS.pods}`]);
 }
 
-function documentsOf({ name, text, discovered }: Source, findings: Findings): Document[] {
-  const reading = readDocuments(text);
-  if (reading.kind === 'read') {
-    for (const { key, line } of reading.repeats ?? []) {
-      findings.warn(() => `${placeOf(name, line)}: the key ${quote(key)} is given twice, and the last one stands`);
+function documentsOf({ name, text, discovered }: Source, diagnostics: Diagnostics): Document[] {
+  const result = readDocuments(text);
+  if (result.kind === 'read') {
+    for (const { key, line } of result.repeats ?? []) {
+      diagnostics.warn(
+        () => `${formatLocation(name, line)}: the key ${quote(key)} is given twice, and the last one stands`,
+      );
     }
-    return reading.documents;
+    return result.documents;
   }
   if (discovered && !LOOKS_LIKE_A_MANIFEST.test(text)) return [];
-  if (reading.kind === 'unreadable') findings.problem(() => `${placeOf(name, reading.line)}: ${reading.cause}`);
-  else if (discovered) findings.warn(() => `${name}: skipped, since it is a template with {{ }} in it`);
-  else findings.problem(() => `${name}: is a template with {{ }} in it; render it first, as with helm template`);
+  if (result.kind === 'unreadable') diagnostics.problem(() => `${formatLocation(name, result.line)}: ${result.cause}`);
+  else if (discovered) diagnostics.warn(() => `${name}: skipped, since it is a template with {{ }} in it`);
+  else diagnostics.problem(() => `${name}: is a template with {{ }} in it; render it first, as with helm template`);
   return [];
 }
 
-function unpack(source: Source, { value: root, lineOf }: Document, findings: Findings): Manifest[] {
-  const visit = (value: unknown, at: Path, implied?: { apiVersion?: string; kind: string }): Manifest[] => {
+function unpack(source: Source, { value: root, lineOf }: Document, diagnostics: Diagnostics): SourceManifest[] {
+  const visit = (value: unknown, at: Path, implied?: { apiVersion?: string; kind: string }): SourceManifest[] => {
     if (Array.isArray(value)) return value.flatMap((item, index) => visit(item, [...at, index], implied));
-    if (!isFields(value)) return [];
+    if (!isJsonObject(value)) return [];
     const apiVersion = textAt(value, ['apiVersion']) ?? implied?.apiVersion;
     const kind = textAt(value, ['kind']) ?? implied?.kind;
-    const manifest: Manifest = {
+    const manifest: SourceManifest = {
       apiVersion: apiVersion ?? '',
       kind: kind ?? '',
       name: textAt(value, ['metadata', 'name']),
       value,
-      locate: (path) => placeOf(source.name, lineOf([...at, ...path])),
+      locate: (path) => formatLocation(source.name, lineOf([...at, ...path])),
     };
     // The items of a typed list, such as the API server's PodList, do not repeat their kind.
     if (kind?.endsWith('List') && 'items' in value) {
@@ -78,32 +80,32 @@ function unpack(source: Source, { value: root, lineOf }: Document, findings: Fin
       return visit(value.items, [...at, 'items'], itemKind ? { apiVersion, kind: itemKind } : undefined);
     }
     if (apiVersion && kind) return [manifest];
-    reportUntyped(manifest, source, findings);
+    reportUntyped(manifest, source, diagnostics);
     return [];
   };
   return visit(root, []);
 }
 
 /** Helm values may have a `kind` too, so it takes more than that to be a manifest with a line missing. */
-function reportUntyped(manifest: Manifest, { discovered }: Source, findings: Findings): void {
+function reportUntyped(manifest: SourceManifest, { discovered }: Source, diagnostics: Diagnostics): void {
   const { apiVersion, kind, value } = manifest;
-  if ((apiVersion || kind) && isFields(value.metadata) && (!discovered || 'spec' in value)) {
-    findings.problemAt(manifest, [kind ? 'apiVersion' : 'kind'], 'is required');
+  if ((apiVersion || kind) && isJsonObject(value.metadata) && (!discovered || 'spec' in value)) {
+    diagnostics.problemAt(manifest, [kind ? 'apiVersion' : 'kind'], 'is required');
   } else if (!discovered && Object.keys(value).length > 0) {
-    findings.warnAt(manifest, [], 'skipped, since it has no apiVersion and kind');
+    diagnostics.warnAt(manifest, [], 'skipped, since it has no apiVersion and kind');
   }
 }
 
 /** A patch looks like the object that it changes, but is only a part of one. */
 function patchFilesOf({ name, text }: Source): string[] {
-  const reading = readDocuments(text);
-  const kustomization = reading.kind === 'read' ? reading.documents[0]?.value : undefined;
+  const result = readDocuments(text);
+  const kustomization = result.kind === 'read' ? result.documents[0]?.value : undefined;
   return ['patches', 'patchesStrategicMerge', 'patchesJson6902']
     .flatMap((field) => listAt(kustomization, [field]))
     .flatMap((patch) => textAt(patch, ['path']) ?? textAt(patch, []) ?? [])
     .map((path) => resolve(dirname(name), path));
 }
 
-export function placeOf(name: string, line: number | undefined): string {
+export function formatLocation(name: string, line: number | undefined): string {
   return line === undefined ? name : `${name}:${line}`;
 }

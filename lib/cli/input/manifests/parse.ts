@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import type { Findings } from './diagnostics.ts';
-import { complaintsOf, plainWording } from './issue-messages.ts';
-import type { Manifest } from './manifests.ts';
-import { isExcusedPlaceholder } from './placeholders.ts';
+import type { Diagnostics } from './diagnostics.ts';
+import { messagesOf, plainMessage } from './issue-messages.ts';
+import type { SourceManifest } from './manifests.ts';
+import { isAllowedPlaceholder } from './placeholders.ts';
 import { copyOf, type Path, setAt, valueAt } from './values.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -11,50 +11,50 @@ type Issue = z.core.$ZodIssue;
 type UnknownFields = 'refuse' | 'drop';
 
 /** Mending one field can uncover another, since a schema skips its refinements while a type is wrong. */
-const MOST_ROUNDS = 4;
+const MAX_ROUNDS = 4;
 
 /**
  * Parses a manifest as forgivingly as people write them: an empty field is an absent one, and a word is text, a number
  * or a boolean as its field needs. What is still wrong goes to `findings`, and the result is then undefined.
  */
-export function conform<T>(
-  manifest: Manifest,
+export function parseManifest<T>(
+  manifest: SourceManifest,
   schema: z.ZodType<T>,
-  findings: Findings,
+  diagnostics: Diagnostics,
   unknownFields: UnknownFields = 'drop',
 ): T | undefined {
   let value: unknown = manifest.value;
   for (let round = 0; ; round++) {
-    const result = schema.safeParse(value, { error: plainWording });
+    const result = schema.safeParse(value, { error: plainMessage });
     if (result.success) return result.data;
     if (round === 0) value = copyOf(value);
     const { issues } = result.error;
-    if (round < MOST_ROUNDS && issues.filter((issue) => mend(value, issue, unknownFields)).length > 0) continue;
+    if (round < MAX_ROUNDS && issues.filter((issue) => coerceField(value, issue, unknownFields)).length > 0) continue;
 
-    const faults = issues.filter(({ path }) => !isExcusedPlaceholder(path, valueAt(value, path)));
-    if (faults.length === 0) return parseDespiteIssues(schema, value);
-    for (const issue of faults) {
-      for (const { path, complaint } of complaintsOf(issue, value)) findings.problemAt(manifest, path, complaint);
+    const errors = issues.filter(({ path }) => !isAllowedPlaceholder(path, valueAt(value, path)));
+    if (errors.length === 0) return parseIgnoringIssues(schema, value);
+    for (const issue of errors) {
+      for (const { path, message } of messagesOf(issue, value)) diagnostics.problemAt(manifest, path, message);
     }
     return undefined;
   }
 }
 
 /** Returns whether it changed `root`. */
-function mend(root: unknown, issue: Issue, unknownFields: UnknownFields): boolean {
+function coerceField(root: unknown, issue: Issue, unknownFields: UnknownFields): boolean {
   if (issue.code === 'unrecognized_keys') {
     if (unknownFields === 'drop') for (const key of issue.keys) setAt(root, [...issue.path, key], undefined);
     return unknownFields === 'drop';
   }
   const written = valueAt(root, issue.path);
-  const meant = meaningOf(written, issue);
-  if (Object.is(meant, written)) return false;
-  setAt(root, issue.path, meant);
+  const coerced = coercedValue(written, issue);
+  if (Object.is(coerced, written)) return false;
+  setAt(root, issue.path, coerced);
   return true;
 }
 
 /** What was meant by a value that its field refused: undefined for nothing, or the value itself if there is no telling. */
-function meaningOf(written: unknown, issue: Issue): unknown {
+function coercedValue(written: unknown, issue: Issue): unknown {
   const { path } = issue;
   const expected = issue.code === 'invalid_type' ? issue.expected : undefined;
   if (written === null && typeof path.at(-1) === 'string') return isLabel(path) ? '' : undefined;
@@ -64,11 +64,11 @@ function meaningOf(written: unknown, issue: Issue): unknown {
   }
   if (expected === 'string' && (typeof written === 'number' || typeof written === 'boolean')) return String(written);
   if (typeof written !== 'string' || expected === undefined) return written;
-  if (isExcusedPlaceholder(path, written)) return undefined;
-  return WORD_READERS[expected]?.(written) ?? written;
+  if (isAllowedPlaceholder(path, written)) return undefined;
+  return STRING_PARSERS[expected]?.(written) ?? written;
 }
 
-const WORD_READERS: Record<string, (word: string) => unknown> = { boolean: booleanOf, number: numberOf };
+const STRING_PARSERS: Record<string, (word: string) => unknown> = { boolean: booleanOf, number: numberOf };
 
 function isLabel(path: Path): boolean {
   return ['labels', 'matchLabels', 'nodeSelector', 'annotations', 'tags'].includes(String(path.at(-2)));
@@ -86,7 +86,7 @@ function numberOf(word: string): number | undefined {
 }
 
 /** Every issue that is left is text in the wrong form, so the output has the schema's type all the same. */
-function parseDespiteIssues<T>(schema: z.ZodType<T>, value: unknown): T {
+function parseIgnoringIssues<T>(schema: z.ZodType<T>, value: unknown): T {
   const payload = schema._zod.run({ value, issues: [] }, { async: false });
   return valueAt(payload, ['value']) as T;
 }

@@ -1,7 +1,7 @@
 import type { Path } from './values.ts';
 
 /** Fields, with all that is under them, that have no say in a plan. */
-const NOT_PLANNED_WITH = new Set([
+const UNUSED_BY_PLANNING = new Set([
   ...['annotations', 'uid', 'creationTimestamp', 'containerPort', 'terminationGracePeriodSeconds'],
   ...['role', 'instanceProfile', 'userData', 'tags', 'metadataOptions', 'detailedMonitoring', 'clusterDNS'],
   ...['subnetSelectorTerms', 'securityGroupSelectorTerms', 'amiSelectorTerms', 'associatePublicIPAddress'],
@@ -15,6 +15,6 @@ export function isPlaceholder(value: unknown): boolean {
 }
 
 /** Whether a value that breaks its field's rules may stay, because planning does not read it. */
-export function isExcusedPlaceholder(path: Path, value: unknown): boolean {
-  return isPlaceholder(value) && path.some((step) => NOT_PLANNED_WITH.has(String(step)));
+export function isAllowedPlaceholder(path: Path, value: unknown): boolean {
+  return isPlaceholder(value) && path.some((step) => UNUSED_BY_PLANNING.has(String(step)));
 }

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf } from '../../../model/values/errors.ts';
 import { formatBytes } from '../../../model/values/quantity.ts';
-import { type Findings, InputError } from './diagnostics.ts';
+import { type Diagnostics, InputError } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
 import { textAt, valueAt } from './values.ts';
 
@@ -26,57 +26,57 @@ const STANDARD_INPUT = '-';
 const MANIFEST_NAME = /\.(ya?ml|json)$/i;
 
 /** Reads files, folders with their subfolders, and `-`. A file that is reached twice is read once. */
-export async function readSources(paths: readonly string[], findings: Findings): Promise<Source[]> {
+export async function readSources(paths: readonly string[], diagnostics: Diagnostics): Promise<Source[]> {
   const files = new Map<string, FoundFile>();
   for (const path of paths) {
     try {
-      for await (const file of filesAt(path, findings)) {
+      for await (const file of filesAt(path, diagnostics)) {
         files.set(resolve(file.path), file);
         if (files.size > LIMITS.files)
           throw new InputError([`${path}: holds more than ${LIMITS.files} files, the limit`]);
       }
     } catch (error) {
-      reportUnreadable(path, error, findings);
+      reportUnreadable(path, error, diagnostics);
     }
   }
   const sources: Source[] = [];
-  let roomBytes: number = LIMITS.bytes;
+  let remainingBytes: number = LIMITS.bytes;
   for (const { path, bytes, discovered } of files.values()) {
     const name = path === STANDARD_INPUT ? 'standard input' : path;
-    if (bytes > roomBytes) throw tooLarge(name);
+    if (bytes > remainingBytes) throw tooLarge(name);
     try {
-      const content = await readUpTo(path === STANDARD_INPUT ? process.stdin : openFile(path), roomBytes, name);
-      roomBytes -= content.length;
+      const content = await readUpTo(path === STANDARD_INPUT ? process.stdin : openFile(path), remainingBytes, name);
+      remainingBytes -= content.length;
       sources.push({ name, text: decode(content), discovered });
     } catch (error) {
-      reportUnreadable(name, error, findings);
+      reportUnreadable(name, error, diagnostics);
     }
   }
   return sources;
 }
 
-async function* filesAt(path: string, findings: Findings): AsyncGenerator<FoundFile> {
+async function* filesAt(path: string, diagnostics: Diagnostics): AsyncGenerator<FoundFile> {
   const stats = path === STANDARD_INPUT ? undefined : await stat(path);
-  if (stats?.isDirectory()) yield* filesIn(path, findings);
+  if (stats?.isDirectory()) yield* filesIn(path, diagnostics);
   else yield { path, bytes: stats?.size ?? 0, discovered: false };
 }
 
-async function* filesIn(folder: string, findings: Findings): AsyncGenerator<FoundFile> {
+async function* filesIn(folder: string, diagnostics: Diagnostics): AsyncGenerator<FoundFile> {
   const entries = (await readdir(folder, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
   const isChart = entries.some(({ name }) => name === 'Chart.yaml');
   for (const entry of entries) {
     const path = join(folder, entry.name);
     if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
     if (isChart && entry.name === 'templates') {
-      findings.warn(
+      diagnostics.warn(
         () => `${path}: skipped, since it holds Helm templates; pipe helm template into -f - to count them`,
       );
     } else if (entry.isDirectory()) {
-      yield* filesIn(path, findings);
+      yield* filesIn(path, diagnostics);
     } else if (MANIFEST_NAME.test(entry.name)) {
       const stats = await stat(path).catch(() => undefined);
       if (stats?.isFile()) yield { path, bytes: stats.size, discovered: true };
-      else findings.warn(() => `${path}: skipped, since it does not lead to a file`);
+      else diagnostics.warn(() => `${path}: skipped, since it does not lead to a file`);
     }
   }
 }
@@ -86,12 +86,12 @@ function openFile(path: string): AsyncIterable<Buffer> {
 }
 
 /** A pipe does not tell its size beforehand. */
-async function readUpTo(stream: AsyncIterable<Buffer>, roomBytes: number, name: string): Promise<Buffer> {
+async function readUpTo(stream: AsyncIterable<Buffer>, remainingBytes: number, name: string): Promise<Buffer> {
   const parts: Buffer[] = [];
   let bytes = 0;
   for await (const part of stream) {
     bytes += part.length;
-    if (bytes > roomBytes) throw tooLarge(name);
+    if (bytes > remainingBytes) throw tooLarge(name);
     parts.push(part);
   }
   return Buffer.concat(parts);
@@ -108,8 +108,8 @@ function tooLarge(name: string): InputError {
   return new InputError([`${name}: the input is larger than ${formatBytes(LIMITS.bytes)}, the limit`]);
 }
 
-function reportUnreadable(name: string, error: unknown, findings: Findings): void {
+function reportUnreadable(name: string, error: unknown, diagnostics: Diagnostics): void {
   if (error instanceof InputError) throw error;
   const cause = getSystemErrorMap().get(Number(valueAt(error, ['errno'])))?.[1] ?? messageOf(error);
-  findings.problem(() => `${textAt(error, ['path']) ?? name}: cannot be read: ${cause}`);
+  diagnostics.problem(() => `${textAt(error, ['path']) ?? name}: cannot be read: ${cause}`);
 }

@@ -2,11 +2,11 @@ import { distance } from 'fastest-levenshtein';
 
 /** The known name that `word` is most likely a slip for. */
 function nearestName(word: string, known: Iterable<string>): string | undefined {
-  const slips = [...known]
+  const candidates = [...known]
     .filter((name) => Math.abs(name.length - word.length) <= 3)
     .map((name) => ({ name, edits: distance(word.toLowerCase(), name.toLowerCase()) }))
     .filter(({ name, edits }) => edits <= Math.min(3, Math.ceil(name.length / 3)));
-  return slips.sort((a, b) => a.edits - b.edits)[0]?.name;
+  return candidates.sort((a, b) => a.edits - b.edits)[0]?.name;
 }
 
 /** `; did you mean NAME?`, or nothing if no name is near. */

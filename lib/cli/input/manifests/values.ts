@@ -1,13 +1,13 @@
 /* Reading and mending data whose shape is not known yet. */
 
 export type Path = readonly PropertyKey[];
-export type Fields = Record<PropertyKey, unknown>;
+export type JsonObject = Record<PropertyKey, unknown>;
 
-export function isFields(value: unknown): value is Fields {
+export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function isCollection(value: unknown): value is Fields {
+function isCollection(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null;
 }
 

@@ -9,10 +9,10 @@ const ruleSchema = z.object({
   verbs: names,
   resourceNames: names.default([]),
 });
-type Rule = z.infer<typeof ruleSchema>;
+type PolicyRule = z.infer<typeof ruleSchema>;
 
 /** A role or a binding. */
-const grantSchema = z.object({
+const roleOrBindingSchema = z.object({
   rules: z.array(ruleSchema).nullish(),
   subjects: z.array(named).default([]),
   roleRef: named.optional(),
@@ -20,13 +20,13 @@ const grantSchema = z.object({
 
 /** The groups that the shipped bindings name: one for each function that enters the cluster. */
 export function functionGroups(shipped: readonly AnyObject[]): string[] {
-  return [...new Set(shipped.flatMap((object) => grantSchema.parse(object).subjects.map(({ name }) => name)))];
+  return [...new Set(shipped.flatMap((object) => roleOrBindingSchema.parse(object).subjects.map(({ name }) => name)))];
 }
 
 /** What a stored role or binding lacks of the shipped one. To grant more is no fault. */
-export function shortfall(shipped: AnyObject, stored: AnyObject): string[] {
-  const [wanted, held] = [grantSchema.parse(shipped), grantSchema.parse(stored)];
-  const rights = (wanted.rules ?? []).flatMap((rule) =>
+export function missingPermissions(shipped: AnyObject, stored: AnyObject): string[] {
+  const [wanted, held] = [roleOrBindingSchema.parse(shipped), roleOrBindingSchema.parse(stored)];
+  const permissions = (wanted.rules ?? []).flatMap((rule) =>
     rule.resources.flatMap((resource) =>
       rule.verbs
         .filter(
@@ -39,11 +39,11 @@ export function shortfall(shipped: AnyObject, stored: AnyObject): string[] {
     (one) => !held.subjects.some(({ kind, name }) => kind === one.kind && name === one.name),
   );
   const role = wanted.roleRef?.name === held.roleRef?.name ? [] : [`the role ${wanted.roleRef?.name}`];
-  return [...rights, ...groups.map(({ name }) => `the group ${name}`), ...role];
+  return [...permissions, ...groups.map(({ name }) => `the group ${name}`), ...role];
 }
 
-function covers(held: Rule, wanted: Rule): boolean {
-  const has = (field: keyof Rule): boolean =>
+function covers(held: PolicyRule, wanted: PolicyRule): boolean {
+  const has = (field: keyof PolicyRule): boolean =>
     held[field].includes('*') || wanted[field].every((name) => held[field].includes(name));
   const isNamedEnough = held.resourceNames.length === 0 || (wanted.resourceNames.length > 0 && has('resourceNames'));
   return has('apiGroups') && has('resources') && has('verbs') && isNamedEnough;

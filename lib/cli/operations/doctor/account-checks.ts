@@ -3,30 +3,30 @@ import { allows } from '../../../model/requirements.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import { LABEL } from '../../../model/values/names.ts';
 import { plural } from '../../../model/values/text.ts';
+import { isSameCluster } from '../eks-cluster.ts';
 import { isRecent } from '../health.ts';
-import { isSameCluster } from '../target.ts';
 import { functionGroups } from './access-rules.ts';
-import { type Facts, type NodeAccess, orUndefined, Unknowable } from './facts.ts';
-import { DEPLOY, type Finding, failed, passed, skipped, warning } from './finding.ts';
+import { type CheckResult, DEPLOY, failed, passed, skipped, warning } from './check-result.ts';
+import { type Facts, type NodeAccess, orUndefined, PrerequisiteError } from './facts.ts';
 
 /* Whether the AWS side is there, and lets the functions and the nodes in. */
 
 const CHOOSE_ACCOUNT =
   "Choose the cluster's account and region with --profile and --region, and its name with --cluster.";
-const SETTLED = ['CREATE_COMPLETE', 'UPDATE_COMPLETE', 'IMPORT_COMPLETE'];
+const COMPLETE_STATUSES = ['CREATE_COMPLETE', 'UPDATE_COMPLETE', 'IMPORT_COMPLETE'];
 
-export function checkCredentials({ identity }: Facts): Finding[] {
+export function checkCredentials({ identity }: Facts): CheckResult[] {
   try {
     const { arn, region } = identity();
     return [passed(`You are ${arn}, in ${region}.`)];
   } catch (error) {
-    if (error instanceof Unknowable) return [failed(error.message, 'Start `dovetail sandbox` again.')];
+    if (error instanceof PrerequisiteError) return [failed(error.message, 'Start `dovetail sandbox` again.')];
     const remedy = 'Sign in, as with `aws sso login`, and name the profile and region with --profile and --region.';
     return [failed(messageOf(error), remedy)];
   }
 }
 
-export function checkEksCluster({ clusterName, eksCluster, identity, address, heartbeat }: Facts): Finding[] {
+export function checkEksCluster({ clusterName, eksCluster, identity, address, heartbeat }: Facts): CheckResult[] {
   const name = clusterName();
   if (!name)
     return [failed("Neither a sweep nor the kubeconfig gives the EKS cluster's name.", 'Pass --cluster NAME.')];
@@ -39,7 +39,7 @@ export function checkEksCluster({ clusterName, eksCluster, identity, address, he
   ];
 }
 
-export function checkStack({ stack, stackName, clusterName }: Facts): Finding[] {
+export function checkStack({ stack, stackName, clusterName }: Facts): CheckResult[] {
   const deployed = stack();
   if (!deployed) {
     return [failed(`There is no stack ${stackName()}.`, `${DEPLOY} If it has another name, pass --stack NAME.`)];
@@ -50,14 +50,14 @@ export function checkStack({ stack, stackName, clusterName }: Facts): Finding[] 
     return [failed(`${name} serves cluster ${parameters.Cluster ?? 'none'}, not ${clusterName()}.`, remedy)];
   }
   const message = `${name} is ${status}.`;
-  if (SETTLED.includes(status)) return [passed(message)];
+  if (COMPLETE_STATUSES.includes(status)) return [passed(message)];
   if (status.endsWith('_IN_PROGRESS')) return [warning(message, 'Wait for CloudFormation, and check again.')];
   const remedy = `Find the cause with \`aws cloudformation describe-stack-events --stack-name ${name}\`, and deploy again.`;
   // After a rolled-back update, the version before it still runs.
   return [(status === 'UPDATE_ROLLBACK_COMPLETE' ? warning : failed)(message, remedy)];
 }
 
-export function checkAccessEntries({ endpointAccess, accessEntries, shipped, clusterName }: Facts): Finding[] {
+export function checkAccessEntries({ endpointAccess, accessEntries, shipped, clusterName }: Facts): CheckResult[] {
   if (endpointAccess().authenticationMode === 'CONFIG_MAP') {
     const command = `aws eks update-cluster-config --name ${clusterName()} --access-config authenticationMode=API_AND_CONFIG_MAP`;
     return [failed('The cluster takes no access entries.', `Run \`${command}\`. ${DEPLOY}`)];
@@ -71,8 +71,8 @@ export function checkAccessEntries({ endpointAccess, accessEntries, shipped, clu
   return [failed(`No access entry gives the group ${missing.join(', ')}.`, remedy)];
 }
 
-export function checkNodeAccess({ nodeAccess, endpointAccess, clusterName }: Facts): Finding[] {
-  const findings = nodeAccess().flatMap(({ instanceProfile, role, entry }: NodeAccess) => {
+export function checkNodeAccess({ nodeAccess, endpointAccess, clusterName }: Facts): CheckResult[] {
+  const results = nodeAccess().flatMap(({ instanceProfile, role, entry }: NodeAccess) => {
     if (!role) {
       const remedy = "Correct the template's instanceProfile, or name the stack's NodeRole as its role.";
       return failed(`Instance profile ${instanceProfile} does not exist, or holds no role.`, remedy);
@@ -85,12 +85,12 @@ export function checkNodeAccess({ nodeAccess, endpointAccess, clusterName }: Fac
       ? failed(`${role} has no access entry, so its nodes cannot join.`, `Run \`${command}\`.`)
       : warning(`${role} has no access entry, so its nodes join only if aws-auth lists it.`, `Run \`${command}\`.`);
   });
-  if (findings.length > 0) return findings;
+  if (results.length > 0) return results;
   return [nodeAccess().length > 0 ? passed('Each node role has its access entry.') : skipped('No template resolves.')];
 }
 
 /** Only a sweep can prove reach, since the functions' network is not the operator's. Without one, settings may disprove it. */
-export function checkNetwork({ heartbeat, endpointAccess, stack, now }: Facts): Finding[] {
+export function checkNetwork({ heartbeat, endpointAccess, stack, now }: Facts): CheckResult[] {
   if (isRecent(orUndefined(heartbeat), now)) return [passed('A recent sweep reached both EKS and the API server.')];
   const deployed = stack();
   if (!deployed) return [skipped('There is no stack.')];
@@ -108,10 +108,10 @@ export function checkNetwork({ heartbeat, endpointAccess, stack, now }: Facts): 
   return [failed(`The endpoint ${limit}, and the functions are outside the VPC.`, remedy)];
 }
 
-export function checkDeadLetters({ deadLetters }: Facts): Finding[] {
+export function checkDeadLetters({ deadLetters }: Facts): CheckResult[] {
   const queues = deadLetters();
   if (queues.length === 0) return [skipped('The stack has no dead-letter queue.')];
-  const findings = queues
+  const results = queues
     .filter(({ messages }) => messages > 0)
     .map(({ queueArn, messages }) =>
       failed(
@@ -119,21 +119,25 @@ export function checkDeadLetters({ deadLetters }: Facts): Finding[] {
         `Mend the cause in the function's log, then run \`aws sqs start-message-move-task --source-arn ${queueArn}\`.`,
       ),
     );
-  return findings.length > 0 ? findings : [passed(`All ${queues.length} queues are empty.`)];
+  return results.length > 0 ? results : [passed(`All ${queues.length} queues are empty.`)];
 }
 
-export function checkSpotRole({ hasSpotRole, provisioners }: Facts): Finding[] {
+export function checkSpotRole({ hasSpotRole, provisioners }: Facts): CheckResult[] {
   if (hasSpotRole()) return [passed('AWSServiceRoleForEC2Spot exists.')];
   const remedy = 'Run `aws iam create-service-linked-role --aws-service-name spot.amazonaws.com`.';
-  const buyers = orUndefined(provisioners)
-    ?.items.filter(buysSpot)
+  const spotProvisioners = orUndefined(provisioners)
+    ?.items.filter(allowsSpot)
     .map(({ metadata }) => metadata.name);
-  if (!buyers) return [warning('AWSServiceRoleForEC2Spot does not exist, so no spot instance can launch.', remedy)];
-  if (buyers.length === 0) return [passed('AWSServiceRoleForEC2Spot does not exist, and no provisioner needs it.')];
-  return [failed(`AWSServiceRoleForEC2Spot does not exist, so ${buyers.join(', ')} can launch no spot.`, remedy)];
+  if (!spotProvisioners)
+    return [warning('AWSServiceRoleForEC2Spot does not exist, so no spot instance can launch.', remedy)];
+  if (spotProvisioners.length === 0)
+    return [passed('AWSServiceRoleForEC2Spot does not exist, and no provisioner needs it.')];
+  return [
+    failed(`AWSServiceRoleForEC2Spot does not exist, so ${spotProvisioners.join(', ')} can launch no spot.`, remedy),
+  ];
 }
 
-function buysSpot({ spec }: Provisioner): boolean {
+function allowsSpot({ spec }: Provisioner): boolean {
   const rules = spec.requirements.filter(({ key }) => key === LABEL.capacityType);
   return rules.length > 0 && rules.every((rule) => allows(rule, 'spot'));
 }

@@ -1,18 +1,18 @@
 import type { Unreadable } from '../../../controllers/ports/cluster.ts';
 import { plural } from '../../../model/values/text.ts';
 import { describePause, pausesOf } from '../pause.ts';
+import { type CheckResult, failed, passed, skipped, warning } from './check-result.ts';
 import { type Facts, orUndefined } from './facts.ts';
-import { type Finding, failed, passed, skipped, warning } from './finding.ts';
 
 /* Whether the user's own resources can buy a node, and buy it once. */
 
-export function checkProvisioners({ provisioners, templates, settings }: Facts): Finding[] {
+export function checkProvisioners({ provisioners, templates, settings }: Facts): CheckResult[] {
   const { items, unreadable } = provisioners();
   const known = new Set(
     [...templates().items.map(({ metadata }) => metadata), ...templates().unreadable].map(({ name }) => name),
   );
-  const findings = [
-    ...unreadable.map((object) => unreadableFinding('Provisioner', object)),
+  const results = [
+    ...unreadable.map((object) => unreadableResult('Provisioner', object)),
     ...items
       .filter(({ spec }) => !known.has(spec.nodeTemplate))
       .map(({ metadata, spec }) =>
@@ -24,14 +24,14 @@ export function checkProvisioners({ provisioners, templates, settings }: Facts):
     ...pausesOf(settings(), items).map((pause) => warning(describePause(pause), 'Resume once its cause is over.')),
   ];
   if (items.length + unreadable.length === 0) {
-    findings.push(warning('There is none, so no node is bought.', 'Create one, as in docs/install.md.'));
+    results.push(warning('There is none, so no node is bought.', 'Create one, as in docs/install.md.'));
   }
-  return findings.length > 0 ? findings : [passed(`${plural(items.length, 'provisioner')}, with nothing paused.`)];
+  return results.length > 0 ? results : [passed(`${plural(items.length, 'provisioner')}, with nothing paused.`)];
 }
 
-export function checkTemplates({ templates, resolutions }: Facts): Finding[] {
-  const findings = [
-    ...templates().unreadable.map((object) => unreadableFinding('NodeTemplate', object)),
+export function checkTemplates({ templates, resolutions }: Facts): CheckResult[] {
+  const results = [
+    ...templates().unreadable.map((object) => unreadableResult('NodeTemplate', object)),
     ...resolutions().flatMap(({ template, instanceProfile, problem }) => {
       if (problem)
         return failed(
@@ -41,12 +41,12 @@ export function checkTemplates({ templates, resolutions }: Facts): Finding[] {
       return instanceProfile ? [] : skipped(`${template} has not been looked up, and cannot be from here.`);
     }),
   ];
-  if (findings.length > 0) return findings;
+  if (results.length > 0) return results;
   if (resolutions().length === 0) return [skipped('There is none.')];
   return [passed(`${plural(resolutions().length, 'template')}, each with subnets, security groups and images.`)];
 }
 
-export function checkKarpenter({ karpenter, provisioners, settings }: Facts): Finding[] {
+export function checkKarpenter({ karpenter, provisioners, settings }: Facts): CheckResult[] {
   const { controllers, pools } = karpenter();
   if (pools.length === 0) {
     return [
@@ -57,7 +57,7 @@ export function checkKarpenter({ karpenter, provisioners, settings }: Facts): Fi
       ),
     ];
   }
-  const findings = (orUndefined(provisioners)?.items ?? [])
+  const results = (orUndefined(provisioners)?.items ?? [])
     .map(({ metadata }) => metadata.name)
     .filter((name) => pools.includes(name))
     .map((name) =>
@@ -70,10 +70,10 @@ export function checkKarpenter({ karpenter, provisioners, settings }: Facts): Fi
   const isSharing = orUndefined(settings)?.spec.coexistence === 'Karpenter';
   const share = 'Set `coexistence: Karpenter` in the Settings named default, or delete the NodePools.';
   if (!isSharing && controllers.length > 0) {
-    findings.push(failed(`${theirs} and runs as ${controllers.join(', ')}, so both may buy for the same pod.`, share));
+    results.push(failed(`${theirs} and runs as ${controllers.join(', ')}, so both may buy for the same pod.`, share));
   } else if (controllers.length === 0) {
     // Its controller may run outside the cluster, as in EKS Auto Mode.
-    findings.push(
+    results.push(
       isSharing
         ? warning(
             `${theirs}, and pods are left to it, but no controller of its own is found.`,
@@ -85,10 +85,10 @@ export function checkKarpenter({ karpenter, provisioners, settings }: Facts): Fi
           ),
     );
   }
-  return findings.length > 0 ? findings : [passed(`${theirs}, and Dovetail leaves it the pods that they can serve.`)];
+  return results.length > 0 ? results : [passed(`${theirs}, and Dovetail leaves it the pods that they can serve.`)];
 }
 
-function unreadableFinding(kind: string, { name, problem }: Unreadable): Finding {
+function unreadableResult(kind: string, { name, problem }: Unreadable): CheckResult {
   return failed(
     `${name} cannot be read, so it is ignored: ${problem}`,
     `Correct it with \`kubectl edit ${kind.toLowerCase()} ${name}\`.`,

@@ -1,9 +1,9 @@
 import type { Operator } from '../../../controllers/ports/operator.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import * as account from './account-checks.ts';
+import { type CheckResult, skipped, warning } from './check-result.ts';
 import * as configuration from './configuration-checks.ts';
-import { type DoctorOptions, type Facts, gatherFacts, Unknowable } from './facts.ts';
-import { type Finding, skipped, warning } from './finding.ts';
+import { type DoctorOptions, type Facts, gatherFacts, PrerequisiteError } from './facts.ts';
 import * as installation from './installation-checks.ts';
 
 /** By the names that `-o json` gives, and in the order in which to mend them. */
@@ -24,27 +24,27 @@ const CHECKS = {
   'node-access': account.checkNodeAccess,
   'spot-role': account.checkSpotRole,
   karpenter: configuration.checkKarpenter,
-} satisfies Record<string, (facts: Facts) => Finding[]>;
+} satisfies Record<string, (facts: Facts) => CheckResult[]>;
 
 /** `dovetail doctor -o json`. A check that finds several faults has an entry for each. */
 export interface Diagnosis {
   healthy: boolean;
-  checks: ({ check: string } & Finding)[];
+  checks: ({ check: string } & CheckResult)[];
 }
 
 export async function diagnose(operator: Operator, options: DoctorOptions = {}): Promise<Diagnosis> {
   const facts = await gatherFacts(operator, options);
-  const checks = Object.entries(CHECKS).flatMap(([check, judge]) =>
-    findingsOf(judge, facts).map((finding) => ({ check, ...finding })),
+  const checks = Object.entries(CHECKS).flatMap(([check, run]) =>
+    runCheck(run, facts).map((result) => ({ check, ...result })),
   );
   return { healthy: checks.every(({ result }) => result !== 'Failed'), checks };
 }
 
-function findingsOf(judge: (facts: Facts) => Finding[], facts: Facts): Finding[] {
+function runCheck(run: (facts: Facts) => CheckResult[], facts: Facts): CheckResult[] {
   try {
-    return judge(facts);
+    return run(facts);
   } catch (error) {
-    if (error instanceof Unknowable) return [skipped(error.message)];
+    if (error instanceof PrerequisiteError) return [skipped(error.message)];
     return [
       warning(`Could not check: ${messageOf(error)}`, 'Try again, or with the permissions in docs/operating.md.'),
     ];

@@ -7,8 +7,8 @@ import { readSweepSnapshot } from '../../../controllers/sweep/snapshot.ts';
 import type { NodeTemplate } from '../../../model/api/node-template.ts';
 import { conditionOf } from '../../../model/objects/meta.ts';
 import { messageOf } from '../../../model/values/errors.ts';
+import { clusterNameOf, isSameCluster } from '../eks-cluster.ts';
 import { readLife } from '../health.ts';
-import { clusterNameOf, isSameCluster } from '../target.ts';
 import { readKarpenter } from './karpenter.ts';
 import { isDelivered } from './probe.ts';
 
@@ -18,7 +18,7 @@ export interface DoctorOptions {
 }
 
 /** A fact was not sought, because one that it rests on is wanting. The check of that one gives the remedy. */
-export class Unknowable extends Error {
+export class PrerequisiteError extends Error {
   override name = 'Unknowable';
 }
 
@@ -60,7 +60,7 @@ export async function gatherFacts(operator: Operator, options: DoctorOptions) {
 function clusterReads(operator: Operator) {
   const { objects, cluster, shipped, clock } = operator;
   const serverVersion = objects.serverVersion();
-  const reachable = given(serverVersion, 'The API server cannot be reached.');
+  const reachable = prerequisite(serverVersion, 'The API server cannot be reached.');
   const storedOf = (...kinds: string[]): Promise<AnyObject[]> =>
     reachable.then(async () => {
       const stored = await Promise.all(shipped.filter(({ kind }) => kinds.includes(kind)).map(objects.get));
@@ -69,7 +69,8 @@ function clusterReads(operator: Operator) {
   const definitions = storedOf('CustomResourceDefinition');
   const served = reachable.then(async () => {
     // Someone who may not read CRDs may still read the resources.
-    if ((await definitions.catch(() => undefined))?.length === 0) throw new Unknowable('The CRDs are not installed.');
+    if ((await definitions.catch(() => undefined))?.length === 0)
+      throw new PrerequisiteError('The CRDs are not installed.');
   });
   const census = served.then(() => readSweepSnapshot(operator, undefined));
   const webhooks = storedOf('ValidatingWebhookConfiguration').then(([stored]) => stored);
@@ -80,7 +81,7 @@ function clusterReads(operator: Operator) {
     webhooks,
     isDelivered: webhooks.then((stored) => stored !== undefined && isDelivered(operator)),
     heartbeat: reachable.then(() => storedHeartbeat.read(operator)),
-    life: census.then((work) => readLife(operator, work, clock.now())),
+    health: census.then((work) => readLife(operator, work, clock.now())),
     settings: served.then(() => getSettings(cluster)),
     provisioners: served.then(() => cluster.list('Provisioner')),
     templates: served.then(() => cluster.list('NodeTemplate')),
@@ -90,21 +91,23 @@ function clusterReads(operator: Operator) {
 type ClusterReads = ReturnType<typeof clusterReads>;
 
 function accountReads({ account, address }: Operator, options: DoctorOptions, inCluster: ClusterReads) {
-  const open = account ? Promise.resolve(account) : Promise.reject<Account>(new Unknowable('The sandbox has stopped.'));
+  const open = account
+    ? Promise.resolve(account)
+    : Promise.reject<Account>(new PrerequisiteError('The sandbox has stopped.'));
   const identity = open.then((each) => each.identity());
-  const signedIn = given(identity, 'AWS cannot be reached.').then(() => open);
+  const signedIn = prerequisite(identity, 'AWS cannot be reached.').then(() => open);
   const heartbeat = inCluster.heartbeat.catch(() => undefined);
   const clusterName = heartbeat.then((stored) => clusterNameOf(options.cluster, address, stored));
   const named = Promise.all([signedIn, clusterName]).then(([account, name]) => {
-    if (!name) throw new Unknowable("The EKS cluster's name is not known.");
+    if (!name) throw new PrerequisiteError("The EKS cluster's name is not known.");
     return { account, name, eks: account.cluster(name) };
   });
   const eksCluster = named.then(({ eks }) => eks.describeCluster());
   // Another account may have a cluster of this name, and its stack says nothing of this one's.
   const own = named.then(async (target) => {
-    const info = await given(eksCluster, 'The EKS cluster cannot be described.');
+    const info = await prerequisite(eksCluster, 'The EKS cluster cannot be described.');
     if (!info || (address && !isSameCluster(info, address, await heartbeat) && options.cluster === undefined)) {
-      throw new Unknowable('The EKS cluster is not found in this account.');
+      throw new PrerequisiteError('The EKS cluster is not found in this account.');
     }
     return { ...target, info };
   });
@@ -120,8 +123,8 @@ function accountReads({ account, address }: Operator, options: DoctorOptions, in
     endpointAccess: own.then(({ eks }) => eks.endpointAccess()),
     accessEntries: own.then(({ eks }) => eks.accessEntries()),
     deadLetters: own.then(async ({ account }) => {
-      const deployed = await given(stack, 'The stack cannot be described.');
-      if (!deployed) throw new Unknowable('There is no stack.');
+      const deployed = await prerequisite(stack, 'The stack cannot be described.');
+      if (!deployed) throw new PrerequisiteError('There is no stack.');
       return account.deadLetters(deployed.name);
     }),
     hasSpotRole: own.then(({ account }) => account.hasRole('AWSServiceRoleForEC2Spot')),
@@ -140,8 +143,8 @@ function templateReads({ templates }: ClusterReads, { own }: ReturnType<typeof a
       const { eks, info } = await own;
       return { template: name, instanceProfile: (await eks.resolveTemplate(template, info)).instanceProfile };
     } catch (error) {
-      const isItsFault = error instanceof CloudError && error.kind === 'Misconfigured' && !('code' in error);
-      return { template: name, problem: isItsFault ? messageOf(error) : undefined };
+      const isTemplateError = error instanceof CloudError && error.kind === 'Misconfigured' && !('code' in error);
+      return { template: name, problem: isTemplateError ? messageOf(error) : undefined };
     }
   }
   const resolutions = templates.then(({ items }) => Promise.all(items.map(resolve)));
@@ -157,9 +160,9 @@ function templateReads({ templates }: ClusterReads, { own }: ReturnType<typeof a
   return { resolutions, nodeAccess };
 }
 
-function given<T>(read: Promise<T>, otherwise: string): Promise<T> {
+function prerequisite<T>(read: Promise<T>, otherwise: string): Promise<T> {
   return read.catch((cause: unknown) => {
-    throw cause instanceof Unknowable ? cause : new Unknowable(otherwise, { cause });
+    throw cause instanceof PrerequisiteError ? cause : new PrerequisiteError(otherwise, { cause });
   });
 }
 

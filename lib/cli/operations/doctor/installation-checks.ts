@@ -6,10 +6,10 @@ import { formatDuration } from '../../../model/values/duration.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import { isSameJson } from '../../../model/values/json.ts';
 import { plural } from '../../../model/values/text.ts';
-import { functionGroups, shortfall } from './access-rules.ts';
+import { functionGroups, missingPermissions } from './access-rules.ts';
+import { APPLY_MANIFESTS, type CheckResult, failed, passed, warning } from './check-result.ts';
 import { type Facts, orUndefined } from './facts.ts';
-import { APPLY_MANIFESTS, type Finding, failed, passed, warning } from './finding.ts';
-import { PROBE_PATIENCE_MS } from './probe.ts';
+import { PROBE_TIMEOUT_MS } from './probe.ts';
 
 /* Whether what `dovetail manifests` installs is there, and the functions are heard from. */
 
@@ -21,7 +21,7 @@ const definitionSchema = z.object({
 });
 const webhooksSchema = z.object({ webhooks: z.array(z.object({ name: z.string() })).default([]) });
 
-export function checkApiServer({ serverVersion, address }: Facts): Finding[] {
+export function checkApiServer({ serverVersion, address }: Facts): CheckResult[] {
   try {
     return [passed(`${address?.server} runs Kubernetes ${serverVersion()}.`)];
   } catch (error) {
@@ -30,40 +30,40 @@ export function checkApiServer({ serverVersion, address }: Facts): Finding[] {
   }
 }
 
-export function checkDefinitions({ shipped, definitions }: Facts): Finding[] {
+export function checkDefinitions({ shipped, definitions }: Facts): CheckResult[] {
   const wanted = shipped.filter(({ kind }) => kind === 'CustomResourceDefinition');
   const missing: string[] = [];
   const different: string[] = [];
   for (const definition of wanted) {
-    const stored = counterpart(definition, definitions());
+    const stored = findStored(definition, definitions());
     if (!stored) missing.push(definition.metadata.name);
     else if (!isSameJson(versionsOf(definition), versionsOf(stored))) different.push(definition.metadata.name);
   }
-  const findings: Finding[] = [];
-  if (missing.length > 0) findings.push(failed(`Not installed: ${missing.join(', ')}.`, APPLY_MANIFESTS));
+  const results: CheckResult[] = [];
+  if (missing.length > 0) results.push(failed(`Not installed: ${missing.join(', ')}.`, APPLY_MANIFESTS));
   if (different.length > 0) {
     const remedy = `Use the dovetail that the stack was deployed from. ${APPLY_MANIFESTS}`;
-    findings.push(failed(`From another version of Dovetail than this one: ${different.join(', ')}.`, remedy));
+    results.push(failed(`From another version of Dovetail than this one: ${different.join(', ')}.`, remedy));
   }
-  return findings.length > 0 ? findings : [passed(`All ${wanted.length} are installed, and match this version.`)];
+  return results.length > 0 ? results : [passed(`All ${wanted.length} are installed, and match this version.`)];
 }
 
-export function checkRbac({ shipped, accessRules }: Facts): Finding[] {
+export function checkRbac({ shipped, accessRules }: Facts): CheckResult[] {
   const wanted = shipped.filter(({ kind }) => kind === 'Namespace' || /Role(Binding)?$/.test(kind));
-  const faults = wanted.flatMap((object) => {
-    const stored = counterpart(object, accessRules());
-    const lacking = stored && shortfall(object, stored);
+  const problems = wanted.flatMap((object) => {
+    const stored = findStored(object, accessRules());
+    const lacking = stored && missingPermissions(object, stored);
     const title = `${object.kind} ${object.metadata.name}`;
     if (!lacking) return `${title} is missing`;
     return lacking.length > 0 ? `${title} lacks ${lacking.join(', ')}` : [];
   });
   const more =
-    faults.length > 1 ? ` In all, ${faults.length} of ${wanted.length} objects are missing or incomplete.` : '';
-  if (faults.length > 0) return [failed(`${faults[0]}.${more}`, APPLY_MANIFESTS)];
+    problems.length > 1 ? ` In all, ${problems.length} of ${wanted.length} objects are missing or incomplete.` : '';
+  if (problems.length > 0) return [failed(`${problems[0]}.${more}`, APPLY_MANIFESTS)];
   return [passed(`The roles and bindings of ${plural(functionGroups(shipped).length, 'function')} are complete.`)];
 }
 
-export function checkWebhook({ shipped, webhooks, isDelivered, stack }: Facts): Finding[] {
+export function checkWebhook({ shipped, webhooks, isDelivered, stack }: Facts): CheckResult[] {
   const stored = webhooks();
   const isDeployed = orUndefined(stack)?.parameters.Webhook;
   if (isDeployed === 'false') {
@@ -81,11 +81,11 @@ export function checkWebhook({ shipped, webhooks, isDelivered, stack }: Facts): 
   if (missing.length > 0) return [failed(`The configuration lacks ${missing.join(', ')}.`, APPLY_WEBHOOKS)];
   if (isDelivered()) return [passed('A probe went from the API server through the webhook to provision.')];
   const remedy = `If the sweep is well, the URL or its secret is probably old. ${APPLY_WEBHOOKS}`;
-  return [failed(`A probe did not reach provision within ${formatDuration(PROBE_PATIENCE_MS)}.`, remedy)];
+  return [failed(`A probe did not reach provision within ${formatDuration(PROBE_TIMEOUT_MS)}.`, remedy)];
 }
 
-export function checkSweep({ life, now }: Facts): Finding[] {
-  const { problems, lastSweepAt } = life();
+export function checkSweep({ health, now }: Facts): CheckResult[] {
+  const { problems, lastSweepAt } = health();
   if (problems.length > 0) return problems.map((problem) => failed(problem, READ_LOGS));
   return [passed(`It did all its chores ${formatDuration(ageMs(lastSweepAt, now))} ago, and no work is overdue.`)];
 }
@@ -96,6 +96,6 @@ function versionsOf(definition: AnyObject): unknown {
   return JSON.parse(text, (_key, value: unknown) => (Array.isArray(value) && value.length === 0 ? undefined : value));
 }
 
-function counterpart({ kind, metadata }: AnyObject, stored: readonly AnyObject[]): AnyObject | undefined {
+function findStored({ kind, metadata }: AnyObject, stored: readonly AnyObject[]): AnyObject | undefined {
   return stored.find((each) => each.kind === kind && each.metadata.name === metadata.name && !isDeleting(each));
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Objects } from '../../../controllers/ports/operator.ts';
 import { keyOf } from '../../../model/objects/meta.ts';
 
-export interface Karpenter {
+export interface KarpenterInstallation {
   /** The Deployments that have replicas, as `NAMESPACE/NAME`. */
   controllers: string[];
   /** The names of its NodePools, or of its Provisioners in the versions that had those. */
@@ -17,7 +17,7 @@ const POOL_KINDS = [
 
 const scaledToZero = z.object({ spec: z.object({ replicas: z.literal(0) }) });
 
-export async function readKarpenter(objects: Objects): Promise<Karpenter> {
+export async function readKarpenter(objects: Objects): Promise<KarpenterInstallation> {
   const [deployments, ...pools] = await Promise.all([
     objects.list('apps/v1', 'Deployment', 'app.kubernetes.io/name=karpenter'),
     ...POOL_KINDS.map(([apiVersion, kind]) => objects.list(apiVersion, kind)),

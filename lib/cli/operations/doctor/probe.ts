@@ -4,7 +4,7 @@ import { storedProbes } from '../../../controllers/shared/probes.ts';
 import { SECOND } from '../../../model/values/duration.ts';
 
 /** Room for two cold starts, and for a busy `provision` to take the next message. */
-export const PROBE_PATIENCE_MS = 20 * SECOND;
+export const PROBE_TIMEOUT_MS = 20 * SECOND;
 const POLL_MS = 250;
 
 /** Sets off the webhook with an Event about a pod that does not exist, and waits for `provision` to say that it came. */
@@ -13,7 +13,7 @@ export async function isDelivered(operator: Operator): Promise<boolean> {
   const id = operator.newId();
   const event = await objects.create(probeEvent(id, clock.now()));
   try {
-    for (const deadline = clock.now() + PROBE_PATIENCE_MS; clock.now() < deadline; ) {
+    for (const deadline = clock.now() + PROBE_TIMEOUT_MS; clock.now() < deadline; ) {
       await clock.sleep(POLL_MS);
       if ((await storedProbes.read(operator))?.includes(id)) return true;
     }

@@ -8,7 +8,7 @@ const IN_EVERY_NAMESPACE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.cr
 /** What Dovetail keeps in its namespace besides its documents. */
 const OTHER_STATE = ['ConfigMap/sandbox', 'Lease/planner'];
 
-export interface Kept {
+export interface KeptObject {
   kind: string;
   name: string;
   reason: string;
@@ -17,29 +17,31 @@ export interface Kept {
 /** The objects that `dovetail manifests` installed, as they are stored. */
 export interface Installed {
   ours: AnyObject[];
-  kept: Kept[];
+  kept: KeptObject[];
 }
 
 export async function readInstalled({ objects, shipped }: Operator): Promise<Installed> {
   const stored = (await Promise.all(shipped.map(objects.get))).flatMap((object) => object ?? []);
-  return sortInstalled(stored, await objects.contentsOf(NAMESPACE));
+  return partitionInstalled(stored, await objects.contentsOf(NAMESPACE));
 }
 
 /** A name alone does not make an object ours, and a namespace goes only if all that is in it does. */
-function sortInstalled(stored: readonly AnyObject[], inNamespace: readonly AnyObject[]): Installed {
+function partitionInstalled(stored: readonly AnyObject[], inNamespace: readonly AnyObject[]): Installed {
   const isStored = ({ metadata }: AnyObject): boolean => stored.some((each) => each.metadata.uid === metadata.uid);
-  const [guest] = inNamespace.filter((object) => !isStored(object) && !isExpected(object));
-  const objectionTo = ({ kind, metadata }: AnyObject): string | undefined => {
+  const [foreignObject] = inNamespace.filter((object) => !isStored(object) && !isExpected(object));
+  const reasonToKeep = ({ kind, metadata }: AnyObject): string | undefined => {
     if (kind === 'CustomResourceDefinition') return undefined;
     if (metadata.labels?.[PART_OF] !== 'dovetail') return `It lacks the label ${PART_OF}=dovetail.`;
-    return kind === 'Namespace' && guest ? `It holds ${titleOf(guest)}, which is not Dovetail's.` : undefined;
+    return kind === 'Namespace' && foreignObject
+      ? `It holds ${titleOf(foreignObject)}, which is not Dovetail's.`
+      : undefined;
   };
   const kept = stored.flatMap((object) => {
-    const reason = objectionTo(object);
+    const reason = reasonToKeep(object);
     return reason ? { kind: object.kind, name: object.metadata.name, reason } : [];
   });
   const state = kept.some(({ kind }) => kind === 'Namespace') ? inNamespace.filter(isState) : [];
-  return { ours: [...stored.filter((object) => !objectionTo(object)), ...state], kept };
+  return { ours: [...stored.filter((object) => !reasonToKeep(object)), ...state], kept };
 }
 
 function isExpected(object: AnyObject): boolean {

@@ -8,15 +8,21 @@ import { conditionOf, isDeleting, type KubernetesObject } from '../../../model/o
 import { SECOND } from '../../../model/values/duration.ts';
 import { messageOf, UserError } from '../../../model/values/errors.ts';
 import { plural } from '../../../model/values/text.ts';
-import { type Remains, readRemains, type Sides, unaccounted, undrained } from './leftovers.ts';
+import {
+  type Connections,
+  claimsWithUnseenInstances,
+  type NodeResources,
+  nodesToDrain,
+  readNodeResources,
+} from './node-resources.ts';
 
 const POLL_MS = 2 * SECOND;
 /** A drain may use up all the time, and what comes after it needs a few looks. */
-const LAST_LOOKS_MS = 3 * POLL_MS;
+const FINAL_POLLS_MS = 3 * POLL_MS;
 
-export interface Run {
+export interface UninstallContext {
   operator: Operator;
-  sides: Sides;
+  connections: Connections;
   /** When to stop waiting, in milliseconds since the epoch. */
   deadline: number;
   /** May be told the same thing again and again. */
@@ -24,13 +30,13 @@ export interface Run {
 }
 
 /** Deletes what stands, and waits for the functions, which drain within every budget. */
-export async function drainNodes({ operator, sides, deadline, progress }: Run): Promise<void> {
+export async function drainNodes({ operator, connections, deadline, progress }: UninstallContext): Promise<void> {
   for (;;) {
-    const remains = await readRemains(operator, sides);
-    await requestDeletion(operator, remains);
-    const left = undrained(remains);
+    const resources = await readNodeResources(operator, connections);
+    await requestDeletion(operator, resources);
+    const left = nodesToDrain(resources);
     if (left.length === 0) return;
-    const waiting = `${plural(left.length, 'node')} to drain.${blockerIn(remains)}`;
+    const waiting = `${plural(left.length, 'node')} to drain.${blockerIn(resources)}`;
     if (operator.clock.now() >= deadline) {
       throw new UserError(
         `time is up, with ${waiting} The drains go on, and launches stay paused. Run this again, or with --force.`,
@@ -42,21 +48,26 @@ export async function drainNodes({ operator, sides, deadline, progress }: Run): 
 }
 
 /** Terminates whatever still runs, with no drain, until no claim can have an instance that EC2 has yet to show. */
-export async function terminateInstances({ operator, sides, deadline, progress }: Run): Promise<void> {
-  const { cloud } = sides;
+export async function terminateInstances({
+  operator,
+  connections,
+  deadline,
+  progress,
+}: UninstallContext): Promise<void> {
+  const { cloud } = connections;
   if (!cloud) return;
   for (;;) {
-    const remains = await readRemains(operator, sides);
+    const resources = await readNodeResources(operator, connections);
     // A deleted claim is never launched, even by a function that read the stop switch just before it was set.
-    await requestDeletion(operator, remains);
-    const alive = remains.instances.filter(isAlive);
-    const hidden = unaccounted(remains, operator.clock.now());
-    const isSettled = alive.length + hidden.length === 0;
-    if (isSettled && remains.claims.items.every(isDeleting)) return;
+    await requestDeletion(operator, resources);
+    const alive = resources.instances.filter(isAlive);
+    const unseen = claimsWithUnseenInstances(resources, operator.clock.now());
+    const isSettled = alive.length + unseen.length === 0;
+    if (isSettled && resources.claims.items.every(isDeleting)) return;
 
     if (alive.length > 0) progress(`Terminating ${plural(alive.length, 'instance')}.`);
-    else if (hidden[0])
-      progress(`Waiting for EC2 to show whether NodeClaim ${hidden[0].metadata.name} has an instance.`);
+    else if (unseen[0])
+      progress(`Waiting for EC2 to show whether NodeClaim ${unseen[0].metadata.name} has an instance.`);
     const failures = await tryEach(alive, ({ id }) => cloud.terminate(id));
     if (failures[0]) {
       const ids = failures.map(({ item }) => item.id).join(', ');
@@ -64,7 +75,7 @@ export async function terminateInstances({ operator, sides, deadline, progress }
         `could not terminate ${ids}: ${messageOf(failures[0].error)}. Mend that, and run this again.`,
       );
     }
-    if (operator.clock.now() >= deadline + LAST_LOOKS_MS) {
+    if (operator.clock.now() >= deadline + FINAL_POLLS_MS) {
       throw new UserError(
         'time is up, and EC2 has not shown every instance to be gone. Run this again in ten minutes.',
       );
@@ -74,12 +85,12 @@ export async function terminateInstances({ operator, sides, deadline, progress }
 }
 
 /** Deletes the records of nodes whose instances are gone, with no help from the functions. */
-export async function forgetNodes({ operator, sides }: Run): Promise<void> {
+export async function deleteNodeObjects({ operator, connections }: UninstallContext): Promise<void> {
   const { cluster } = operator;
-  const remains = await readRemains(operator, sides);
-  await requestDeletion(operator, remains);
-  await doEach(remains.nodes, (node) => deleteNode(operator, node));
-  for (const [kind, { items, unreadable }] of listingsOf(remains)) {
+  const resources = await readNodeResources(operator, connections);
+  await requestDeletion(operator, resources);
+  await doEach(resources.nodes, (node) => deleteNode(operator, node));
+  for (const [kind, { items, unreadable }] of listingsOf(resources)) {
     await doEach(items, ({ metadata }) =>
       retryOnConflict(async () => {
         const latest = await cluster.get(kind, metadata);
@@ -95,21 +106,24 @@ export async function forgetNodes({ operator, sides }: Run): Promise<void> {
   }
 }
 
-async function requestDeletion({ cluster }: Operator, remains: Remains): Promise<void> {
-  for (const [kind, { items, unreadable }] of listingsOf(remains)) {
-    const standing = items.filter((object) => !isDeleting(object)).map(({ metadata }) => metadata);
-    await doEach([...standing, ...unreadable], ({ name }) => cluster.delete(kind, { name }));
+async function requestDeletion({ cluster }: Operator, resources: NodeResources): Promise<void> {
+  for (const [kind, { items, unreadable }] of listingsOf(resources)) {
+    const active = items.filter((object) => !isDeleting(object)).map(({ metadata }) => metadata);
+    await doEach([...active, ...unreadable], ({ name }) => cluster.delete(kind, { name }));
   }
 }
 
-function listingsOf({ provisioners, claims }: Remains): ['Provisioner' | 'NodeClaim', Listing<KubernetesObject>][] {
+function listingsOf({
+  provisioners,
+  claims,
+}: NodeResources): ['Provisioner' | 'NodeClaim', Listing<KubernetesObject>][] {
   return [
     ['Provisioner', provisioners],
     ['NodeClaim', claims],
   ];
 }
 
-function blockerIn({ claims }: Remains): string {
+function blockerIn({ claims }: NodeResources): string {
   const blocked = claims.items.find((claim) => conditionOf(claim, 'Drained')?.reason === 'Blocked');
   return blocked ? ` ${blocked.status.nodeName} is blocked: ${conditionOf(blocked, 'Drained')?.message}` : '';
 }

@@ -2,44 +2,51 @@ import type { AnyObject, Operator } from '../../../controllers/ports/operator.ts
 import { doEach } from '../../../controllers/shared/concurrency.ts';
 import { isAlive } from '../../../controllers/sweep/reaping.ts';
 import { SECOND } from '../../../model/values/duration.ts';
-import { turnSwitch } from '../pause.ts';
-import type { Kept } from './installed.ts';
-import type { Survey } from './inventory.ts';
-import { isDefined, namesIn, readLaunchTemplates } from './leftovers.ts';
-import { drainNodes, forgetNodes, type Run, terminateInstances } from './remove-nodes.ts';
+import { setPaused } from '../pause.ts';
+import type { Installation } from './discover.ts';
+import type { KeptObject } from './installed.ts';
+import { isCrdInstalled, namesIn, readLaunchTemplates } from './node-resources.ts';
+import { deleteNodeObjects, drainNodes, terminateInstances, type UninstallContext } from './remove-nodes.ts';
 
-const VANISH_WITHIN_MS = 30 * SECOND;
+const DELETION_TIMEOUT_MS = 30 * SECOND;
 const POLL_MS = 500;
 
 /** `dovetail uninstall -o json`. */
-export interface Removal {
+export interface UninstallReport {
   dryRun: boolean;
   cluster?: string;
   account?: string;
   region?: string;
   removed: { kind: string; name: string }[];
-  kept: Kept[];
+  kept: KeptObject[];
   notes: string[];
 }
 
-export interface RunOptions extends Pick<Run, 'progress'> {
+export interface RemovalOptions extends Pick<UninstallContext, 'progress'> {
   force?: boolean;
   timeoutMs: number;
 }
 
-export function previewOf({ cluster, identity, remains, launchTemplates, installed, notes }: Survey): Removal {
-  const ofKind = (kind: string, names: string[]): Removal['removed'] => names.map((name) => ({ kind, name }));
+export function previewOf({
+  cluster,
+  identity,
+  resources,
+  launchTemplates,
+  installed,
+  notes,
+}: Installation): UninstallReport {
+  const ofKind = (kind: string, names: string[]): UninstallReport['removed'] => names.map((name) => ({ kind, name }));
   const removed = [
     ...ofKind(
       'Instance',
-      remains.instances.filter(isAlive).map(({ id }) => id),
+      resources.instances.filter(isAlive).map(({ id }) => id),
     ),
     ...ofKind(
       'Node',
-      remains.nodes.map(({ metadata }) => metadata.name),
+      resources.nodes.map(({ metadata }) => metadata.name),
     ),
-    ...ofKind('NodeClaim', namesIn(remains.claims)),
-    ...ofKind('Provisioner', namesIn(remains.provisioners)),
+    ...ofKind('NodeClaim', namesIn(resources.claims)),
+    ...ofKind('Provisioner', namesIn(resources.provisioners)),
     ...ofKind(
       'LaunchTemplate',
       launchTemplates.map(({ name }) => name),
@@ -61,26 +68,32 @@ export function previewOf({ cluster, identity, remains, launchTemplates, install
  * What costs money goes first, and the records by which to find it go last. So a run that is cut short at any point
  * leaves what the next one needs.
  */
-export async function uninstall(operator: Operator, survey: Survey, options: RunOptions): Promise<Removal> {
+export async function uninstall(
+  operator: Operator,
+  installation: Installation,
+  options: RemovalOptions,
+): Promise<UninstallReport> {
   const { cluster, objects, clock } = operator;
-  const { sides, installed } = survey;
+  const { connections, installed } = installation;
   const { progress, force, timeoutMs } = options;
-  const run = { operator, sides, progress, deadline: clock.now() + timeoutMs };
+  const context = { operator, connections, progress, deadline: clock.now() + timeoutMs };
   if (
-    sides.hasApiServer &&
-    (await isDefined(operator, 'Settings')) &&
-    namesIn(survey.remains.provisioners).length > 0
+    connections.hasApiServer &&
+    (await isCrdInstalled(operator, 'Settings')) &&
+    namesIn(installation.resources.provisioners).length > 0
   ) {
-    await turnSwitch(cluster, { to: 'pause', only: 'launch' });
+    await setPaused(cluster, { to: 'pause', only: 'launch' });
   }
-  if (!force) await drainNodes(run);
-  await terminateInstances(run);
-  await doEach(await readLaunchTemplates(sides), async ({ name }) => sides.cloud?.deleteLaunchTemplate(name));
+  if (!force) await drainNodes(context);
+  await terminateInstances(context);
+  await doEach(await readLaunchTemplates(connections), async ({ name }) =>
+    connections.cloud?.deleteLaunchTemplate(name),
+  );
 
   // Once the functions have lost their access, nothing puts back what is deleted after it.
   const isAccess = ({ kind }: AnyObject): boolean => /Role|Webhook/.test(kind);
   await doEach(installed.ours.filter(isAccess), objects.delete);
-  await forgetNodes(run);
+  await deleteNodeObjects(context);
   await doEach(
     installed.ours.filter(({ kind }) => kind === 'CustomResourceDefinition'),
     objects.delete,
@@ -90,16 +103,19 @@ export async function uninstall(operator: Operator, survey: Survey, options: Run
     objects.delete,
   );
 
-  const lingering = (await untilGone(run, installed.ours)).map(
+  const stillDeleting = (await waitForDeletion(context, installed.ours)).map(
     ({ kind, metadata }) =>
       `Kubernetes is still deleting ${kind} ${metadata.name}. \`kubectl describe\` shows what holds it.`,
   );
-  return { ...previewOf(survey), dryRun: false, notes: [...survey.notes, ...lingering] };
+  return { ...previewOf(installation), dryRun: false, notes: [...installation.notes, ...stillDeleting] };
 }
 
 /** Returns those that outlast the wait. */
-async function untilGone({ operator: { objects, clock }, progress }: Run, deleted: AnyObject[]): Promise<AnyObject[]> {
-  const deadline = clock.now() + VANISH_WITHIN_MS;
+async function waitForDeletion(
+  { operator: { objects, clock }, progress }: UninstallContext,
+  deleted: AnyObject[],
+): Promise<AnyObject[]> {
+  const deadline = clock.now() + DELETION_TIMEOUT_MS;
   for (let left = deleted; ; await clock.sleep(POLL_MS)) {
     left = (await Promise.all(left.map(objects.get))).flatMap((object) => object ?? []);
     if (left.length === 0 || clock.now() >= deadline) return left;

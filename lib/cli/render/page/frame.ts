@@ -29,14 +29,14 @@ export function figure(title: string, value: string | number, detail: string, to
 export function section(
   title: string,
   items: readonly Markup[],
-  gather = (some: readonly Markup[]): Markup => html`${some}`,
+  container = (some: readonly Markup[]): Markup => html`${some}`,
 ): Markup {
   if (items.length === 0) return html``;
   const rest = items.slice(MOST_SHOWN_AT_FIRST);
   return html`<section>
     <h2>${title}</h2>
-    ${gather(items.slice(0, MOST_SHOWN_AT_FIRST))}
-    ${rest.length > 0 && html`<details><summary>${rest.length} more</summary>${gather(rest)}</details>`}
+    ${container(items.slice(0, MOST_SHOWN_AT_FIRST))}
+    ${rest.length > 0 && html`<details><summary>${rest.length} more</summary>${container(rest)}</details>`}
   </section>`;
 }
 

@@ -6,12 +6,12 @@ import type { DisruptionPlan, Move } from '../../../planning/disruption/move.ts'
 import type { Repack } from '../../../planning/preview/repack.ts';
 import { dollarsAMonth, dollarsAnHour, firstFew } from '../figures.ts';
 import {
+  type BlockedGroup,
+  groupBlocked,
   knownSavingOf,
-  type LikeBlocked,
-  likeBlocked,
-  movesVerdict,
+  movesSummary,
   POOL_COLUMNS,
-  repackVerdict,
+  repackSummary,
   replacementsOf,
   signedDollars,
 } from '../saving-summary.ts';
@@ -30,7 +30,7 @@ export function renderRepackPage(repack: Repack, pods: readonly Pod[]): string {
       ${figure('Repacked, an hour', dollarsAnHour(plan.costPerHour), plural(plan.nodes.length, 'node'))}
       ${savingFigure(savingPerHour)}
     </dl>
-    <p>${repackVerdict(repack)}</p>
+    <p>${repackSummary(repack)}</p>
     ${table('Cost an hour by pool', Object.keys(POOL_COLUMNS), rows)}
     ${planSections(plan, pods)}`,
   );
@@ -48,9 +48,9 @@ export function renderDisruptionPage({ moves, blocked }: DisruptionPlan, plan: P
       ${savingFigure(isUnknown ? undefined : knownSavingOf(moves))}
       ${figure('Nodes that stay', blocked.length, `${blocked.filter(({ due }) => due).length} due to leave`)}
     </dl>
-    <p>${movesVerdict(moves)}</p>
+    <p>${movesSummary(moves)}</p>
     ${section('Next moves', moves.map(moveCard))}
-    ${section('What keeps the other nodes', likeBlocked(blocked).map(blockedCard))}
+    ${section('What keeps the other nodes', groupBlocked(blocked).map(blockedCard))}
     ${planSections(plan, pods)}`,
   );
 }
@@ -77,7 +77,7 @@ function moveCard(move: Move): Markup {
   </div>`;
 }
 
-function blockedCard({ nodes, code, text }: LikeBlocked): Markup {
+function blockedCard({ nodes, code, text }: BlockedGroup): Markup {
   const names = html`<b>${firstFew(nodes, 3)}</b>`;
   return html`<div class="card">
     ${nodes.length > 3 ? html`<details><summary>${names}</summary><small>${nodes.join(', ')}</small></details>` : names}

@@ -2,7 +2,7 @@
 
 import type { Hardware } from '../hardware.ts';
 
-type Size = readonly [
+type SizeRow = readonly [
   cpu: number,
   memoryGiB: number,
   interfaces: number,
@@ -17,7 +17,7 @@ type Size = readonly [
 export interface IrregularFamily extends Pick<Hardware, 'cpuManufacturer' | 'clockMHz' | 'encryptsInTransit'> {
   gpu?: { name: string; memoryMiB: number };
   neuron?: { name: string; cores: number };
-  sizes: Readonly<Record<string, Size>>;
+  sizes: Readonly<Record<string, SizeRow>>;
 }
 
 /** Burstable sizes are priced by memory. */

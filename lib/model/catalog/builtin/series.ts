@@ -1,7 +1,12 @@
 /* AWS's published figures for the general, compute and memory families, and their Linux list prices in us-east-1. */
 
 /** Baseline network bandwidth and maximum EBS bandwidth in Mbit/s, then interfaces and addresses where unusual. */
-export type Size = readonly [networkMbps: number, ebsMbps: number, interfaces?: number, ipv4PerInterface?: number];
+export type NetworkSpecs = readonly [
+  networkMbps: number,
+  ebsMbps: number,
+  interfaces?: number,
+  ipv4PerInterface?: number,
+];
 
 /** Families that share a processor and a ladder of sizes. Within a family, price and memory follow the vCPU count. */
 export interface Series {
@@ -9,23 +14,41 @@ export interface Series {
   clockMHz: number;
   encryptsInTransit: boolean;
   /** By vCPU count. */
-  sizes: Readonly<Record<number, Size>>;
+  sizes: Readonly<Record<number, NetworkSpecs>>;
   /** The price of the `large` size, by family. */
   largePrices: Readonly<Record<string, number>>;
   /** For the families with a `d` in their name. */
   nvmeGB?: (cpu: number) => number;
 }
 
-type Sizes = Series['sizes'];
+type NetworkSpecsByCpu = Series['sizes'];
 
-const SMALL_5: Sizes = { 2: [750, 4750], 4: [1250, 4750], 8: [2500, 4750], 16: [5000, 4750] };
-const INTEL_5: Sizes = { ...SMALL_5, 32: [10000, 6800], 48: [12000, 9500], 64: [20000, 13600], 96: [25000, 19000] };
-const COMPUTE_5: Sizes = { ...SMALL_5, 36: [12000, 9500], 48: [12000, 9500], 72: [25000, 19000], 96: [25000, 19000] };
-const GRAVITON_2: Sizes = { 1: [500, 4750], ...SMALL_5, 32: [12000, 9500], 48: [20000, 14250], 64: [25000, 19000] };
+const SMALL_5: NetworkSpecsByCpu = { 2: [750, 4750], 4: [1250, 4750], 8: [2500, 4750], 16: [5000, 4750] };
+const INTEL_5: NetworkSpecsByCpu = {
+  ...SMALL_5,
+  32: [10000, 6800],
+  48: [12000, 9500],
+  64: [20000, 13600],
+  96: [25000, 19000],
+};
+const COMPUTE_5: NetworkSpecsByCpu = {
+  ...SMALL_5,
+  36: [12000, 9500],
+  48: [12000, 9500],
+  72: [25000, 19000],
+  96: [25000, 19000],
+};
+const GRAVITON_2: NetworkSpecsByCpu = {
+  1: [500, 4750],
+  ...SMALL_5,
+  32: [12000, 9500],
+  48: [20000, 14250],
+  64: [25000, 19000],
+};
 
 /** From the sixth generation on, bandwidth is a fixed share per vCPU, up to that of the whole host. */
-function shares(cpus: readonly number[], networkMbpsPerCpu: number): Sizes {
-  const size = (cpu: number): Size => [
+function proportionalBandwidth(cpus: readonly number[], networkMbpsPerCpu: number): NetworkSpecsByCpu {
+  const size = (cpu: number): NetworkSpecs => [
     Math.min(Math.floor(cpu * networkMbpsPerCpu), 50000),
     Math.min(Math.max(cpu * 312.5, 10000), 40000),
   ];
@@ -33,7 +56,7 @@ function shares(cpus: readonly number[], networkMbpsPerCpu: number): Sizes {
 }
 
 const UP_TO_64 = [2, 4, 8, 16, 32, 48, 64];
-const GRAVITON_3: Sizes = { 1: [520, 10000], ...shares(UP_TO_64, 468.75) };
+const GRAVITON_3: NetworkSpecsByCpu = { 1: [520, 10000], ...proportionalBandwidth(UP_TO_64, 468.75) };
 
 function nitroSsdGB(cpu: number): number {
   return cpu === 8 ? 474 : Math.floor(cpu * 59.375);
@@ -58,12 +81,12 @@ export const SERIES: readonly Series[] = [
     largePrices: { c5a: 0.077 },
   },
   {
-    cpuManufacturer: 'intel', clockMHz: 3500, encryptsInTransit: true, sizes: shares([...UP_TO_64, 96, 128], 390.625),
+    cpuManufacturer: 'intel', clockMHz: 3500, encryptsInTransit: true, sizes: proportionalBandwidth([...UP_TO_64, 96, 128], 390.625),
     nvmeGB: nitroSsdGB,
     largePrices: { c6i: 0.085, m6i: 0.096, r6i: 0.126, c6id: 0.1008, m6id: 0.11865, r6id: 0.1512 },
   },
   {
-    cpuManufacturer: 'amd', clockMHz: 3600, encryptsInTransit: true, sizes: shares([...UP_TO_64, 96, 128, 192], 390.625),
+    cpuManufacturer: 'amd', clockMHz: 3600, encryptsInTransit: true, sizes: proportionalBandwidth([...UP_TO_64, 96, 128, 192], 390.625),
     largePrices: { c6a: 0.0765, m6a: 0.0864, r6a: 0.1134 },
   },
   {
@@ -71,16 +94,16 @@ export const SERIES: readonly Series[] = [
     largePrices: { c6g: 0.068, m6g: 0.077, r6g: 0.1008, m6gd: 0.0904 },
   },
   {
-    cpuManufacturer: 'intel', clockMHz: 3200, encryptsInTransit: true, sizes: shares([...UP_TO_64, 96, 192], 390.625),
+    cpuManufacturer: 'intel', clockMHz: 3200, encryptsInTransit: true, sizes: proportionalBandwidth([...UP_TO_64, 96, 192], 390.625),
     largePrices: { c7i: 0.08925, m7i: 0.1008, r7i: 0.1323 },
   },
   {
-    cpuManufacturer: 'intel', clockMHz: 3200, encryptsInTransit: true, sizes: shares(UP_TO_64, 195.3125),
+    cpuManufacturer: 'intel', clockMHz: 3200, encryptsInTransit: true, sizes: proportionalBandwidth(UP_TO_64, 195.3125),
     largePrices: { 'c7i-flex': 0.08479, 'm7i-flex': 0.09576 },
   },
   {
     cpuManufacturer: 'amd', clockMHz: 3700, encryptsInTransit: true,
-    sizes: shares([1, ...UP_TO_64, 96, 128, 192], 390.625),
+    sizes: proportionalBandwidth([1, ...UP_TO_64, 96, 128, 192], 390.625),
     largePrices: { c7a: 0.10264, m7a: 0.11592, r7a: 0.15215 },
   },
   {

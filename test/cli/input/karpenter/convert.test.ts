@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { convertKarpenter } from '../../../../lib/cli/input/karpenter/convert.ts';
 import { yamlOf as exported } from '../../../../lib/cli/input/karpenter/export.ts';
-import { Findings } from '../../../../lib/cli/input/manifests/diagnostics.ts';
+import { Diagnostics } from '../../../../lib/cli/input/manifests/diagnostics.ts';
 import { manifestsOf } from '../../../../lib/cli/input/manifests/manifests.ts';
 import { parseInput } from '../../../../lib/cli/input/read.ts';
 import { formatPath } from '../../../../lib/model/values/errors.ts';
@@ -29,9 +29,12 @@ const awsTemplate = (spec = {}) =>
 
 /** Converts, and checks on the way that what would be printed is valid input with the same meaning. */
 function convert(...objects: object[]) {
-  const findings = new Findings();
-  const conversion = convertKarpenter(manifestsOf([{ name: 'input', text: yamlOf(...objects) }], findings), findings);
-  findings.throwIfProblems();
+  const diagnostics = new Diagnostics();
+  const conversion = convertKarpenter(
+    manifestsOf([{ name: 'input', text: yamlOf(...objects) }], diagnostics),
+    diagnostics,
+  );
+  diagnostics.throwIfProblems();
   const [provisioners, templates] = [
     conversion.provisioners.map(({ object }) => object),
     conversion.nodeTemplates.map(({ object }) => object),

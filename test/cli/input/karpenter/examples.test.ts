@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { convertKarpenter } from '../../../../lib/cli/input/karpenter/convert.ts';
 import { yamlOf } from '../../../../lib/cli/input/karpenter/export.ts';
-import { Findings } from '../../../../lib/cli/input/manifests/diagnostics.ts';
+import { Diagnostics } from '../../../../lib/cli/input/manifests/diagnostics.ts';
 import { manifestsOf } from '../../../../lib/cli/input/manifests/manifests.ts';
 import { builtinCatalog, parseInput, plan } from '../../../../lib/index.ts';
 import { hasSharedData, sharedPath } from '../../../support/shared-data.ts';
@@ -22,8 +22,8 @@ describe.skipIf(!hasSharedData)("Karpenter's own examples (need the benchmark da
     expect(linux).not.toEqual([]);
     for (const name of linux) {
       const text = textOf(`v1/${name}`);
-      const findings = new Findings();
-      const imported = yamlOf(convertKarpenter(manifestsOf([{ name, text }], findings), findings));
+      const diagnostics = new Diagnostics();
+      const imported = yamlOf(convertKarpenter(manifestsOf([{ name, text }], diagnostics), diagnostics));
       const planned = planWithInflate(text);
       expect([planned.nodes.length, planned.unschedulable], name).toEqual([1, []]);
       expect(planWithInflate(imported), name).toEqual(planned);

@@ -36,7 +36,7 @@ export function age(time: string | undefined, now: number): string {
   return formatDuration(Math.floor(ms / unit) * unit);
 }
 
-export function renderLife(
+export function renderHealth(
   { state, lastSweepAt, lastPassAt, problems }: Life,
   terminal: Terminal,
   now: number,

@@ -4,19 +4,19 @@ import type { Identity, Operator } from '../../../controllers/ports/operator.ts'
 import { type Heartbeat, storedHeartbeat } from '../../../controllers/shared/heartbeat.ts';
 import { messageOf, UserError } from '../../../model/values/errors.ts';
 import { plural } from '../../../model/values/text.ts';
+import { clusterNameOf, eksNamedBy, isSameCluster } from '../eks-cluster.ts';
 import { isRecent } from '../health.ts';
 import { readPauses } from '../pause.ts';
-import { clusterNameOf, eksNamedBy, isSameCluster } from '../target.ts';
 import { type Installed, readInstalled } from './installed.ts';
 import {
-  isDefined,
+  type Connections,
+  isCrdInstalled,
+  type NodeResources,
   namesIn,
-  type Remains,
+  nodesToDrain,
   readLaunchTemplates,
-  readRemains,
-  type Sides,
-  undrained,
-} from './leftovers.ts';
+  readNodeResources,
+} from './node-resources.ts';
 
 export interface UninstallOptions {
   cluster?: string;
@@ -24,58 +24,62 @@ export interface UninstallOptions {
 }
 
 /** All that an uninstall would remove, and from where. */
-export interface Survey {
+export interface Installation {
   cluster?: string;
   identity?: Identity;
-  sides: Sides;
-  remains: Remains;
+  connections: Connections;
+  resources: NodeResources;
   launchTemplates: LaunchTemplate[];
   installed: Installed;
   notes: string[];
 }
 
-type AwsSide = Pick<Survey, 'identity' | 'notes'> & Pick<Sides, 'cloud'>;
+type AwsConnection = Pick<Installation, 'identity' | 'notes'> & Pick<Connections, 'cloud'>;
 
 const CHOOSE = "Choose the cluster's account and region with --profile and --region.";
 
 /** It only reads. Whatever would stop an uninstall half-way, or aim it at the wrong cluster, is thrown here. */
-export async function survey(operator: Operator, options: UninstallOptions): Promise<Survey> {
-  const silence = await silenceOf(operator, options);
-  const hasApiServer = silence === undefined;
+export async function discover(operator: Operator, options: UninstallOptions): Promise<Installation> {
+  const apiServerError = await apiServerErrorOf(operator, options);
+  const hasApiServer = apiServerError === undefined;
   const heartbeat = hasApiServer ? await storedHeartbeat.read(operator) : undefined;
   const cluster = clusterNameOf(options.cluster, operator.address, heartbeat);
-  if (!hasApiServer && !cluster) throw new UserError(`${silence}. Name the EKS cluster with --cluster.`);
+  if (!hasApiServer && !cluster) throw new UserError(`${apiServerError}. Name the EKS cluster with --cluster.`);
 
   const { cloud, identity, notes } = hasApiServer
-    ? await besideApiServer(operator, cluster, heartbeat)
-    : await withoutApiServer(operator, cluster ?? '', options, silence);
-  const sides = { hasApiServer, cloud };
-  const [remains, launchTemplates, installed] = await Promise.all([
-    readRemains(operator, sides),
-    readLaunchTemplates(sides),
+    ? await connectWithApiServer(operator, cluster, heartbeat)
+    : await connectWithoutApiServer(operator, cluster ?? '', options, apiServerError);
+  const connections = { hasApiServer, cloud };
+  const [resources, launchTemplates, installed] = await Promise.all([
+    readNodeResources(operator, connections),
+    readLaunchTemplates(connections),
     hasApiServer ? readInstalled(operator) : { ours: [], kept: [] },
   ]);
-  if (operator.account && !cloud && namesIn(remains.claims).length + remains.nodes.length > 0) {
+  if (operator.account && !cloud && namesIn(resources.claims).length + resources.nodes.length > 0) {
     throw new UserError("the cluster has Dovetail's nodes, and nothing gives its name in EKS. Pass --cluster NAME.");
   }
-  if (!options.force) await checkDrainable(operator, remains, heartbeat);
-  return { cluster, identity, sides, remains, launchTemplates, installed, notes };
+  if (!options.force) await checkDrainable(operator, resources, heartbeat);
+  return { cluster, identity, connections, resources, launchTemplates, installed, notes };
 }
 
 /** Why the API server gives no answer. One that refuses the credentials is there, so --force does not cover that. */
-async function silenceOf({ objects }: Operator, { force }: UninstallOptions): Promise<string | undefined> {
+async function apiServerErrorOf({ objects }: Operator, { force }: UninstallOptions): Promise<string | undefined> {
   try {
     await objects.serverVersion();
     return undefined;
   } catch (cause) {
     if (!(cause instanceof ClusterError && cause.kind === 'Unavailable')) throw cause;
-    const silence = messageOf(cause).replace(/\.$/, '');
-    if (force) return silence;
-    throw new UserError(`${silence}. If the cluster is gone, --force cleans up in AWS without it.`, { cause });
+    const apiServerError = messageOf(cause).replace(/\.$/, '');
+    if (force) return apiServerError;
+    throw new UserError(`${apiServerError}. If the cluster is gone, --force cleans up in AWS without it.`, { cause });
   }
 }
 
-async function besideApiServer({ account, address }: Operator, name?: string, heartbeat?: Heartbeat): Promise<AwsSide> {
+async function connectWithApiServer(
+  { account, address }: Operator,
+  name?: string,
+  heartbeat?: Heartbeat,
+): Promise<AwsConnection> {
   if (!account) return { notes: ['The sandbox has stopped, and its instances ended with it.'] };
   if (!name) return { notes: ['Nothing names the EKS cluster, so AWS was not looked at. With --cluster NAME it is.'] };
   const identity = await account.identity();
@@ -91,13 +95,13 @@ async function besideApiServer({ account, address }: Operator, name?: string, he
   );
 }
 
-async function withoutApiServer(
+async function connectWithoutApiServer(
   { account, address }: Operator,
   name: string,
   options: UninstallOptions,
-  silence: string,
-): Promise<AwsSide> {
-  if (!account) throw new UserError(silence);
+  apiServerError: string,
+): Promise<AwsConnection> {
+  if (!account) throw new UserError(apiServerError);
   const identity = await account.identity();
   const cloud = account.cluster(name);
   const eks = await cloud.describeCluster();
@@ -114,13 +118,13 @@ async function withoutApiServer(
       `EKS has a cluster ${name} at another address than the kubeconfig's. If you mean it, pass --cluster ${name}.`,
     );
   }
-  const notes = [`${silence}. Only AWS is cleaned up.`];
+  const notes = [`${apiServerError}. Only AWS is cleaned up.`];
   if (eks) notes.push(`Cluster ${name} still exists. Remove the stack now, or its functions may buy nodes again.`);
   return { cloud, identity, notes };
 }
 
-async function checkDrainable(operator: Operator, remains: Remains, heartbeat?: Heartbeat): Promise<void> {
-  const count = undrained(remains).length;
+async function checkDrainable(operator: Operator, resources: NodeResources, heartbeat?: Heartbeat): Promise<void> {
+  const count = nodesToDrain(resources).length;
   if (count === 0) return;
   const orForce = 'or pass --force to terminate with no drain';
   if (!isRecent(heartbeat, operator.clock.now())) {
@@ -128,7 +132,7 @@ async function checkDrainable(operator: Operator, remains: Remains, heartbeat?: 
       `the functions show no sign of life, so nothing would drain ${plural(count, 'node')}. Run \`dovetail doctor\`, ${orForce}.`,
     );
   }
-  if (!(await isDefined(operator, 'Settings')) || !(await isDefined(operator, 'Provisioner'))) {
+  if (!(await isCrdInstalled(operator, 'Settings')) || !(await isCrdInstalled(operator, 'Provisioner'))) {
     throw new UserError(`the functions cannot drain with a CRD missing. Apply \`dovetail manifests\`, ${orForce}.`);
   }
   const pauses = await readPauses(operator.cluster);

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { eksNamedBy } from '../../../lib/cli/operations/target.ts';
+import { eksNamedBy } from '../../../lib/cli/operations/eks-cluster.ts';
 
 it.each([
   [

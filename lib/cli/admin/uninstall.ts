@@ -2,12 +2,12 @@ import { createInterface } from 'node:readline/promises';
 import { groupBy } from '../../model/values/collections.ts';
 import { durationMs } from '../../model/values/duration.ts';
 import { UserError } from '../../model/values/errors.ts';
-import { survey, type UninstallOptions } from '../operations/uninstall/inventory.ts';
-import { previewOf, type Removal, uninstall } from '../operations/uninstall/uninstall.ts';
+import { discover, type UninstallOptions } from '../operations/uninstall/discover.ts';
+import { previewOf, type UninstallReport, uninstall } from '../operations/uninstall/uninstall.ts';
 import { firstFew } from '../render/figures.ts';
 import { type Column, renderTable } from '../render/table.ts';
 import { type Terminal, terminalOf } from '../render/terminal.ts';
-import { type AccountFlags, connectOperator } from './operator.ts';
+import { type AccountFlags, connectOperator } from './connect-account.ts';
 import { bullets, type OutputFlags, print, prose } from './print.ts';
 
 export interface UninstallFlags extends AccountFlags, UninstallOptions, OutputFlags {
@@ -20,9 +20,9 @@ export async function runUninstall(flags: UninstallFlags): Promise<void> {
   const { force, cluster, context, dryRun, yes, timeout } = flags;
   // The kubeconfig of a cluster that is gone may be gone too, but a mistyped context is no sign of that.
   const operator = await connectOperator(flags, { needsKubeconfig: !force || !cluster || context !== undefined });
-  const found = await survey(operator, flags);
+  const found = await discover(operator, flags);
   const preview = previewOf(found);
-  if (dryRun) return print(flags, preview, renderRemoval);
+  if (dryRun) return print(flags, preview, renderUninstallReport);
   if (process.stdin.isTTY && !yes && preview.removed.length > 0) await confirm(preview, force);
 
   let latest = '';
@@ -30,12 +30,18 @@ export async function runUninstall(flags: UninstallFlags): Promise<void> {
     if (message !== latest) process.stderr.write(`${prose(message, terminalOf(process.stderr))}\n`);
     latest = message;
   };
-  print(flags, await uninstall(operator, found, { force, progress, timeoutMs: durationMs(timeout) }), renderRemoval);
+  print(
+    flags,
+    await uninstall(operator, found, { force, progress, timeoutMs: durationMs(timeout) }),
+    renderUninstallReport,
+  );
 }
 
-async function confirm(preview: Removal, force = false): Promise<void> {
+async function confirm(preview: UninstallReport, force = false): Promise<void> {
   const expected = preview.cluster ?? 'yes';
-  process.stderr.write(`${renderRemoval(preview, terminalOf(process.stderr)).filter(Boolean).join('\n\n')}\n\n`);
+  process.stderr.write(
+    `${renderUninstallReport(preview, terminalOf(process.stderr)).filter(Boolean).join('\n\n')}\n\n`,
+  );
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
   const question = prompt
@@ -46,8 +52,8 @@ async function confirm(preview: Removal, force = false): Promise<void> {
   if (answer.trim() !== expected) throw new UserError('not confirmed, so nothing was changed.');
 }
 
-function renderRemoval(removal: Removal, terminal: Terminal): string[] {
-  const { dryRun, cluster, account, region, removed, kept, notes } = removal;
+function renderUninstallReport(report: UninstallReport, terminal: Terminal): string[] {
+  const { dryRun, cluster, account, region, removed, kept, notes } = report;
   const where = [cluster ? `cluster ${cluster}` : 'the cluster', account && `account ${account}`, region]
     .filter(Boolean)
     .join(', ');
@@ -67,7 +73,7 @@ function renderRemoval(removal: Removal, terminal: Terminal): string[] {
       dropOrder: 1,
     },
   ];
-  const remarks = [
+  const footnotes = [
     ...kept.map(({ kind, name, reason }) => `${kind} ${name} stays. ${reason}`),
     ...notes,
     ...(cluster && account && !dryRun
@@ -79,6 +85,6 @@ function renderRemoval(removal: Removal, terminal: Terminal): string[] {
   return [
     terminal.colors.bold(prose(removed.length > 0 ? done : `Nothing of Dovetail's is left in ${where}.`, terminal)),
     removed.length > 0 ? renderTable(columns, rows, terminal) : '',
-    bullets(remarks, terminal).join('\n'),
+    bullets(footnotes, terminal).join('\n'),
   ];
 }

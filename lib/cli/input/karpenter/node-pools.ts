@@ -3,21 +3,25 @@ import { type KubeletSettings, nodeTemplateSpecSchema } from '../../../model/api
 import { type NodePool, nodePoolSchema } from '../../../model/karpenter/node-pool.ts';
 import { GENERAL_PURPOSE, withDefaults } from '../../../model/karpenter/requirements.ts';
 import { ANNOTATION, LABEL } from '../../../model/values/names.ts';
-import type { Findings } from '../manifests/diagnostics.ts';
-import type { Manifest } from '../manifests/manifests.ts';
-import { conform } from '../manifests/parse.ts';
+import type { Diagnostics } from '../manifests/diagnostics.ts';
+import type { SourceManifest } from '../manifests/manifests.ts';
+import { parseManifest } from '../manifests/parse.ts';
 import type { Path } from '../manifests/values.ts';
-import type { Remarks } from './notes.ts';
+import type { ConversionNotes } from './notes.ts';
 
 /** A pool of any API version, in the shape of `v1`. The older ones held kubelet settings themselves. */
-export interface Pool {
-  manifest: Manifest;
+export interface ParsedNodePool {
+  manifest: SourceManifest;
   nodePool: NodePool;
   requirementsPath: Path;
   kubelet?: { path: Path; settings: KubeletSettings };
 }
 
-export type PoolReader = (manifest: Manifest, findings: Findings, remarks: Remarks) => Pool | undefined;
+export type NodePoolReader = (
+  manifest: SourceManifest,
+  diagnostics: Diagnostics,
+  notes: ConversionNotes,
+) => ParsedNodePool | undefined;
 
 const { spec: poolSpec, metadata } = nodePoolSchema.shape;
 const template = poolSpec.shape.template;
@@ -28,12 +32,12 @@ const NODE_SPEC = ['spec', 'template', 'spec'];
 
 function reader<T extends { spec: unknown }>(
   schema: z.ZodType<T>,
-  poolOf: (parsed: T) => Omit<Pool, 'manifest'>,
-): PoolReader {
-  return (manifest, findings, remarks) => {
-    const parsed = conform(manifest, schema, findings);
+  poolOf: (parsed: T) => Omit<ParsedNodePool, 'manifest'>,
+): NodePoolReader {
+  return (manifest, diagnostics, notes) => {
+    const parsed = parseManifest(manifest, schema, diagnostics);
     if (!parsed) return undefined;
-    remarks.omitLost(manifest, parsed);
+    notes.omitLost(manifest, parsed);
     return { manifest, ...poolOf(parsed) };
   };
 }

@@ -1,29 +1,33 @@
 import type { KubeconfigChoice } from '../../adapters/kubernetes/kubeconfig.ts';
 import type { Activity } from '../../model/pause.ts';
-import { describePause, type Pause, readPauses, type Turn, turnSwitch } from '../operations/pause.ts';
+import { describePause, type Pause, type PauseChange, readPauses, setPaused } from '../operations/pause.ts';
 import type { Terminal } from '../render/terminal.ts';
-import { withCluster } from './connect.ts';
+import { withCluster } from './connect-cluster.ts';
 import { type OutputFlags, print, prose } from './print.ts';
 
-export interface SwitchFlags extends KubeconfigChoice, OutputFlags {
+export interface PauseFlags extends KubeconfigChoice, OutputFlags {
   only?: Activity;
 }
 
 /** `dovetail pause -o json`. `paused` lists every switch that is on, not only the one that was turned. */
-interface Outcome {
+interface PauseReport {
   changed: boolean;
   paused: Pause[];
 }
 
-export async function runSwitch(to: Turn['to'], provisioner: string | undefined, flags: SwitchFlags): Promise<void> {
-  const outcome = await withCluster(flags, async ({ cluster }) => ({
-    changed: await turnSwitch(cluster, { to, provisioner, only: flags.only }),
+export async function runPause(
+  to: PauseChange['to'],
+  provisioner: string | undefined,
+  flags: PauseFlags,
+): Promise<void> {
+  const result = await withCluster(flags, async ({ cluster }) => ({
+    changed: await setPaused(cluster, { to, provisioner, only: flags.only }),
     paused: await readPauses(cluster),
   }));
-  print(flags, outcome, (report, terminal) => renderOutcome(to, report, terminal));
+  print(flags, result, (report, terminal) => renderPauseReport(to, report, terminal));
 }
 
-function renderOutcome(to: Turn['to'], { changed, paused }: Outcome, terminal: Terminal): string[] {
+function renderPauseReport(to: PauseChange['to'], { changed, paused }: PauseReport, terminal: Terminal): string[] {
   const done = to === 'pause' ? 'Paused.' : 'Resumed.';
   const lines = [changed ? done : 'Nothing changed.', ...paused.map(describePause)];
   if (paused.length === 0) lines.push('Nothing is paused.');

@@ -8,14 +8,14 @@ import { readScene } from '../operations/explain/scene.ts';
 import type { NodeSummary } from '../operations/nodes.ts';
 import { dollars, firstFew, percent } from '../render/figures.ts';
 import { type Terminal, wrap } from '../render/terminal.ts';
-import { withCluster } from './connect.ts';
-import { age, bullets, type OutputFlags, print, prose, renderLife } from './print.ts';
+import { withCluster } from './connect-cluster.ts';
+import { age, bullets, type OutputFlags, print, prose, renderHealth } from './print.ts';
 
 export interface ExplainFlags extends KubeconfigChoice, OutputFlags {
   namespace?: string;
 }
 
-type Subject = { kind: 'Node'; name: string } | { kind: 'Pod'; name: string; namespace?: string };
+type ExplainTarget = { kind: 'Node'; name: string } | { kind: 'Pod'; name: string; namespace?: string };
 
 const HEADLINES: Record<PodExplanation['verdict'] | NodeExplanation['verdict'], string> = {
   Scheduled: 'has a node',
@@ -32,14 +32,14 @@ const HEADLINES: Record<PodExplanation['verdict'] | NodeExplanation['verdict'], 
 };
 
 export async function runExplain(text: string, flags: ExplainFlags): Promise<void> {
-  const subject = subjectOf(text, flags.namespace);
+  const target = parseTarget(text, flags.namespace);
   await withCluster(flags, async (store, defaultNamespace) => {
     const now = Date.now();
-    if (subject.kind === 'Node') {
-      const explanation = explainNode(subject.name, await readScene(store, now));
+    if (target.kind === 'Node') {
+      const explanation = explainNode(target.name, await readScene(store, now));
       return print(flags, explanation, (report, terminal) => renderNode(report, terminal, now));
     }
-    const { name, namespace = defaultNamespace } = subject;
+    const { name, namespace = defaultNamespace } = target;
     const pod = await store.cluster.get('Pod', { name, namespace });
     if (!pod) {
       throw new UserError(
@@ -53,7 +53,7 @@ export async function runExplain(text: string, flags: ExplainFlags): Promise<voi
 }
 
 /** kubectl's `TYPE/NAME`, or `NAMESPACE/NAME` as Dovetail's own output has it. */
-export function subjectOf(text: string, namespace?: string): Subject {
+export function parseTarget(text: string, namespace?: string): ExplainTarget {
   const [, prefix, name] = /^(?:([\w.-]+)\/)?([\w.-]+)$/.exec(text) ?? [];
   if (!name) throw new UserError(`"${text}" is none of POD, NAMESPACE/POD and node/NAME.`);
   if (/^(nodes?|no|nodeclaims?(\.dovetail\.sh)?)$/i.test(prefix ?? '')) return { kind: 'Node', name };
@@ -71,7 +71,7 @@ export function renderPod(explanation: PodExplanation, terminal: Terminal, now: 
     node ? prose(`${describeNode(node, now)} ${node.message ?? ''}`.trim(), terminal) : '',
     scheduler ? prose(`The scheduler said: ${scheduler}`, terminal) : '',
     warnings.length > 0 ? [bold('Notes'), ...bullets(warnings, terminal)].join('\n') : '',
-    renderLife(functions, terminal, now),
+    renderHealth(functions, terminal, now),
   ];
 }
 
@@ -90,7 +90,7 @@ function renderNode(explanation: NodeExplanation, terminal: Terminal, now: numbe
       wrap(`${code ? `${yellow(printable(code))} ` : ''}${printable(message)}${saving}`, terminal),
     ].join('\n'),
     prose(`${describeNode(node, now)} ${held} ${load}`, terminal),
-    renderLife(functions, terminal, now),
+    renderHealth(functions, terminal, now),
   ];
 }
 

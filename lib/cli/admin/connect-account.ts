@@ -11,8 +11,8 @@ import { systemClock as clock } from '../../adapters/telemetry/system-clock.ts';
 import type { Cluster } from '../../controllers/ports/cluster.ts';
 import type { Account, Address, Operator } from '../../controllers/ports/operator.ts';
 import { UserError } from '../../model/values/errors.ts';
-import { eksNamedBy } from '../operations/target.ts';
-import { terminalLog as log } from './connect.ts';
+import { eksNamedBy } from '../operations/eks-cluster.ts';
+import { terminalLog as log } from './connect-cluster.ts';
 
 export interface AccountFlags extends KubeconfigChoice {
   cluster?: string;

@@ -14,13 +14,13 @@ import { instanceIdOf, type Node } from '../../../model/objects/node.ts';
 import { GROUP, TAG } from '../../../model/values/names.ts';
 
 /** The sides of an installation that can be reached. */
-export interface Sides {
+export interface Connections {
   hasApiServer: boolean;
   cloud?: Cloud;
 }
 
 /** Dovetail's nodes, in each of their three forms, and what bought them. */
-export interface Remains {
+export interface NodeResources {
   provisioners: Listing<Provisioner>;
   claims: Listing<NodeClaim>;
   nodes: Node[];
@@ -28,7 +28,10 @@ export interface Remains {
   instances: Instance[];
 }
 
-export async function readRemains(operator: Operator, { hasApiServer, cloud }: Sides): Promise<Remains> {
+export async function readNodeResources(
+  operator: Operator,
+  { hasApiServer, cloud }: Connections,
+): Promise<NodeResources> {
   const none = { items: [], unreadable: [] };
   const [provisioners, claims, nodes] = hasApiServer
     ? await Promise.all([
@@ -43,12 +46,12 @@ export async function readRemains(operator: Operator, { hasApiServer, cloud }: S
   return { provisioners, claims, nodes: nodes.items.filter(isOurs), instances };
 }
 
-export async function readLaunchTemplates({ cloud }: Sides): Promise<LaunchTemplate[]> {
+export async function readLaunchTemplates({ cloud }: Connections): Promise<LaunchTemplate[]> {
   return ((await cloud?.listLaunchTemplates()) ?? []).filter(isLaunchedByUs);
 }
 
 /** An earlier run may have got as far as some of the CRDs. */
-export async function isDefined(
+export async function isCrdInstalled(
   { objects, shipped }: Operator,
   kind: 'Provisioner' | 'NodeClaim' | 'Settings',
 ): Promise<boolean> {
@@ -61,7 +64,7 @@ export function namesIn({ items, unreadable }: Listing<Provisioner | NodeClaim>)
 }
 
 /** The claims, and the running nodes that have lost theirs. Each may hold pods, so each needs a drain. */
-export function undrained({ claims, nodes, instances }: Remains): string[] {
+export function nodesToDrain({ claims, nodes, instances }: NodeResources): string[] {
   const unclaimed = instances.filter(
     (each) => isAlive(each) && !claims.items.some((claim) => isInstanceOf(claim, each)),
   );
@@ -70,7 +73,7 @@ export function undrained({ claims, nodes, instances }: Remains): string[] {
 }
 
 /** The claims that may have an instance which EC2 does not show yet. To forget one would leak it. */
-export function unaccounted({ claims, instances }: Remains, now: number): NodeClaim[] {
+export function claimsWithUnseenInstances({ claims, instances }: NodeResources, now: number): NodeClaim[] {
   return claims.items.filter((claim) => {
     const { instance, launch, terminatedAt } = claim.status;
     const since = instance?.launchedAt ?? launch?.attemptedAt;
@@ -88,5 +91,5 @@ async function listOwn<K extends 'Provisioner' | 'NodeClaim'>(
   operator: Operator,
   kind: K,
 ): Promise<Listing<ObjectOf<K>>> {
-  return (await isDefined(operator, kind)) ? operator.cluster.list(kind) : { items: [], unreadable: [] };
+  return (await isCrdInstalled(operator, kind)) ? operator.cluster.list(kind) : { items: [], unreadable: [] };
 }

@@ -4,17 +4,17 @@ import { formatDuration } from '../../model/values/duration.ts';
 import { plural } from '../../model/values/text.ts';
 import type { NodeSummary } from '../operations/nodes.ts';
 import { describePause } from '../operations/pause.ts';
-import { type LimitUse, type ProvisionerSummary, readStatus, type Status } from '../operations/status.ts';
+import { type LimitUsage, type ProvisionerSummary, readStatus, type StatusReport } from '../operations/status.ts';
 import { bar, dollars, dollarsAMonth, dollarsAnHour } from '../render/figures.ts';
 import { more } from '../render/plan-table.ts';
 import { type Column, renderTable } from '../render/table.ts';
 import { type Terminal, wrap } from '../render/terminal.ts';
-import { withCluster } from './connect.ts';
-import { age, bullets, type OutputFlags, print, prose, renderLife } from './print.ts';
+import { withCluster } from './connect-cluster.ts';
+import { age, bullets, type OutputFlags, print, prose, renderHealth } from './print.ts';
 
 /** A pipe gets every node. */
-const MOST_NODES_ON_A_TERMINAL = 30;
-const MOST_NOTES = 10;
+const MAX_NODES_ON_A_TERMINAL = 30;
+const MAX_NOTES = 10;
 const NEARLY_FULL = 0.9;
 
 export type StatusFlags = KubeconfigChoice & OutputFlags;
@@ -24,7 +24,7 @@ export async function runStatus(flags: StatusFlags): Promise<void> {
   print(flags, status, (report, terminal) => renderStatus(report, terminal, Date.now()));
 }
 
-export function renderStatus(status: Status, terminal: Terminal, now: number): string[] {
+export function renderStatus(status: StatusReport, terminal: Terminal, now: number): string[] {
   const { nodes, costPerHour, paused, functions } = status;
   const { bold, yellow } = terminal.colors;
   const hourly = `${dollarsAnHour(costPerHour)} an hour`;
@@ -34,7 +34,7 @@ export function renderStatus(status: Status, terminal: Terminal, now: number): s
     : `${hourly}, about ${dollarsAMonth(costPerHour)} a month`;
   const total = `${plural(nodes.length, 'node')}: ${cost}`;
   return [
-    renderLife(functions, terminal, now),
+    renderHealth(functions, terminal, now),
     paused.map((pause) => yellow(prose(describePause(pause), terminal))).join('\n'),
     wrap(bold(total), terminal),
     provisionerTable(status.provisioners, terminal),
@@ -56,8 +56,8 @@ function provisionerTable(rows: ProvisionerSummary[], terminal: Terminal): strin
   return renderTable(columns, rows, terminal);
 }
 
-function limitTable(rows: LimitUse[], terminal: Terminal): string {
-  const columns: Column<LimitUse>[] = [
+function limitTable(rows: LimitUsage[], terminal: Terminal): string {
+  const columns: Column<LimitUsage>[] = [
     { title: 'LIMIT OF', text: ({ provisioner }) => provisioner ?? '(cluster)', shrinksTo: 10 },
     { title: 'RESOURCE', text: ({ resource }) => resource },
     { title: 'USED', text: ({ used }) => used, align: 'right' },
@@ -85,22 +85,22 @@ function nodeTable(nodes: NodeSummary[], terminal: Terminal, now: number): strin
     { title: 'AGE', text: ({ createdAt }) => age(createdAt, now), align: 'right', dropOrder: 3 },
   ];
   const rows = nodes.toSorted((a, b) => Number(a.state === 'Ready') - Number(b.state === 'Ready'));
-  const shown = Number.isFinite(terminal.columns) ? rows.slice(0, MOST_NODES_ON_A_TERMINAL) : rows;
+  const shown = Number.isFinite(terminal.columns) ? rows.slice(0, MAX_NODES_ON_A_TERMINAL) : rows;
   return [renderTable(columns, shown, terminal), ...more(rows.length - shown.length, 'node', terminal)].join('\n');
 }
 
-function pendingPods({ pendingPods: pods }: Status, terminal: Terminal, now: number): string {
-  const unseated = pods.filter(({ claim }) => !claim);
-  const [oldest] = unseated;
+function pendingPods({ pendingPods: pods }: StatusReport, terminal: Terminal, now: number): string {
+  const unassigned = pods.filter(({ claim }) => !claim);
+  const [oldest] = unassigned;
   if (pods.length === 0) return wrap('No pod waits for a node.', terminal);
-  const count = `Waiting for a node: ${plural(pods.length, 'pod')}, ${pods.length - unseated.length} with one on its way.`;
+  const count = `Waiting for a node: ${plural(pods.length, 'pod')}, ${pods.length - unassigned.length} with one on its way.`;
   const advice = oldest
     ? ` \`dovetail explain ${oldest.pod}\` says why the oldest of the rest has waited ${age(oldest.since, now)}.`
     : '';
   return prose(count + advice, terminal);
 }
 
-function notes({ provisioners, nodes, backoffs, shortages }: Status, terminal: Terminal, now: number): string {
+function notes({ provisioners, nodes, backoffs, shortages }: StatusReport, terminal: Terminal, now: number): string {
   const left = (until = ''): string => formatDuration(Date.parse(until) - now);
   const all = [
     ...provisioners.flatMap(({ name, message }) => (message ? `${name}: ${message}` : [])),
@@ -117,7 +117,7 @@ function notes({ provisioners, nodes, backoffs, shortages }: Status, terminal: T
     ),
   ];
   if (all.length === 0) return '';
-  const lines = bullets(all.slice(0, MOST_NOTES), terminal);
+  const lines = bullets(all.slice(0, MAX_NOTES), terminal);
   return [terminal.colors.bold('Notes'), ...lines, ...more(all.length - lines.length, 'note', terminal)].join('\n');
 }
 
