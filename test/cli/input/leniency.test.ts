@@ -45,10 +45,10 @@ it("passes over other tools' tags", () => {
   });
 });
 
-it('reads UTF-16 without a byte order mark', async () => {
+it('names the cause when it refuses UTF-16 without a byte order mark', async () => {
   const bytes = () => Buffer.from(yamlOf(podManifest('a')), 'utf16le');
   for (const content of [bytes(), bytes().swap16()]) {
-    expect((await readInput([folderOf({ 'a.yaml': content })])).snapshot.pods).toHaveLength(1);
+    await expect(readInput([folderOf({ 'a.yaml': content })])).rejects.toThrow(/a\.yaml:1: .*byte order mark/);
   }
 });
 

@@ -31,7 +31,10 @@ const TOO_MANY_ALIASES = `its aliases stand for more than ${LIMITS.aliasedValues
 const PLAIN_REASONS: [RegExp, string][] = [
   [/^nesting exceeded/, TOO_DEEP],
   [/^merge keys exceeded/, TOO_MANY_ALIASES],
-  [/null byte|non-printable/, 'holds control characters, so it is not text in UTF-8 or UTF-16'],
+  [
+    /null byte|non-printable/,
+    'holds control characters, so it is not text in UTF-8, or in UTF-16 with a byte order mark',
+  ],
 ];
 
 /** Likely causes of a syntax error, by what is written near it. */

@@ -54,7 +54,8 @@ function documentsOf({ name, text, discovered }: Source, diagnostics: Diagnostic
     }
     return result.documents;
   }
-  if (discovered && !LOOKS_LIKE_A_MANIFEST.test(text)) return [];
+  // A manifest in UTF-16 with no byte order mark has a NUL beside each letter. It must be reported, not skipped.
+  if (discovered && !LOOKS_LIKE_A_MANIFEST.test(text.replaceAll('\0', ''))) return [];
   if (result.kind === 'unreadable') diagnostics.problem(() => `${formatLocation(name, result.line)}: ${result.cause}`);
   else if (discovered) diagnostics.warn(() => `${name}: skipped, since it is a template with {{ }} in it`);
   else diagnostics.problem(() => `${name}: is a template with {{ }} in it; render it first, as with helm template`);

@@ -2,8 +2,9 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '../../../model/values/errors.ts';
-import { formatBytes } from '../../../model/values/quantity.ts';
+import { formatBytes, MIB } from '../../../model/values/quantity.ts';
 import { type Diagnostics, InputError } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
 import { textAt, valueAt } from './values.ts';
@@ -45,9 +46,11 @@ export async function readSources(paths: readonly string[], diagnostics: Diagnos
     const name = path === STANDARD_INPUT ? 'standard input' : path;
     if (bytes > remainingBytes) throw tooLarge(name);
     try {
-      const content = await readUpTo(path === STANDARD_INPUT ? process.stdin : openFile(path), remainingBytes, name);
+      const stream = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: MIB });
+      const content = await readUpTo(stream, remainingBytes, name);
       remainingBytes -= content.length;
-      sources.push({ name, text: decode(content), discovered });
+      // UTF-8, unless a byte order mark says UTF-16, which is how Windows PowerShell writes redirected output.
+      sources.push({ name, text: legacyHookDecode(content), discovered });
     } catch (error) {
       reportUnreadable(name, error, diagnostics);
     }
@@ -81,10 +84,6 @@ async function* filesIn(folder: string, diagnostics: Diagnostics): AsyncGenerato
   }
 }
 
-function openFile(path: string): AsyncIterable<Buffer> {
-  return createReadStream(path, { highWaterMark: 1 << 20 });
-}
-
 /** A pipe does not tell its size beforehand. */
 async function readUpTo(stream: AsyncIterable<Buffer>, remainingBytes: number, name: string): Promise<Buffer> {
   const parts: Buffer[] = [];
@@ -95,13 +94,6 @@ async function readUpTo(stream: AsyncIterable<Buffer>, remainingBytes: number, n
     parts.push(part);
   }
   return Buffer.concat(parts);
-}
-
-/** Windows PowerShell redirects output as UTF-16, which a byte order mark gives away, or the zero in its first letter. */
-function decode(content: Buffer): string {
-  const start = content.toString('hex', 0, 2);
-  if (/^(fffe|..00)$/.test(start)) return new TextDecoder('utf-16le').decode(content);
-  return new TextDecoder(/^(feff|00..)$/.test(start) ? 'utf-16be' : 'utf-8').decode(content);
 }
 
 function tooLarge(name: string): InputError {
