@@ -37,7 +37,7 @@ function notesOn(schema: StructuralSchema): string {
 function rowsOf({ properties = {}, required = [] }: StructuralSchema, prefix = ''): string[] {
   return Object.entries(properties).flatMap(([name, field]) => {
     const path = `${prefix}${name}`;
-    const fallback = /^(\{\}|\[\]|)$/.test(JSON.stringify(field.default) ?? '') ? '' : code(field.default);
+    const fallback = [undefined, '{}', '[]'].includes(JSON.stringify(field.default)) ? '' : code(field.default);
     const row = `| ${code(path)} | ${typeOf(field)} | ${required.includes(name) ? 'required' : fallback} | ${notesOn(field)} |`;
     // Conditions are Kubernetes' own, and the same everywhere.
     if (name === 'conditions') return row;

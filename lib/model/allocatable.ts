@@ -10,7 +10,7 @@ export interface NodeSize {
 }
 
 /** `observedMemoryBytes`, the capacity that a real node of the type reported, replaces the estimate. */
-export type NodeSizer = (type: InstanceType, observedMemoryBytes?: number) => NodeSize;
+type NodeSizer = (type: InstanceType, observedMemoryBytes?: number) => NodeSize;
 
 const STORAGE = 'ephemeral-storage';
 const LOCAL_DISK_GB_LABEL = 'karpenter.k8s.aws/instance-local-nvme';

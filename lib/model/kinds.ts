@@ -17,7 +17,7 @@ import {
 import { daemonSetSchema, podDisruptionBudgetSchema } from './objects/workloads.ts';
 import { API_VERSION } from './values/names.ts';
 
-export interface KindInfo<Schema> {
+interface KindInfo<Schema> {
   apiVersion: string;
   plural: string;
   namespaced: boolean;

@@ -3,7 +3,7 @@ import { capacityTypeSchema } from './catalog/catalog.ts';
 import { timestampSchema } from './values/duration.ts';
 
 /** What EC2 would not sell. A field that is absent stands for every value. */
-export const refusalSchema = z.object({
+const refusalSchema = z.object({
   cause: z.enum(['Capacity', 'Quota', 'SubnetFull', 'SpotRoleMissing', 'Interrupted']),
   /** EC2's own error code. */
   code: z.string(),

@@ -2,7 +2,7 @@ import { Cron } from 'croner';
 import { durationMs, durationSchema, SECOND } from './values/duration.ts';
 
 /** Hours that recur, as budgets and `sleep` write them. */
-export interface Window {
+interface Window {
   /** When it opens: five cron fields or a nickname such as `@daily`, on the clocks of `timeZone`. */
   schedule?: string;
   /** Elapsed time, so a change of the clocks neither lengthens nor shortens the window. */

@@ -54,10 +54,10 @@ export async function runExplain(text: string, flags: ExplainFlags): Promise<voi
 
 /** kubectl's `TYPE/NAME`, or `NAMESPACE/NAME` as Dovetail's own output has it. */
 export function parseTarget(text: string, namespace?: string): ExplainTarget {
-  const [, prefix, name] = /^(?:([\w.-]+)\/)?([\w.-]+)$/.exec(text) ?? [];
+  const [, prefix = 'pod', name] = /^(?:([\w.-]+)\/)?([\w.-]+)$/.exec(text) ?? [];
   if (!name) throw new UserError(`"${text}" is none of POD, NAMESPACE/POD and node/NAME.`);
-  if (/^(nodes?|no|nodeclaims?(\.dovetail\.sh)?)$/i.test(prefix ?? '')) return { kind: 'Node', name };
-  return { kind: 'Pod', name, namespace: /^(pods?|po|)$/i.test(prefix ?? '') ? namespace : prefix };
+  if (/^(nodes?|no|nodeclaims?(\.dovetail\.sh)?)$/i.test(prefix)) return { kind: 'Node', name };
+  return { kind: 'Pod', name, namespace: /^(pods?|po)$/i.test(prefix) ? namespace : prefix };
 }
 
 export function renderPod(explanation: PodExplanation, terminal: Terminal, now: number): string[] {
@@ -68,7 +68,7 @@ export function renderPod(explanation: PodExplanation, terminal: Terminal, now: 
   );
   return [
     [bold(prose(`${pod} ${HEADLINES[verdict]}`, terminal)), prose(message, terminal), ...causes].join('\n'),
-    node ? prose(`${describeNode(node, now)} ${node.message ?? ''}`.trim(), terminal) : '',
+    node ? prose([describeNode(node, now), node.message].filter(Boolean).join(' '), terminal) : '',
     scheduler ? prose(`The scheduler said: ${scheduler}`, terminal) : '',
     warnings.length > 0 ? [bold('Notes'), ...bullets(warnings, terminal)].join('\n') : '',
     renderHealth(functions, terminal, now),

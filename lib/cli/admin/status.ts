@@ -101,12 +101,12 @@ function pendingPods({ pendingPods: pods }: StatusReport, terminal: Terminal, no
 }
 
 function notes({ provisioners, nodes, backoffs, shortages }: StatusReport, terminal: Terminal, now: number): string {
-  const left = (until = ''): string => formatDuration(Date.parse(until) - now);
   const all = [
     ...provisioners.flatMap(({ name, message }) => (message ? `${name}: ${message}` : [])),
-    ...backoffs.map(
-      ({ name, failures, cause, until }) =>
-        `Nothing is bought for ${name} for ${left(until)}, after ${failures} failures. ${cause}`,
+    ...backoffs.flatMap(({ name, failures, cause, until }) =>
+      until
+        ? `Nothing is bought for ${name} for ${formatDuration(Date.parse(until) - now)}, after ${failures} failures. ${cause}`
+        : [],
     ),
     ...nodes.flatMap(({ name, state, message }) =>
       message && state !== 'Starting' && state !== 'Launching' ? `${name}: ${message}` : [],

@@ -25,7 +25,7 @@ export async function runUninstall(flags: UninstallFlags): Promise<void> {
   if (dryRun) return print(flags, preview, renderUninstallReport);
   if (process.stdin.isTTY && !yes && preview.removed.length > 0) await confirm(preview, force);
 
-  let latest = '';
+  let latest: string | undefined;
   const progress = (message: string): void => {
     if (message !== latest) process.stderr.write(`${prose(message, terminalOf(process.stderr))}\n`);
     latest = message;

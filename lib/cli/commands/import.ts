@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { UserError } from '../../model/values/errors.ts';
 import { plural, printable } from '../../model/values/text.ts';
 import { convertKarpenter } from '../input/karpenter/convert.ts';
+import { yamlOf } from '../input/karpenter/export.ts';
 import { Diagnostics, describeAt } from '../input/manifests/diagnostics.ts';
 import { readManifests } from '../input/read.ts';
 import { filesOption } from './options.ts';
@@ -32,7 +33,6 @@ export function importCommand(): Command {
       if (strict && notes.length > 0)
         throw new UserError('--strict: not everything is carried over, so nothing is printed');
 
-      const { yamlOf } = await import('../input/karpenter/export.ts');
       process.stdout.write(yamlOf(conversion));
       if (refusals.length > 0) throw new UserError(`refused ${plural(refusals.length, 'object')}`);
       if (provisioners.length + nodeTemplates.length === 0) {

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { stringify } from 'yaml';
 import { UserError } from '../../model/values/errors.ts';
+import { renderYaml } from '../render/yaml.ts';
 
 const EXAMPLES = `
 Examples:
@@ -30,9 +30,6 @@ export function manifestsCommand(): Command {
       const problem = webhookUrl === undefined ? undefined : problemWith(webhookUrl);
       if (problem) throw new UserError(`--webhook-url ${problem}`);
       const { manifests } = await import('../../../infra/manifests.ts');
-      // kubectl reads YAML 1.1, in which a bare `Off` is a boolean.
-      const style = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
-      const documents = manifests({ webhookUrl }).map((manifest) => stringify(manifest, style));
-      process.stdout.write(documents.join('---\n'));
+      process.stdout.write(renderYaml(manifests({ webhookUrl })));
     });
 }

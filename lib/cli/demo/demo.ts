@@ -5,7 +5,6 @@ import { readCatalog } from '../input/catalog.ts';
 import type { Input } from '../input/expand.ts';
 import { parseInput, readInput } from '../input/read.ts';
 import type { ReplicaCounts } from '../input/replicas.ts';
-import { terminalOf } from '../render/terminal.ts';
 import { EventPrinter } from './event-printer.ts';
 import { SAMPLE } from './sample.ts';
 import { pendingPods, setStage } from './setup.ts';
@@ -31,9 +30,7 @@ export async function runDemo({ filename, replicas, ...flags }: DemoFlags): Prom
     behaviour: () => ({ removesTaint: (taint) => hasTaint(startupTaints, taint) }),
   });
   try {
-    const printer = new EventPrinter(simulation.clock, terminalOf(process.stdout), (text) =>
-      process.stdout.write(text),
-    );
+    const printer = new EventPrinter(simulation.clock);
     printer.title(
       'Dovetail demo',
       'The real functions, against a stand-in AWS and an in-memory cluster, on a simulated clock.',

@@ -19,7 +19,7 @@ export const priorityClassSchema = z.object({
   globalDefault: z.boolean().optional(),
 });
 
-export interface PodClasses {
+interface PodClasses {
   runtimeClasses: readonly z.infer<typeof runtimeClassSchema>[];
   priorityClasses: readonly z.infer<typeof priorityClassSchema>[];
 }

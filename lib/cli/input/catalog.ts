@@ -25,8 +25,7 @@ export async function readCatalog(path: string | undefined): Promise<Catalog> {
     throw new InputError([`${source.name}: is not a catalog: it has no instanceTypes. dovetail catalog writes one`]);
   }
   const locate = (at: Path): string => formatLocation(source.name, document.lineOf(at));
-  const manifest = { apiVersion: '', kind: '', name: undefined, value: document.value, locate };
-  const catalog = parseManifest(manifest, catalogSchema, diagnostics);
+  const catalog = parseManifest({ value: document.value, locate }, catalogSchema, diagnostics);
   if (!catalog) throw diagnostics.error();
   return catalog;
 }

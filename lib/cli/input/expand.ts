@@ -1,17 +1,16 @@
 import type { SettingsSpec } from '../../model/api/settings.ts';
 import type { Namespace } from '../../model/objects/core.ts';
-import { isDeleting, keyOf, type Labels, namespaceOf } from '../../model/objects/meta.ts';
+import { byCreationTime, isDeleting, keyOf, type Labels, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PersistentVolumeClaim } from '../../model/objects/storage.ts';
 import { type Snapshot, snapshotOf } from '../../model/snapshot.ts';
+import { TEMPLATE_HASH } from '../../model/surge.ts';
 import { sumBy } from '../../model/values/collections.ts';
 import type { Inventory } from './inventory.ts';
 import { InputError } from './manifests/diagnostics.ts';
 import { LIMITS } from './manifests/limits.ts';
 import { podsByWorkload, type ReplicaCounts, scaled } from './replicas.ts';
 import type { Workload } from './workloads.ts';
-
-const REVISION = 'pod-template-hash';
 
 /** All that `plan` needs besides a catalog, and what the reader has to say about it. */
 export interface Input {
@@ -76,10 +75,9 @@ function freeNames(workload: Workload, count: number, pods: ReadonlyMap<string, 
 function labelsOf({ kind, metadata, template }: Workload, existing: readonly Pod[]): Labels | undefined {
   const { labels } = template.metadata ?? {};
   if (kind !== 'Deployment') return labels;
-  const createdAt = (pod: Pod): string => pod.metadata.creationTimestamp ?? '';
-  const [newest] = existing.toSorted((a, b) => createdAt(b).localeCompare(createdAt(a)));
-  const revision = newest ? newest.metadata.labels?.[REVISION] : metadata.name;
-  return revision === undefined ? labels : { [REVISION]: revision, ...labels };
+  const [newest] = existing.toSorted((a, b) => byCreationTime(b, a));
+  const revision = newest ? newest.metadata.labels?.[TEMPLATE_HASH] : metadata.name;
+  return revision === undefined ? labels : { [TEMPLATE_HASH]: revision, ...labels };
 }
 
 function identityOf({ metadata }: Workload, podName: string): Labels {

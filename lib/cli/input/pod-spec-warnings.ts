@@ -4,7 +4,7 @@ import { suggestion } from './manifests/spelling.ts';
 import { type Path, quote } from './manifests/values.ts';
 
 /** Something in a pod's spec that a plan can be made with, though the API server would refuse it. */
-export interface SpecWarning {
+interface SpecWarning {
   path: Path;
   message: string;
 }

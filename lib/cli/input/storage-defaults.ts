@@ -1,3 +1,4 @@
+import { byCreationTime } from '../../model/objects/meta.ts';
 import type { PodSpec } from '../../model/objects/pod.ts';
 import type { PersistentVolumeClaim, StorageClass } from '../../model/objects/storage.ts';
 
@@ -19,8 +20,7 @@ export class StorageDefaults {
     const defaults = given.filter(({ metadata }) =>
       DEFAULT_CLASS_ANNOTATIONS.some((key) => metadata.annotations?.[key] === 'true'),
     );
-    const createdAt = ({ metadata }: StorageClass): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
-    const newest = defaults.sort((a, b) => createdAt(b) - createdAt(a))[0];
+    const [newest] = defaults.sort((a, b) => byCreationTime(b, a));
     this.#defaultName = given.length > 0 ? newest?.metadata.name : 'default';
   }
 

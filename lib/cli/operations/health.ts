@@ -18,7 +18,7 @@ const OVERDUE_AFTER_MS = 3 * MINUTE;
 const SEARCH_OVERDUE_AFTER_MS = 5 * MINUTE;
 
 /** The work that waits for the functions. */
-export interface PendingWork {
+interface PendingWork {
   claims: readonly NodeClaim[];
   nodes: readonly Node[];
   provisionable: readonly Pod[];

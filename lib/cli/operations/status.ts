@@ -6,7 +6,7 @@ import type { Provisioner } from '../../model/api/provisioner.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Backoff, Shortage } from '../../model/launch-failures.ts';
-import { conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import { byCreationTime, conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import { type ClusterNode, clusterNodesOf, usageOf } from '../../planning/cluster/nodes.ts';
 import { formatLimitSetting, type Limit, limitsOf } from '../../planning/offerings/limits.ts';
 import { type Life, readLife } from './health.ts';
@@ -88,8 +88,8 @@ function statusOf(
     limits: limitsOf(provisioners, spec.limits, managedNodes).map(limitUsageOf),
     nodes: managedNodes.map(summaryOf),
     pendingPods: provisionable
-      .map((pod) => ({ pod: keyOf(pod), since: pod.metadata.creationTimestamp, claim: claimByPod.get(keyOf(pod)) }))
-      .sort((a, b) => Date.parse(a.since ?? '') - Date.parse(b.since ?? '')),
+      .toSorted(byCreationTime)
+      .map((pod) => ({ pod: keyOf(pod), since: pod.metadata.creationTimestamp, claim: claimByPod.get(keyOf(pod)) })),
     backoffs: backoffs.filter((backoff) => isOpen(backoff, now)),
     shortages: shortages.filter(({ until }) => Date.parse(until) > now),
   };

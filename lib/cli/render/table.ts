@@ -17,7 +17,6 @@ export interface Column<Row> {
 }
 
 interface SizedColumn<Row> extends Column<Row> {
-  cells: string[];
   width: number;
 }
 
@@ -25,19 +24,16 @@ const GAP = '  ';
 
 /** A heading and a line for each row, none wider than the terminal. */
 export function renderTable<Row>(columns: readonly Column<Row>[], rows: readonly Row[], terminal: Terminal): string {
-  const natural = columns.map((column) => {
-    const cells = rows.map((row) => printable(column.text(row)));
-    return {
-      ...column,
-      cells,
-      width: cells.reduce((most, cell) => Math.max(most, stringWidth(cell)), column.title.length),
-    };
-  });
+  const textOf = (column: Column<Row>, row: Row): string => printable(column.text(row));
+  const natural = columns.map((column) => ({
+    ...column,
+    width: rows.reduce((widest, row) => Math.max(widest, stringWidth(textOf(column, row))), column.title.length),
+  }));
   const visible = fitColumns(natural, terminal.columns);
   const line = (cell: (column: SizedColumn<Row>) => string): string => visible.map(cell).join(GAP).trimEnd();
   const heading = line((column) => fitCell(column.title, column));
-  const body = rows.map((row, index) =>
-    line((column) => fitCell(column.cells[index] ?? '', column, (text) => column.paint?.(text, row) ?? text)),
+  const body = rows.map((row) =>
+    line((column) => fitCell(textOf(column, row), column, (text) => column.paint?.(text, row) ?? text)),
   );
   return [terminal.colors.dim(heading), ...body].join('\n');
 }

@@ -42,7 +42,7 @@ export interface DeadLetters {
   messages: number;
 }
 
-export interface EndpointAccess {
+interface EndpointAccess {
   /** Who may reach the public endpoint. Empty if there is only a private one. */
   publicCidrs: string[];
   authenticationMode: string;

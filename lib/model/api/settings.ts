@@ -4,7 +4,7 @@ import { durationSchema } from '../values/duration.ts';
 import { quantitySchema } from '../values/quantity.ts';
 import { limitsSchema, requirementSchema } from './fields.ts';
 
-export const expanderNameSchema = z.enum(['priority', 'price', 'least-waste', 'most-pods', 'least-nodes', 'random']);
+const expanderNameSchema = z.enum(['priority', 'price', 'least-waste', 'most-pods', 'least-nodes', 'random']);
 export type ExpanderName = z.infer<typeof expanderNameSchema>;
 
 const priceAdjustmentSchema = z.strictObject({

@@ -63,7 +63,7 @@ function devicesOf({ gpus, accelerators }: Hardware): InstanceType['accelerators
 }
 
 function labelsOf(hardware: Hardware): InstanceType['labels'] {
-  const [family = '', size] = hardware.name.split('.');
+  const [family = hardware.name, size] = hardware.name.split('.');
   // The optional part skips the memory in names such as u-6tb1.
   const [, category, generation] = /^([a-z]+)(?:-\d+tb)?(\d+)/.exec(family) ?? [];
   const traits = {

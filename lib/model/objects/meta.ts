@@ -62,7 +62,10 @@ export function keyOf(object: KubernetesObject): string {
 
 /** Kubernetes keeps whole seconds, so an object of the same second counts. */
 export function isCreatedSince({ metadata }: KubernetesObject, time: number): boolean {
-  return Date.parse(metadata.creationTimestamp ?? '') >= Math.floor(time / SECOND) * SECOND;
+  return (
+    metadata.creationTimestamp !== undefined &&
+    Date.parse(metadata.creationTimestamp) >= Math.floor(time / SECOND) * SECOND
+  );
 }
 
 export function isDeleting({ metadata }: KubernetesObject): boolean {
@@ -71,4 +74,11 @@ export function isDeleting({ metadata }: KubernetesObject): boolean {
 
 export function controllerOf({ metadata }: KubernetesObject): OwnerReference | undefined {
   return metadata.ownerReferences?.find((owner) => owner.controller);
+}
+
+/** Orders objects oldest first. One without a creation time, as in a hand-written manifest, counts as the oldest. */
+export function byCreationTime(a: KubernetesObject, b: KubernetesObject): number {
+  const timeOf = ({ metadata: { creationTimestamp } }: KubernetesObject): number =>
+    (creationTimestamp && Date.parse(creationTimestamp)) || 0;
+  return timeOf(a) - timeOf(b);
 }

@@ -39,5 +39,5 @@ export function providerIdOf(instance: { id: string; zone: string }): string {
 
 /** The EC2 instance behind a node, or undefined if it runs on something else. */
 export function instanceIdOf(node: Node): string | undefined {
-  return /^aws:\/\/\/[^/]*\/(i-[0-9a-f]+)$/.exec(node.spec.providerID ?? '')?.[1];
+  return node.spec.providerID?.match(/^aws:\/\/\/[^/]*\/(i-[0-9a-f]+)$/)?.[1];
 }

@@ -92,7 +92,7 @@ const volumeSchema = z.object({
   ephemeral: z.object({ volumeClaimTemplate: z.object({ spec: volumeClaimSpecSchema }) }).optional(),
 });
 
-export const podSpecSchema = z.object({
+const podSpecSchema = z.object({
   nodeName: z.string().optional(),
   containers: z.array(containerSchema),
   initContainers: z.array(containerSchema).optional(),

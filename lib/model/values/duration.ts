@@ -4,7 +4,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 
-const UNIT_MS: Record<string, number> = { h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
+const UNIT_MS = { h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
 const DURATION = '([0-9]+(\\.[0-9]+)?(ms|s|m|h))+';
 
 export const durationSchema = z
@@ -21,8 +21,8 @@ export const durationOrNeverSchema = z
 export function durationMs(text: string): number {
   if (text === 'Never') return Number.POSITIVE_INFINITY;
   let total = 0;
-  for (const [, amount, unit = ''] of text.matchAll(/([\d.]+)(ms|s|m|h)/g)) {
-    total += Number(amount) * (UNIT_MS[unit] ?? 0);
+  for (const [, amount, unit] of text.matchAll(/([\d.]+)(ms|s|m|h)/g)) {
+    total += Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
   }
   return total;
 }

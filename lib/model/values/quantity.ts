@@ -27,12 +27,11 @@ function partsOf(quantity: Quantity): RegExpExecArray | null {
 export function parseQuantity(quantity: Quantity, scale = 0): number {
   const parts = partsOf(quantity);
   if (!parts) throw new QuantityError(`${JSON.stringify(quantity)} is not a quantity`);
-  const fraction = parts[3] ?? '';
-  const digits = (parts[2] ?? '') + fraction;
-  const kibis = BINARY_SUFFIXES.indexOf(parts[4] ?? '') + 1;
-  const power = scale - fraction.length + Number(parts[5] ?? DECIMAL_EXPONENTS[parts[6] ?? ''] ?? 0);
-  const magnitude = scaled(digits, kibis, power);
-  return parts[1] === '-' && magnitude > 0 ? -magnitude : magnitude;
+  const [, sign, whole, fraction = '', binarySuffix, exponent, decimalSuffix] = parts;
+  const kibis = binarySuffix ? BINARY_SUFFIXES.indexOf(binarySuffix) + 1 : 0;
+  const power = scale - fraction.length + Number(decimalSuffix ? DECIMAL_EXPONENTS[decimalSuffix] : (exponent ?? 0));
+  const magnitude = scaled(whole + fraction, kibis, power);
+  return sign === '-' && magnitude > 0 ? -magnitude : magnitude;
 }
 
 /** digits × 1024^kibis × 10^power, rounded up. Most quantities are small whole numbers, and need no BigInt. */

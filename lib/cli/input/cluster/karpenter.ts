@@ -1,3 +1,4 @@
+import { KARPENTER_APIS } from '../../../model/karpenter/api-versions.ts';
 import { isServing, liveNodePoolSchema } from '../../../model/karpenter/node-pool.ts';
 import { API_VERSION } from '../../../model/values/names.ts';
 import { convertKarpenter } from '../karpenter/convert.ts';
@@ -5,13 +6,6 @@ import { Diagnostics } from '../manifests/diagnostics.ts';
 import type { SourceManifest } from '../manifests/manifests.ts';
 import { valueAt } from '../manifests/values.ts';
 import type { ClusterReader } from './reader.ts';
-
-/** Newest first. A cluster that serves several shows the same objects under each. */
-const RELEASES = [
-  { pool: ['karpenter.sh/v1', 'NodePool'], nodeClass: ['karpenter.k8s.aws/v1', 'EC2NodeClass'] },
-  { pool: ['karpenter.sh/v1beta1', 'NodePool'], nodeClass: ['karpenter.k8s.aws/v1beta1', 'EC2NodeClass'] },
-  { pool: ['karpenter.sh/v1alpha5', 'Provisioner'], nodeClass: ['karpenter.k8s.aws/v1alpha1', 'AWSNodeTemplate'] },
-] as const;
 
 /**
  * Karpenter's resources, where they bear on the plan: in place of provisioners while `others` hold none, and as the
@@ -26,12 +20,12 @@ export async function karpenterManifests(
   const coexists = valueAt(own.findLast(({ kind }) => kind === 'Settings')?.value, ['spec', 'coexistence']);
   if (!coexists && own.some(({ kind }) => kind === 'Provisioner')) return [];
 
-  const all = (await readNewestRelease(reader)).filter((manifest) => isReadable(manifest, diagnostics));
+  const all = (await readNewestApi(reader)).filter((manifest) => isReadable(manifest, diagnostics));
   return coexists ? all.filter(canLaunch) : all;
 }
 
-async function readNewestRelease(reader: ClusterReader): Promise<SourceManifest[]> {
-  for (const { pool, nodeClass } of RELEASES) {
+async function readNewestApi(reader: ClusterReader): Promise<SourceManifest[]> {
+  for (const { pool, nodeClass } of KARPENTER_APIS) {
     if (!(await reader.pluralOf(pool[0], pool[1]))) continue;
     const lists = [pool, nodeClass].map(([apiVersion, kind]) =>
       reader.ifAllowed(reader.listRaw(apiVersion, kind), `Karpenter's ${kind} objects`, 'they are left out'),

@@ -20,7 +20,7 @@ export type NodeClassReader = (
 ) => NodeTemplate | undefined;
 
 const ALIAS = ['amiSelectorTerms', 0, 'alias'];
-const RETIRED_FAMILY = /^(al2|ubuntu)(@|$)/i;
+const RETIRED_FAMILIES = new Set<string | undefined>(['al2', 'ubuntu']);
 const CLUSTER_TO_FILL_IN = `\${CLUSTER_NAME}`;
 const ROLE_TO_FILL_IN = `KarpenterNodeRole-${CLUSTER_TO_FILL_IN}`;
 
@@ -76,6 +76,11 @@ function specOf({ value }: SourceManifest): JsonObject {
   return isJsonObject(value.spec) ? value.spec : {};
 }
 
+/** The lower-case family name in an `amiFamily`, or in an alias such as `al2023@latest`. */
+function familyOf(familyOrAlias: string | undefined): string | undefined {
+  return familyOrAlias?.toLowerCase().split('@')[0];
+}
+
 function withOldDefaults(spec: JsonObject): JsonObject {
   const amiFamily = textAt(spec, ['amiFamily']) ?? 'AL2';
   const selectsImages = valueAt(spec, ['amiSelectorTerms', 0]) !== undefined || amiFamily === 'Custom';
@@ -94,13 +99,13 @@ function templateOf(
   diagnostics: Diagnostics,
   notes: ConversionNotes,
 ): NodeTemplate | undefined {
-  const windows = [['amiFamily'], ALIAS].find((path) => /^windows/i.test(textAt(spec, path) ?? ''));
+  const windows = [['amiFamily'], ALIAS].find((path) => familyOf(textAt(spec, path))?.startsWith('windows'));
   if (windows) {
     notes.refuse(manifest, ['spec', ...windows], `Windows nodes (${textAt(spec, windows)}) are not supported`);
     return undefined;
   }
   const supported = onSupportedFamily(manifest, spec, notes);
-  const isBottlerocket = /^bottlerocket/i.test(textAt(spec, ['amiFamily']) ?? textAt(spec, ALIAS) ?? '');
+  const isBottlerocket = familyOf(textAt(spec, ['amiFamily']) ?? textAt(spec, ALIAS)) === 'bottlerocket';
   if (isBottlerocket && isJsonObject(spec.kubelet)) {
     supported.kubelet = forBottlerocket(spec.kubelet, manifest, ['spec', 'kubelet'], notes);
   }
@@ -114,9 +119,9 @@ function templateOf(
 
 /** Images that the user chose stay chosen: nodes that fail to join do less harm than nodes from an unvetted image. */
 function onSupportedFamily(manifest: SourceManifest, spec: JsonObject, notes: ConversionNotes): JsonObject {
-  const family = textAt(spec, ['amiFamily']) ?? '';
-  const alias = textAt(spec, ALIAS) ?? '';
-  const [isFamilyRetired, isAliasRetired] = [RETIRED_FAMILY.test(family), RETIRED_FAMILY.test(alias)];
+  const family = textAt(spec, ['amiFamily']);
+  const alias = textAt(spec, ALIAS);
+  const [isFamilyRetired, isAliasRetired] = [family, alias].map((each) => RETIRED_FAMILIES.has(familyOf(each)));
   if (!isFamilyRetired && !isAliasRetired) return { ...spec };
   const advice = [
     `${isFamilyRetired ? family : `AL2 (${alias})`} is not supported, so the template uses AL2023`,

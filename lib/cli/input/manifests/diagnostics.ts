@@ -1,10 +1,17 @@
 import { formatPath, UserError } from '../../../model/values/errors.ts';
 import { plural, printable } from '../../../model/values/text.ts';
-import type { SourceManifest } from './manifests.ts';
 import type { Path } from './values.ts';
 
 const MAX_PROBLEMS = 20;
 const MAX_WARNINGS = 200;
+
+/** Something in the input that a message can point to. A catalog, or an incomplete object, has no kind. */
+export interface Located {
+  kind?: string;
+  name?: string;
+  /** `FILE:LINE` of one of its fields. */
+  locate(path: Path): string;
+}
 
 /** Input that cannot be used. `problems` holds one line for each fault, up to a cap. */
 export class InputError extends UserError {
@@ -33,7 +40,7 @@ export class Diagnostics {
     else this.#unlistedProblems++;
   }
 
-  problemAt(manifest: SourceManifest, path: Path, message: string): void {
+  problemAt(manifest: Located, path: Path, message: string): void {
     this.problem(() => describeAt(manifest, path, message));
   }
 
@@ -42,7 +49,7 @@ export class Diagnostics {
     else this.#unlistedWarnings++;
   }
 
-  warnAt(manifest: SourceManifest, path: Path, message: string): void {
+  warnAt(manifest: Located, path: Path, message: string): void {
     this.warn(() => describeAt(manifest, path, message));
   }
 
@@ -61,7 +68,7 @@ export class Diagnostics {
 }
 
 /** Such as `app.yaml:12: Deployment web: spec.replicas: COMPLAINT`. */
-export function describeAt({ locate, kind, name }: SourceManifest, path: Path, message: string): string {
-  const subject = `${kind} ${name?.slice(0, 253) ?? ''}`.trim();
+export function describeAt({ locate, kind, name }: Located, path: Path, message: string): string {
+  const subject = [kind, name?.slice(0, 253)].filter(Boolean).join(' ');
   return [locate(path), subject, formatPath(path).slice(0, 300), message].filter(Boolean).join(': ');
 }

@@ -113,8 +113,11 @@ function repeatedKeyError({ key, line, mapping, document }: RepeatedKey): Parsed
 function syntaxError({ reason, mark: { line, position, column } }: YAMLException, text: string): ParsedFile {
   const plain = PLAIN_REASONS.find(([pattern]) => pattern.test(reason))?.[1];
   if (!plain && TEMPLATE_ACTION.test(text)) return { kind: 'template' };
-  const [written = ''] = text.slice(position - Math.min(column, 60), position + 100).split(/\r?\n/);
-  const near = written.trim() ? `, at ${quote(written.trim())}` : '';
+  const written = text
+    .slice(position - Math.min(column, 60), position + 100)
+    .replace(/\n.*/s, '')
+    .trim();
+  const near = written && `, at ${quote(written)}`;
   const hint = HINTS.find(([pattern]) => pattern.test(text.slice(Math.max(0, position - 200), position + 100)))?.[1];
   const cause = `${plain ?? `is not valid YAML or JSON: ${reason}`}${near}${hint ? `; ${hint}` : ''}`;
   return { kind: 'unreadable', cause, line: line + 1 };

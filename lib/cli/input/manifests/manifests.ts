@@ -1,19 +1,16 @@
 import { dirname, resolve } from 'node:path';
 import { sumBy } from '../../../model/values/collections.ts';
-import { type Diagnostics, InputError } from './diagnostics.ts';
+import { type Diagnostics, InputError, type Located } from './diagnostics.ts';
 import { type Document, readDocuments } from './documents.ts';
 import { LIMITS } from './limits.ts';
 import type { Source } from './sources.ts';
 import { isJsonObject, type JsonObject, listAt, type Path, quote, textAt } from './values.ts';
 
 /** One Kubernetes object as it was written, and where. */
-export interface SourceManifest {
+export interface SourceManifest extends Located {
   apiVersion: string;
   kind: string;
-  name: string | undefined;
   value: JsonObject;
-  /** `FILE:LINE` of one of its fields. */
-  locate(path: Path): string;
 }
 
 const KUSTOMIZATION = /(^|[\\/])kustomization\.ya?ml$/;
@@ -68,32 +65,26 @@ function unpack(source: Source, { value: root, lineOf }: Document, diagnostics: 
     if (!isJsonObject(value)) return [];
     const apiVersion = textAt(value, ['apiVersion']) ?? implied?.apiVersion;
     const kind = textAt(value, ['kind']) ?? implied?.kind;
-    const manifest: SourceManifest = {
-      apiVersion: apiVersion ?? '',
-      kind: kind ?? '',
-      name: textAt(value, ['metadata', 'name']),
-      value,
-      locate: (path) => formatLocation(source.name, lineOf([...at, ...path])),
-    };
     // The items of a typed list, such as the API server's PodList, do not repeat their kind.
     if (kind?.endsWith('List') && 'items' in value) {
       const itemKind = kind.slice(0, -'List'.length);
       return visit(value.items, [...at, 'items'], itemKind ? { apiVersion, kind: itemKind } : undefined);
     }
-    if (apiVersion && kind) return [manifest];
-    reportUntyped(manifest, source, diagnostics);
+    const name = textAt(value, ['metadata', 'name']);
+    const locate = (path: Path): string => formatLocation(source.name, lineOf([...at, ...path]));
+    if (apiVersion && kind) return [{ apiVersion, kind, name, value, locate }];
+    reportUntyped({ kind, name, locate }, value, source, diagnostics);
     return [];
   };
   return visit(root, []);
 }
 
-/** Helm values may have a `kind` too, so it takes more than that to be a manifest with a line missing. */
-function reportUntyped(manifest: SourceManifest, { discovered }: Source, diagnostics: Diagnostics): void {
-  const { apiVersion, kind, value } = manifest;
-  if ((apiVersion || kind) && isJsonObject(value.metadata) && (!discovered || 'spec' in value)) {
-    diagnostics.problemAt(manifest, [kind ? 'apiVersion' : 'kind'], 'is required');
+/** Helm values may have a `kind` too, so a file found in a folder also needs a `spec` to count as a broken manifest. */
+function reportUntyped(object: Located, value: JsonObject, { discovered }: Source, diagnostics: Diagnostics): void {
+  if ((object.kind || value.apiVersion) && isJsonObject(value.metadata) && (!discovered || 'spec' in value)) {
+    diagnostics.problemAt(object, [object.kind ? 'apiVersion' : 'kind'], 'is required');
   } else if (!discovered && Object.keys(value).length > 0) {
-    diagnostics.warnAt(manifest, [], 'skipped, since it has no apiVersion and kind');
+    diagnostics.warnAt(object, [], 'skipped, since it has no apiVersion and kind');
   }
 }
 

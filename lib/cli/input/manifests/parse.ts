@@ -1,7 +1,6 @@
 import type { z } from 'zod';
-import type { Diagnostics } from './diagnostics.ts';
+import type { Diagnostics, Located } from './diagnostics.ts';
 import { messagesOf, plainMessage } from './issue-messages.ts';
-import type { SourceManifest } from './manifests.ts';
 import { isAllowedPlaceholder } from './placeholders.ts';
 import { copyOf, type Path, setAt, valueAt } from './values.ts';
 
@@ -18,7 +17,7 @@ const MAX_ROUNDS = 4;
  * or a boolean as its field needs. What is still wrong goes to `findings`, and the result is then undefined.
  */
 export function parseManifest<T>(
-  manifest: SourceManifest,
+  manifest: Located & { value: unknown },
   schema: z.ZodType<T>,
   diagnostics: Diagnostics,
   unknownFields: UnknownFields = 'drop',
@@ -85,8 +84,15 @@ function numberOf(word: string): number | undefined {
   return /^[+-]?(0|[1-9]\d*)(\.\d*)?(e[+-]?\d+)?$/i.test(word) ? Number(word) : undefined;
 }
 
-/** Every issue that is left is text in the wrong form, so the output has the schema's type all the same. */
-function parseIgnoringIssues<T>(schema: z.ZodType<T>, value: unknown): T {
-  const payload = schema._zod.run({ value, issues: [] }, { async: false });
-  return valueAt(payload, ['value']) as T;
+/**
+ * The schema's output, with its defaults, for a value whose only issues are allowed placeholders. Those are strings in
+ * string fields, so the output still has the schema's type. A refinement with `when` sees it even if parsing fails.
+ */
+function parseIgnoringIssues<T>(schema: z.ZodType<T>, value: unknown): T | undefined {
+  let output: T | undefined;
+  const capture = (parsed: T): void => {
+    output = parsed;
+  };
+  schema.refine(capture, { when: () => true }).safeParse(value);
+  return output;
 }

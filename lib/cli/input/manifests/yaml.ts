@@ -3,11 +3,14 @@ import { LIMITS } from './limits.ts';
 import { type Path, textAt, valueAt } from './values.ts';
 
 /*
+ * The library is js-yaml because cluster dumps are large: `yaml` needs 13 times the CPU and 4 times the memory for one.
+ *
  * A bare word becomes a number or a boolean only if that prints as the same word again. So `1.10`, `007` and `no` stay
  * text, nothing that was typed is lost, and the field's schema decides later what was meant.
  */
 
 function scalar(tag: string, resolve: (word: string) => boolean, construct: (word: string) => unknown): Type {
+  // js-yaml passes null for an empty node, whose text is the empty string.
   return new Type(`tag:yaml.org,2002:${tag}`, { kind: 'scalar', resolve: (word) => resolve(word ?? ''), construct });
 }
 

@@ -23,10 +23,10 @@ export class PrerequisiteError extends Error {
 }
 
 /** Gives what was read, or throws why it was not. */
-export type Fact<T> = () => T;
+type Fact<T> = () => T;
 
 /** What a template's selectors come to. With neither field, nobody has been able to look them up. */
-export interface Resolution {
+interface Resolution {
   template: string;
   instanceProfile?: string;
   problem?: string;

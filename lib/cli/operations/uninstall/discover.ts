@@ -44,11 +44,10 @@ export async function discover(operator: Operator, options: UninstallOptions): P
   const hasApiServer = apiServerError === undefined;
   const heartbeat = hasApiServer ? await storedHeartbeat.read(operator) : undefined;
   const cluster = clusterNameOf(options.cluster, operator.address, heartbeat);
-  if (!hasApiServer && !cluster) throw new UserError(`${apiServerError}. Name the EKS cluster with --cluster.`);
 
   const { cloud, identity, notes } = hasApiServer
     ? await connectWithApiServer(operator, cluster, heartbeat)
-    : await connectWithoutApiServer(operator, cluster ?? '', options, apiServerError);
+    : await connectWithoutApiServer(operator, cluster, options, apiServerError);
   const connections = { hasApiServer, cloud };
   const [resources, launchTemplates, installed] = await Promise.all([
     readNodeResources(operator, connections),
@@ -97,10 +96,11 @@ async function connectWithApiServer(
 
 async function connectWithoutApiServer(
   { account, address }: Operator,
-  name: string,
+  name: string | undefined,
   options: UninstallOptions,
   apiServerError: string,
 ): Promise<AwsConnection> {
+  if (!name) throw new UserError(`${apiServerError}. Name the EKS cluster with --cluster.`);
   if (!account) throw new UserError(apiServerError);
   const identity = await account.identity();
   const cloud = account.cluster(name);

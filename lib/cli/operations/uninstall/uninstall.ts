@@ -22,7 +22,7 @@ export interface UninstallReport {
   notes: string[];
 }
 
-export interface RemovalOptions extends Pick<UninstallContext, 'progress'> {
+interface RemovalOptions extends Pick<UninstallContext, 'progress'> {
   force?: boolean;
   timeoutMs: number;
 }
@@ -35,22 +35,12 @@ export function previewOf({
   installed,
   notes,
 }: Installation): UninstallReport {
-  const ofKind = (kind: string, names: string[]): UninstallReport['removed'] => names.map((name) => ({ kind, name }));
   const removed = [
-    ...ofKind(
-      'Instance',
-      resources.instances.filter(isAlive).map(({ id }) => id),
-    ),
-    ...ofKind(
-      'Node',
-      resources.nodes.map(({ metadata }) => metadata.name),
-    ),
-    ...ofKind('NodeClaim', namesIn(resources.claims)),
-    ...ofKind('Provisioner', namesIn(resources.provisioners)),
-    ...ofKind(
-      'LaunchTemplate',
-      launchTemplates.map(({ name }) => name),
-    ),
+    ...resources.instances.filter(isAlive).map(({ id }) => ({ kind: 'Instance', name: id })),
+    ...resources.nodes.map(({ metadata }) => ({ kind: 'Node', name: metadata.name })),
+    ...namesIn(resources.claims).map((name) => ({ kind: 'NodeClaim', name })),
+    ...namesIn(resources.provisioners).map((name) => ({ kind: 'Provisioner', name })),
+    ...launchTemplates.map(({ name }) => ({ kind: 'LaunchTemplate', name })),
     ...installed.ours.map(({ kind, metadata }) => ({ kind, name: metadata.name })),
   ];
   return {

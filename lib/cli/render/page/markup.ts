@@ -14,7 +14,7 @@ type Content = string | number | false | Markup | readonly Content[];
 /** A template tag that escapes everything put into it except `Markup`, so names stay text. Quote every attribute. */
 export function html(parts: TemplateStringsArray, ...contents: Content[]): Markup {
   const literal = (part: string): string => part.replace(/\n\s*/g, '\n');
-  return new Markup(parts.map((part, index) => literal(part) + sourceOf(contents[index] ?? '')).join(''));
+  return new Markup(parts.map((part, index) => literal(part) + sourceOf(contents[index] ?? false)).join(''));
 }
 
 function sourceOf(content: Content): string {
