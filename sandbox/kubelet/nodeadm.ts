@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { z } from 'zod';
 import { taintSchema } from '../../lib/model/objects/node.ts';
 import { mergePatch } from '../kubernetes/merge-patch.ts';
@@ -24,7 +24,7 @@ const specSchema = z.object({
 /** Reads AL2023's user data: a NodeConfig, or MIME parts whose NodeConfigs are merged, with later values winning. */
 export function readNodeConfig(userData: string): KubeletBootstrap {
   const specs = nodeConfigsIn(userData).map(
-    (text) => parseOrThrow(documentSchema, parse(text), 'A NodeConfig').spec ?? {},
+    (text) => parseOrThrow(documentSchema, load(text), 'A NodeConfig').spec ?? {},
   );
   if (specs.length === 0) throw new BootstrapError('The user data has no part of type application/node.eks.aws');
   const merged = specs.reduce<unknown>((all, spec) => mergePatch(all, spec), {});

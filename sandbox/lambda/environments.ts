@@ -56,13 +56,11 @@ export class ExecutionEnvironments {
 
     const invocationEnd = new AbortController();
     this.#busy.set(environment, invocationEnd);
-    const interrupted = this.#platform.clock
-      .sleep(this.#fn.timeoutMs, invocationEnd.signal)
-      .then(
-        (): InvocationResult => ({
-          outcome: this.#stopped ? 'Stopped' : invocationEnd.signal.aborted ? 'Crashed' : 'TimedOut',
-        }),
-      );
+    const interrupted = this.#platform.clock.sleep(this.#fn.timeoutMs, invocationEnd.signal).then(
+      (): InvocationResult => ({
+        outcome: this.#stopped ? 'Stopped' : invocationEnd.signal.aborted ? 'Crashed' : 'TimedOut',
+      }),
+    );
     const result = await Promise.race([this.#run(environment, event), interrupted]);
     // Without a reason, each abort would build an error and its stack.
     invocationEnd.abort(result.outcome);

@@ -1,26 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type CollectionTag, parse, type ScalarTag, YAMLMap } from 'yaml';
+import { CORE_SCHEMA, load, Type } from 'js-yaml';
 
 /* Reads serverless.yml as the Serverless CLI does, for the variable sources that the file uses. */
 
 const INTRINSICS = ['Ref', 'GetAtt', 'Sub', 'If', 'Not', 'And', 'Equals', 'Join', 'Split'];
 
 /** CloudFormation's short forms: `!Sub x` stands for `{ 'Fn::Sub': x }`. */
-const SHORT_FORMS = INTRINSICS.flatMap((name): (ScalarTag | CollectionTag)[] => {
+const SHORT_FORMS = INTRINSICS.flatMap((name) => {
   const key = name === 'Ref' ? name : `Fn::${name}`;
-  return [
-    { tag: `!${name}`, resolve: (text: string) => ({ [key]: text }) },
-    {
-      tag: `!${name}`,
-      collection: 'seq',
-      resolve: (sequence) => {
-        const wrapped = new YAMLMap();
-        wrapped.set(key, sequence);
-        return wrapped;
-      },
-    },
-  ];
+  const construct = (value: unknown): object => ({ [key]: value });
+  return (['scalar', 'sequence'] as const).map((kind) => new Type(`!${name}`, { kind, construct }));
 });
 
 /** It leaves alone CloudFormation's own `${Name}` and `${AWS::Region}`. */
@@ -42,7 +32,7 @@ export function readConfiguration(path: string, { params, options }: CommandLine
     if (source === 'env') return undefined;
     if (source === 'file') return expand(readYaml(resolve(dirname(path), address)));
     if (source === 'self') return expand(address.split('.').reduce((node, key) => Object(node)[key], root));
-    return parse(term);
+    return load(term);
   }
 
   function valueOfVariable(terms: string): unknown {
@@ -68,5 +58,5 @@ export function readConfiguration(path: string, { params, options }: CommandLine
 }
 
 function readYaml(path: string): unknown {
-  return parse(readFileSync(path, 'utf8'), { customTags: SHORT_FORMS, maxAliasCount: -1 });
+  return load(readFileSync(path, 'utf8'), { schema: CORE_SCHEMA.extend(SHORT_FORMS) });
 }

@@ -1,14 +1,14 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { parseAllDocuments } from 'yaml';
 import { manifests } from '../../infra/manifests.ts';
 import { manifestsCommand } from '../../lib/cli/commands/manifests.ts';
+import { documentsIn } from '../support/yaml.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
 async function printed(...args: string[]) {
   const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
   await manifestsCommand().parseAsync(args, { from: 'user' });
-  return parseAllDocuments(write.mock.calls.join(''), { version: '1.1' }).map((document) => document.toJS());
+  return documentsIn(write.mock.calls.join(''));
 }
 
 it('prints YAML that means the same to kubectl, which reads version 1.1', async () => {

@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { parse, parseAllDocuments } from 'yaml';
 import { manifests } from '../../infra/manifests.ts';
 import { apply } from '../../lib/adapters/kubernetes/apply.ts';
 import { JsonLog } from '../../lib/adapters/telemetry/json-log.ts';
@@ -13,10 +12,11 @@ import { ANNOTATION, LABEL } from '../../lib/model/values/names.ts';
 import { plan } from '../../lib/planning/provisioning/plan.ts';
 import { dovetail } from '../cli/support.ts';
 import { nextName, node, nodeTemplate, provisioner } from '../support/builders.ts';
+import { documentsIn } from '../support/yaml.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from './support/control-plane.ts';
 import { eventually } from './support/eventually.ts';
 
-const objectsIn = (file: string) => parseAllDocuments(readFileSync(file, 'utf8')).map((document) => document.toJS());
+const objectsIn = (file: string) => documentsIn(readFileSync(file, 'utf8'));
 const namesOf = (objects: readonly { metadata: { name: string } }[]) => objects.map(({ metadata }) => metadata.name);
 
 const deployment = (name: string, replicas: number, spec = {}) => ({
@@ -85,7 +85,7 @@ describe.skipIf(lacksControlPlane())('reading a real cluster for a plan', () => 
     const protocol = { apiVersion: 'client.authentication.k8s.io/v1beta1' };
     const credential = writeFile({ ...protocol, kind: 'ExecCredential', status });
     const user = { exec: { ...protocol, command: 'cat', args: [credential] } };
-    return writeFile({ ...parse(readFileSync(plane.kubeconfig, 'utf8')), users: [{ name: 'admin', user }] });
+    return writeFile({ ...objectsIn(plane.kubeconfig)[0], users: [{ name: 'admin', user }] });
   }
 
   beforeAll(async () => {

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { manifests } from '../../infra/manifests.ts';
 import { QUEUE_OF } from '../../lib/model/hints.ts';
 import { KINDS } from '../../lib/model/kinds.ts';
 import { loadStack } from '../../sandbox/lambda/stack.ts';
 import { anchorsOf, rowsOf, sectionOf } from '../support/markdown.ts';
+import { documentsIn } from '../support/yaml.ts';
 
 const WHERE = { id: '111122223333', region: 'us-east-1' };
 const stack = loadStack(WHERE);
@@ -115,7 +115,7 @@ describe('docs/install.md', () => {
       .exec(page)![1]!
       .replace('$(output NodeRole)', 'node')
       .replaceAll('$CLUSTER', 'demo');
-    const objects = parseAllDocuments(yaml).map((document) => document.toJS());
+    const objects = documentsIn(yaml);
     expect(objects.map((object) => KINDS[object.kind as 'Provisioner'].schema.safeParse(object).error)).toEqual([
       undefined,
       undefined,

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { parseAllDocuments } from 'yaml';
 import { nodeTemplateSpecSchema } from '../../lib/model/api/node-template.ts';
 import { describeIssues } from '../../lib/model/values/errors.ts';
 import { hasSharedData, sharedPath } from '../support/shared-data.ts';
+import { documentsIn } from '../support/yaml.ts';
 import { ACCEPTED, REFUSED, specWith } from './node-template-cases.ts';
 
 function errorFor(spec: unknown) {
@@ -25,9 +25,9 @@ describe('a NodeTemplate', () => {
     () => {
       const folder = sharedPath('data/karpenter-examples/v1');
       const refused = readdirSync(folder).filter((file) =>
-        parseAllDocuments(readFileSync(`${folder}/${file}`, 'utf8'))
-          .map((document) => document.toJS())
-          .some((object) => object?.kind === 'EC2NodeClass' && errorFor(object.spec)),
+        documentsIn(readFileSync(`${folder}/${file}`, 'utf8')).some(
+          (object) => object?.kind === 'EC2NodeClass' && errorFor(object.spec),
+        ),
       );
       expect(refused.filter((file) => !file.startsWith('windows-'))).toEqual(['al2-custom-ami.yaml']);
       expect(refused).toContain('windows-2022.yaml');

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { tagList } from '../../lib/adapters/aws/api/tags.ts';
 import { storedSchedule } from '../../lib/controllers/disruption/schedule.ts';
 import { storedBackoffs } from '../../lib/controllers/shared/breaker.ts';
@@ -15,10 +14,11 @@ import { nodeClaimSchema } from '../../lib/model/api/node-claim.ts';
 import { MINUTE } from '../../lib/model/values/duration.ts';
 import { ADMIN } from '../../sandbox/aws/iam/principals.ts';
 import { type Scenario, scenario } from '../support/scenario.ts';
+import { documentsIn } from '../support/yaml.ts';
 
 /* An upgrade meets all of this in users' clusters and accounts. If a test here fails, mend the code, never the fixture. */
 
-const frozen = (name: string) => parse(readFileSync(new URL(`v1/${name}.yaml`, import.meta.url), 'utf8'));
+const frozen = (name: string) => documentsIn(readFileSync(new URL(`v1/${name}.yaml`, import.meta.url), 'utf8'))[0];
 const [claims, documents, ec2] = ['claims', 'documents', 'ec2'].map(frozen);
 
 test.each(Object.keys(claims))('the claim %s is read with nothing lost', (name) => {

@@ -1,4 +1,4 @@
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import type { InstanceType } from '../../lib/model/catalog/catalog.ts';
 import type { InstanceInfo } from '../../sandbox/kubelet/node-profile.ts';
 import { nextName } from './builders.ts';
@@ -21,7 +21,7 @@ export const M5_LARGE: InstanceType = {
 /** A NodeConfig that joins `ADDRESS`. */
 export function nodeConfig({ cluster = {}, ...spec }: Record<string, object> = {}) {
   const { name, endpoint: apiServerEndpoint, certificateAuthority } = ADDRESS;
-  return stringify({
+  return dump({
     apiVersion: 'node.eks.aws/v1alpha1',
     kind: 'NodeConfig',
     spec: { cluster: { name, apiServerEndpoint, certificateAuthority, cidr: '10.100.0.0/16', ...cluster }, ...spec },

@@ -1,5 +1,5 @@
+import { FAILSAFE_SCHEMA, load, type State, YAMLException } from 'js-yaml';
 import { RE2JS, RE2Set } from 're2js';
-import { type Document, isAlias, isMap, isScalar, isSeq, parseDocument } from 'yaml';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { messageOf } from '../../model/values/errors.ts';
 
@@ -26,35 +26,46 @@ class InvalidPriorities extends Error {
 }
 
 function readPriority(key: unknown): number {
-  const text = String(key).trim();
+  if (typeof key !== 'string') throw new InvalidPriorities('a priority is not an integer');
+  const text = key.trim();
   if (/^[+-]?\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidPriorities(`the priority ${JSON.stringify(text)} is not an integer`);
 }
 
-function readPatterns(list: unknown, priority: number, document: Document): string[] {
-  const resolve = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
-  const resolved = resolve(list);
-  if (isScalar(resolved) && resolved.value === '') return [];
-  if (!isSeq(resolved)) throw new InvalidPriorities(`priority ${priority} must hold a list of patterns`);
-  return resolved.items.map(resolve).map((item, index) => {
-    // A forgotten `-` would otherwise be the empty pattern, which matches every group.
-    if (isScalar(item) && (item.value !== '' || item.type !== 'PLAIN')) return String(item.value);
+function readPatterns(list: unknown, priority: number): string[] {
+  if (list === null || list === '') return [];
+  if (!Array.isArray(list)) throw new InvalidPriorities(`priority ${priority} must hold a list of patterns`);
+  return list.map((item: unknown, index) => {
+    if (typeof item === 'string') return item;
     throw new InvalidPriorities(`entry ${index + 1} of priority ${priority} is not a pattern; put it in quotes`);
   });
 }
 
+/** The top-level mapping's keys and values in turn. They are taken from the parser's events, to keep repeated keys. */
+function readKeysAndValues(text: string): unknown[] {
+  const childrenOf = new Map<unknown, unknown[]>();
+  const open: unknown[][] = [];
+  const listener = (event: string, { result }: State): void => {
+    if (event === 'open') return void open.push([]);
+    const children = open.pop();
+    if (children && !childrenOf.has(result)) childrenOf.set(result, children);
+    open.at(-1)?.push(result);
+  };
+  // The failsafe schema keeps every scalar as written, so `10` equals `"10"` and the pattern `1.10` stays text.
+  const root = load(text, { schema: FAILSAFE_SCHEMA, json: true, listener }) ?? {};
+  if (typeof root !== 'object' || Array.isArray(root)) {
+    throw new InvalidPriorities('it must map priorities to lists of patterns');
+  }
+  return childrenOf.get(root) ?? [];
+}
+
 function readRules(text: string): PriorityRule[] {
   if (text.length > MAX_CHARACTERS) throw new InvalidPriorities(`it is longer than ${MAX_CHARACTERS} characters`);
-  // The failsafe schema keeps every scalar as written, so `10` equals `"10"` and the pattern `1.10` stays text.
-  const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false });
-  const [error] = document.errors;
-  if (error) throw new InvalidPriorities(`it is not valid YAML: ${error.message.split(/:?\n/)[0]}`);
-  if (document.contents === null) return [];
-  if (!isMap(document.contents)) throw new InvalidPriorities('it must map priorities to lists of patterns');
+  const nodes = readKeysAndValues(text);
   const rules: PriorityRule[] = [];
-  for (const { key, value } of document.contents.items) {
-    const priority = readPriority(key);
-    for (const pattern of readPatterns(value, priority, document)) rules.push({ priority, pattern });
+  for (let index = 0; index + 1 < nodes.length; index += 2) {
+    const priority = readPriority(nodes[index]);
+    for (const pattern of readPatterns(nodes[index + 1], priority)) rules.push({ priority, pattern });
     if (rules.length > MAX_PATTERNS) throw new InvalidPriorities(`it has more than ${MAX_PATTERNS} patterns`);
   }
   return rules;
@@ -97,6 +108,11 @@ export function parsePriorities(text: string): ParsedPriorities {
     return rules.length ? { kind: 'good', priorities: compile(rules) } : { kind: 'invalid', cause: 'it is empty' };
   } catch (error) {
     if (error instanceof InvalidPriorities) return { kind: 'invalid', cause: error.message };
+    if (error instanceof YAMLException) {
+      // The error for a second document has no position.
+      const where = error.mark ? ` at line ${Math.min(error.mark.line + 1, text.trimEnd().split('\n').length)}` : '';
+      return { kind: 'invalid', cause: `it is not valid YAML: ${error.reason}${where}` };
+    }
     throw error;
   }
 }

@@ -1,14 +1,14 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { dump } from 'js-yaml';
 import { onTestFinished } from 'vitest';
-import { stringify } from 'yaml';
 import { InputError } from '../../../lib/cli/input/manifests/diagnostics.ts';
 import { parseInput } from '../../../lib/cli/input/read.ts';
 
 /* Manifests as users write them, unlike the parsed objects of test/support/builders.ts. */
 
-export const yamlOf = (...objects: object[]) => objects.map((object) => stringify(object)).join('---\n');
+export const yamlOf = (...objects: object[]) => objects.map((object) => dump(object)).join('---\n');
 export const read = (...objects: object[]) => parseInput(yamlOf(...objects), { now: 0 });
 
 export const manifest = (apiVersion: string, kind: string, name: string, { metadata, ...rest }: JsonObject = {}) => ({

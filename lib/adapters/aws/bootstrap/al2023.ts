@@ -1,4 +1,5 @@
-import { parseAllDocuments } from 'yaml';
+import { DEFAULT_SCHEMA, loadAll, YAMLException } from 'js-yaml';
+import { FOREIGN_TAGS } from '../../../model/values/yaml-tags.ts';
 import { misconfigured } from '../api/template-error.ts';
 import { asStrings, type BootstrapConfig } from './bootstrap.ts';
 import { isMime, joinMime, mimePart, plainBodyOf, splitMime } from './mime.ts';
@@ -19,9 +20,14 @@ export function al2023UserData(bootstrap: BootstrapConfig): string {
 function checkNodeConfig(part: string): void {
   const text = plainBodyOf(part, NODE_CONFIG);
   if (!text) return;
-  const [error] = parseAllDocuments(text, { uniqueKeys: false }).flatMap(({ errors }) => errors);
-  // The parser's message quotes the user data, which may hold secrets.
-  if (error) throw misconfigured('userData', `a NodeConfig is not valid YAML at its line ${error.linePos?.[0].line}`);
+  try {
+    // `json` allows a repeated key, as nodeadm does.
+    loadAll(text, undefined, { schema: DEFAULT_SCHEMA.extend(FOREIGN_TAGS), json: true });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    // The parser's message quotes the user data, which may hold secrets.
+    throw misconfigured('userData', `a NodeConfig is not valid YAML at its line ${error.mark.line + 1}`);
+  }
 }
 
 function nodeConfig({ cluster, spec, labels, taints }: BootstrapConfig): object {

@@ -1,4 +1,5 @@
 import { FAILSAFE_SCHEMA, type LoadOptions, loadAll, type State, Type } from 'js-yaml';
+import { FOREIGN_TAGS } from '../../../model/values/yaml-tags.ts';
 import { LIMITS } from './limits.ts';
 import { type Path, textAt, valueAt } from './values.ts';
 
@@ -16,9 +17,6 @@ function scalar(tag: string, resolve: (word: string) => boolean, construct: (wor
 
 const isPlainNumber = (word: string): boolean => /^-?\d/.test(word) && String(Number(word)) === word;
 
-/** Other tools' tags, such as CloudFormation's `!Ref`. kubectl passes over them too. */
-const foreignTags = (['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('!', { kind, multi: true }));
-
 const schema = FAILSAFE_SCHEMA.extend({
   implicit: [
     scalar(
@@ -34,7 +32,7 @@ const schema = FAILSAFE_SCHEMA.extend({
     scalar('int', isPlainNumber, Number),
     scalar('merge', (word) => word === '<<', String),
   ],
-  explicit: [scalar('float', () => true, String), scalar('binary', () => true, String), ...foreignTags],
+  explicit: [scalar('float', () => true, String), scalar('binary', () => true, String), ...FOREIGN_TAGS],
 });
 
 const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {

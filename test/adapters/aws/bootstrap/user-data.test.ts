@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
 import { describe, expect, it } from 'vitest';
-import { parse as parseYaml } from 'yaml';
 import type { BootstrapConfig } from '../../../../lib/adapters/aws/bootstrap/bootstrap.ts';
 import { renderUserData } from '../../../../lib/adapters/aws/bootstrap/user-data.ts';
 import type { ClusterInfo } from '../../../../lib/controllers/ports/cloud.ts';
 import { GATE_TAINT } from '../../../../lib/model/values/names.ts';
 import { nodeTemplate } from '../../../support/builders.ts';
+import { documentsIn } from '../../../support/yaml.ts';
 
 type Spec = Parameters<typeof nodeTemplate>[0];
 
@@ -34,7 +34,7 @@ function partsOf(document: string) {
   }));
 }
 
-const nodeConfigOf = (document: string) => parseYaml(partsOf(document).at(-1)!.body, { version: '1.1' });
+const nodeConfigOf = (document: string) => documentsIn(partsOf(document).at(-1)!.body)[0];
 
 describe('AL2023 user data', () => {
   it('tells nodeadm the cluster, labels, taints, kubelet settings and disks', () => {
