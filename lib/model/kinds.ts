@@ -17,7 +17,7 @@ import {
 import { daemonSetSchema, podDisruptionBudgetSchema } from './objects/workloads.ts';
 import { API_VERSION } from './values/names.ts';
 
-interface KindInfo<Schema> {
+export interface KindInfo<Schema> {
   apiVersion: string;
   plural: string;
   namespaced: boolean;
