@@ -102,7 +102,7 @@ describe('uninstall', () => {
     world.deploy('web', 1);
     await world.until('it is launched', () => world.instances().length === 1);
     world.stopFunctions();
-    expect((await world.act(discover(world.operator, { force: true }))).remains.instances).toEqual([]);
+    expect((await world.act(discover(world.operator, { force: true }))).resources.instances).toEqual([]);
     await run(world, { force: true });
     await expectNothingLeft(world);
   });

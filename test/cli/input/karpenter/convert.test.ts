@@ -119,7 +119,7 @@ describe('a v1 NodePool', () => {
 
 it('prints control codes as escapes that read back as they were', () => {
   const userData = 'echo "\u001b[1m\u009b\u202e"\n\tdone\n';
-  expect(convert(v1Class({ userData })).printed).toContain('\\u009b\\u202e');
+  expect(convert(v1Class({ userData })).printed).toContain('\\x9B\\u202e');
 });
 
 describe('older versions', () => {
