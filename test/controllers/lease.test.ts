@@ -51,7 +51,7 @@ test('a stalled holder delays the next by seconds, and cannot confirm afterwards
 });
 
 test.each([
-  ['before', -1, 'Needless'],
+  ['before', -1, 'AlreadyPlanned'],
   ['after', 1, 'Held'],
 ])('a hint sent %s the last completed pass began', async (_, offsetMs, outcome) => {
   const { clock, context } = planners();

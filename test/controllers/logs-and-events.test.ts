@@ -4,7 +4,7 @@ import { FINALIZER } from '../../lib/model/values/names.ts';
 import { node, onlyTypes } from '../support/builders.ts';
 import { scenario } from '../support/scenario.ts';
 
-const STORY = [
+const LIFECYCLE_MESSAGES = [
   'Batched pods',
   'Found provisionable pods',
   'Computed new nodes',
@@ -29,9 +29,14 @@ describe('the log', () => {
     await act(cluster.delete('Provisioner', { name: 'default' }));
     await untilNothingIsLeft();
 
-    const told = recording.lines.filter(({ level, message }) => level === 'info' && STORY.includes(message));
-    const [launching, leaving] = [told.slice(0, 5), told.filter(({ message }) => STORY.indexOf(message) >= 5)];
-    expect([...launching, ...leaving].map(({ message }) => message)).toEqual(STORY);
+    const told = recording.lines.filter(
+      ({ level, message }) => level === 'info' && LIFECYCLE_MESSAGES.includes(message),
+    );
+    const [launching, leaving] = [
+      told.slice(0, 5),
+      told.filter(({ message }) => LIFECYCLE_MESSAGES.indexOf(message) >= 5),
+    ];
+    expect([...launching, ...leaving].map(({ message }) => message)).toEqual(LIFECYCLE_MESSAGES);
     expect(launching.map(({ fields }) => fields)).toMatchObject([
       { count: 5, waitMs: expect.any(Number) },
       { count: 5 },

@@ -27,12 +27,12 @@ function stall(fn: string, call: RegExp, ms: number) {
   return Object.assign(state, { intercept });
 }
 
-test('retiring a provisioner spares the nodes of a new one of its name', async () => {
+test('deleting a provisioner spares the nodes of a new one of its name', async () => {
   const held = stall('terminate', /"list","NodeClaim".*provisioner=default/, 40 * SECOND);
   const world = await withProvisioner({}, { intercept: held.intercept });
   held.isArmed = true;
   await world.act(world.cluster.delete('Provisioner', { name: 'default' }));
-  await world.until('the retirement stalls', () => held.hasBegun);
+  await world.until('the deletion stalls', () => held.hasBegun);
 
   await world.addProvisioner();
   world.deploy('web', 1);

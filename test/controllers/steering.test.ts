@@ -105,14 +105,17 @@ describe('a tight plan', () => {
     expect(count('patchStatus Pod') + count('bind')).toBe(0);
   });
 
-  test.each([true, false])('passes the seats of deleted pods to their successors (webhook: %s)', async (webhook) => {
-    const world = await steered('Nominate', { ...booting(20, 30, 40), webhook });
-    deployTightly(world);
-    await untilLaunched(world);
-    for (const { metadata } of world.all('Pod')) await world.act(world.cluster.delete('Pod', metadata));
-    await untilAllRun(world);
-    expect(world.instances()).toHaveLength(3);
-  });
+  test.each([true, false])(
+    'passes the assignments of deleted pods to their successors (webhook: %s)',
+    async (webhook) => {
+      const world = await steered('Nominate', { ...booting(20, 30, 40), webhook });
+      deployTightly(world);
+      await untilLaunched(world);
+      for (const { metadata } of world.all('Pod')) await world.act(world.cluster.delete('Pod', metadata));
+      await untilAllRun(world);
+      expect(world.instances()).toHaveLength(3);
+    },
+  );
 
   test('is kept for the successors of pods on interrupted nodes', async () => {
     const world = await steered('Nominate', booting(30, 30, 30, 30, 50, 70));
@@ -192,6 +195,29 @@ describe('Bind', () => {
     deploySpread(world);
     await untilAllRun(world);
     expect([count('bind'), count('patchStatus Pod'), skew(world)]).toEqual([6, 3, 0]);
+  });
+
+  test('opens the nodes together under a CRD that drops status.opening', async () => {
+    let dropped = 0;
+    const intercept: SimulationOptions['intercept'] = (context) => {
+      const get =
+        (target, key) =>
+        (...args) => {
+          if (key !== 'patchStatus' || !args[2].status.opening) return target[key](...args);
+          dropped++;
+          return target.patchStatus(args[0], args[1], {
+            ...args[2],
+            status: { ...args[2].status, opening: undefined },
+          });
+        };
+      return { ...context, cluster: new Proxy(context.cluster, { get }) };
+    };
+    const world = await steered('Bind', { ...booting(30, 40, 50), intercept });
+    deploySpread(world);
+    await untilAllRun(world);
+    const openedAt = world.all('NodeClaim').map(({ status }) => Date.parse(status.openedAt!));
+    expect([dropped, openedAt.length, skew(world)]).toEqual([6, 3, 0]);
+    expect(Math.max(...openedAt) - Math.min(...openedAt)).toBeLessThan(5 * SECOND);
   });
 
   test('keeps the skew when a binding fails that later ones counted on', async () => {

@@ -52,10 +52,10 @@ async function onePodRunning(spec: Spec = {}, options?: PodOptions, setting?: Pa
 /** Makes every eviction throw, until it is mended. */
 function failingEvictions(error: Error) {
   const fault = {
-    isMended: false,
+    isFixed: false,
     intercept(context) {
       const get = (target, key) =>
-        key === 'evict' && !fault.isMended ? () => Promise.reject(error) : target[key].bind(target);
+        key === 'evict' && !fault.isFixed ? () => Promise.reject(error) : target[key].bind(target);
       return { ...context, cluster: new Proxy(context.cluster, { get }) };
     },
   };
@@ -191,7 +191,7 @@ describe('a drain', () => {
 
     test('does not restart them again and again while EC2 refuses to terminate', async () => {
       const world = await onePodRunning({}, { requests: { cpu: '100m' } });
-      const mend = world.account.intercept(({ action }, proceed) =>
+      const stopRefusing = world.account.intercept(({ action }, proceed) =>
         action === 'TerminateInstances' ? Promise.reject(new Error('OperationNotPermitted')) : proceed(),
       );
       const nodeSelector = { [LABEL.hostname]: world.first.node.metadata.name };
@@ -204,8 +204,30 @@ describe('a drain', () => {
       expect(world.podsOf('late')).toEqual(spared);
       expect(world.events('FailedDraining').at(-1)?.message).toContain('EC2 did not terminate the instance');
 
-      mend();
+      stopRefusing();
       await world.until('the instance is gone', () => world.first.instance.state === 'terminated', 6 * MINUTE);
+    });
+
+    test('reports EC2’s refusal to terminate, even if that cannot be recorded on the claim', async () => {
+      const intercept = (context) => {
+        const get =
+          (target, key) =>
+          (...args) =>
+            key === 'patchStatus' && args[2].status.terminationFailedAt
+              ? Promise.reject(new ClusterError('Unavailable', 'etcd timed out'))
+              : target[key](...args);
+        return { ...context, cluster: new Proxy(context.cluster, { get }) };
+      };
+      const world = await onePodRunning({}, {}, { intercept });
+      world.account.intercept(({ action }, proceed) =>
+        action === 'TerminateInstances' ? Promise.reject(new Error('OperationNotPermitted')) : proceed(),
+      );
+      await world.deleteClaim();
+      await world.clock.run(3 * MINUTE);
+      const logged = (message: string) => JSON.stringify(world.recording.logged(message));
+      expect(logged('Could not record a failed termination')).toContain('etcd timed out');
+      expect(logged('Could not advance a claim')).toContain('OperationNotPermitted');
+      expect(logged('Could not advance a claim')).not.toContain('etcd timed out');
     });
 
     test('ends with terminationGracePeriod even if they are marked do-not-disrupt', async () => {
@@ -252,7 +274,7 @@ describe('a drain', () => {
     expect(world.events('FailedDraining').at(-1)?.message).toMatch(/default\/web-.*"guard" said no/);
     expect(world.recording.measurements).toContainEqual(expect.objectContaining({ name: 'BlockedDrains', value: 1 }));
 
-    fault.isMended = true;
+    fault.isFixed = true;
     await world.untilMoved();
   });
 
@@ -299,7 +321,7 @@ describe('a drain', () => {
   });
 });
 
-describe('news from AWS', () => {
+describe('a notification from AWS', () => {
   test('a spot warning starts the replacement during the drain, in another pool', async () => {
     const world = await onePodRunning({ requirements: [SPOT] });
     const { instance } = world.first;

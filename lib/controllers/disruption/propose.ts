@@ -112,7 +112,7 @@ async function replace(
   return undefined;
 }
 
-/** Steering and earlier searches write to claims without the Lease. Only a deletion or another move is in the way. */
+/** Others write to claims without the Lease. So a conflict is retried, unless the claim was deleted or joined another move. */
 function recordStage(context: Context, claim: NodeClaim, change: StageChange): Promise<NodeClaim> {
   return retryWithLatest(context, claim, async (latest) => {
     if (!latest || isDeleting(latest) || !isSameJson(latest.status.move ?? null, claim.status.move ?? null)) {

@@ -11,6 +11,7 @@ const MIN_SEARCH_GAP_MS = 5 * SECOND;
 const GAP_PER_SEARCH_TIME = 9;
 
 const time = timestampSchema.optional();
+/** `restsUntil` is the earliest time at which a hint may start a search. The others are when each queued hint is due. */
 export const storedSchedule = new StoredDocument(
   'disruption',
   z.object({ restsUntil: time, DisruptionDue: time, MoveDue: time }),
@@ -28,13 +29,13 @@ export async function delayNextSearch(context: Context, beganAt: number): Promis
   await storedSchedule.update(context, (stored) => ({ ...stored, restsUntil }));
 }
 
-/** The earliest time at which a hint may start a search. It is soon after the last search ended. */
+/** This is soon after the last search for nodes to disrupt ended. */
 export async function readNextSearchAt(store: Store): Promise<string | undefined> {
   return (await storedSchedule.read(store))?.restsUntil;
 }
 
 /** How long it is until a hint may start a search. */
 export async function nextSearchInMs(context: Context): Promise<number> {
-  const restsUntil = await readNextSearchAt(context);
-  return restsUntil ? Math.max(0, Date.parse(restsUntil) - context.clock.now()) : 0;
+  const nextSearchAt = await readNextSearchAt(context);
+  return nextSearchAt ? Math.max(0, Date.parse(nextSearchAt) - context.clock.now()) : 0;
 }

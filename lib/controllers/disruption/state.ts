@@ -28,7 +28,7 @@ const NEXT_STAGES: Record<Stage | 'None', readonly Stage[]> = {
   Proposed: ['Replacing', 'CalledOff'],
   /** It waits for its replacements to open, if it has any. */
   Replacing: ['Surging', 'Draining', 'CalledOff'],
-  /** It waits for the successors of last replicas to become Ready. */
+  /** Each Deployment whose only Ready pods are on leaving nodes has been made to start another, which is awaited. */
   Surging: ['Surging', 'Draining', 'CalledOff'],
   /** Its claims are being deleted, which cannot be undone. After a crash, those that are left are simulated again. */
   Draining: ['Surging', 'Draining', 'CalledOff'],

@@ -14,6 +14,8 @@ const originalOwnerSchema = z.object({
 });
 type OriginalOwner = z.infer<typeof originalOwnerSchema>;
 
+/* A surge starts a second replica of a Deployment before its last one is evicted, so that it is never left with none. */
+
 /** Detaches a pod from its ReplicaSet, which starts a successor. The same write labels it, so it is found after a crash. */
 export async function detachFromReplicaSet(context: Context, pod: Pod, move: string): Promise<void> {
   const owner = controllerOf(pod);

@@ -20,10 +20,13 @@ import { podsAwaiting } from './steering/planned-pods.ts';
 import { type Opening, steer } from './steering/steer.ts';
 import type { StepResult } from './step.ts';
 
-/** Steering that has taken this long must be ending its invocation, by a timeout or for lack of memory. */
+/** Steering that is unfinished after this long keeps crashing its invocation, so the node opens without it. */
 const STEERING_DEADLINE_MS = 2 * MINUTE;
 
-/** Steers the planned pods to a node, then lets the scheduler use it. Others of its group may open with it. */
+/**
+ * Opens a node: steers its planned pods to it, by nominating or binding them, and then uncordons it. The nodes that were
+ * bought with it may open at the same time.
+ */
 export async function open(context: Context, claim: NodeClaim, node: Node): Promise<StepResult> {
   const openings = await prepare(context, claim, node).catch((error: unknown): Opening[] => {
     if (isConflict(error)) throw error;

@@ -8,9 +8,10 @@ import { ageMs } from '../shared/age.ts';
 import { isUnopened, openingOf } from './predicates.ts';
 
 /*
- * A pod with a spread over zones can be scheduled only while its replicas are scheduled in the other zones. On a node that opens alone it
- * fails, loses its nomination, and other pods take its room. So nodes that were bought together open together.
- * So do the nodes of a large batch: each node that opens makes the scheduler try every pod, and clear the others' nominations.
+ * An opening group is a set of nodes that were bought together, and are uncordoned (opened) together. A pod with a
+ * spread over zones can be scheduled only while its replicas are scheduled in the other zones. On a node that opens
+ * alone it fails, loses its `nominatedNodeName`, and other pods take its room. A large batch needs a group too: each
+ * node that opens makes the scheduler try every pod, which clears the nominations to the nodes that are still cordoned.
  */
 
 /** As many nodes as one invocation has the time to open. */
@@ -47,7 +48,7 @@ export function groupOf({ metadata }: NodeClaim): string | undefined {
   return metadata.labels?.[LABEL.openingGroup];
 }
 
-/** Whether the claims' pods are too many to stay nominated while the nodes open in turn. One workload's never are. */
+/** Whether the claims' pods are too many to stay nominated while the nodes open one by one. Replicas of a single workload can swap places, so they never are. */
 export function isLargeBatch(claims: readonly NodeClaim[]): boolean {
   const assignments = claims.flatMap(({ status }) => status.plannedWorkloads ?? []);
   return (

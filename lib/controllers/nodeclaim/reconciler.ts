@@ -20,7 +20,7 @@ export type StepPerformer = (
 ) => Promise<StepResult>;
 
 interface ReconcileRequest {
-  /** The function that is running. */
+  /** The Lambda function that is running. */
   as: QueueName;
   /** Passed in because the steps import this file, to report their events. */
   perform: StepPerformer;

@@ -29,7 +29,7 @@ export const CLAIM_STATES = [
   'Failed',
   /** It has an instance, and no Node yet. */
   'Launched',
-  /** Its Node has joined, and stays cordoned until it is ready and its pods are steered. */
+  /** Its Node has joined, and stays cordoned until it is ready and its planned pods are nominated or bound to it. */
   'Registered',
   /** The scheduler may use its Node. */
   'Open',

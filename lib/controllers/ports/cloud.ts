@@ -8,7 +8,7 @@ import type { TAG } from '../../model/values/names.ts';
 
 export interface ClusterInfo {
   name: string;
-  /** An ISO time. It tells a re-created cluster from its namesake. */
+  /** An ISO time. It tells a re-created cluster from an earlier one of the same name. */
   createdAt: string;
   /** Such as `1.34`. */
   version: string;
@@ -37,7 +37,7 @@ export interface LaunchIntent {
   claim: string;
   clientToken: string;
   node: PlannedNode;
-  /** All that the kubelet registers with: the provisioner's taints and startup taints, and the gate. */
+  /** All that the kubelet registers with: the provisioner's taints and startup taints, and `GATE_TAINT`, which keeps pods off until the Node is linked to its claim. */
   taints: readonly Taint[];
   template: NodeTemplate;
   resolved: ResolvedTemplate;
@@ -49,7 +49,7 @@ export interface LaunchIntent {
 export type LaunchOutcome =
   /** `refusals` are the options that EC2 passed over on the way. */
   | { outcome: 'Launched'; instance: Pick<Instance, LaunchedField>; refusals: Refusal[] }
-  /** EC2 ran the fleet and it launched nothing. The token is spent. */
+  /** EC2 ran the fleet and it launched nothing. Its client token cannot be used again. */
   | { outcome: 'Empty'; refusals: Refusal[]; fault?: LaunchFault }
   /** EC2 turned this call away. That says nothing of an earlier call with the same token. */
   | { outcome: 'Rejected'; refusals: Refusal[]; fault?: LaunchFault }
@@ -58,7 +58,7 @@ export type LaunchOutcome =
 
 type LaunchedField = 'id' | 'instanceType' | 'zone' | 'imageID' | 'subnetID';
 
-/** A failure that is no shortage. `Transient` ones, such as a deleted launch template, mend with a new claim. */
+/** A failure that is no shortage. `Transient` ones, such as a deleted launch template, do not recur with a new claim. */
 export interface LaunchFault {
   kind: 'Misconfigured' | 'Transient';
   code: string;

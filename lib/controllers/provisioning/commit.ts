@@ -30,6 +30,7 @@ export interface CommitResult {
   failures: Failure<PlannedNode>[];
 }
 
+/** A claim that is created and not yet committed. Nothing is launched until its request is stored in its status. */
 interface Draft {
   node: PlannedNode;
   claim: NodeClaim;
@@ -37,8 +38,8 @@ interface Draft {
 }
 
 /**
- * Writes a claim for each node, confirms the Lease, and only then commits them. A Lease cannot fence EC2, so this order
- * is what stops a stalled holder from buying what its successor has bought already.
+ * Writes a claim for each node, confirms the Lease, and only then commits them. EC2 knows nothing of the Lease, so
+ * this order is what stops a stalled holder from buying what its successor has bought already.
  */
 export async function commitClaims(
   context: Context,

@@ -5,6 +5,8 @@ import type { Ports } from '../ports/index.ts';
 import { backoffMs } from './backoff.ts';
 import { StoredDocument } from './documents.ts';
 
+/* A circuit breaker for each template and workload. While it is open, after repeated failures, nothing is bought for it. */
+
 const FAILURES_TO_OPEN = 3;
 const FIRST_PAUSE_MS = 2 * MINUTE;
 const LONGEST_PAUSE_MS = 2 * HOUR;

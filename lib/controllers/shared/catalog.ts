@@ -5,7 +5,7 @@ import type { Ports } from '../ports/index.ts';
 import { StoredDocument } from './documents.ts';
 
 const LIFETIME_MS = 6 * HOUR;
-/** A catalog with a notice holds fallback prices, so the real ones are tried for sooner. */
+/** A catalog with a notice holds fallback prices, so it is refreshed sooner. */
 const FALLBACK_LIFETIME_MS = HOUR;
 
 export const storedCatalog = new StoredDocument(

@@ -12,7 +12,7 @@ const heartbeatSchema = z.object({
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
-/** Nothing runs in the cluster, so this is how someone with cluster access alone knows that the functions do. */
+/** Nothing runs in the cluster, so the sweep stores this to show anyone with cluster access that the functions run. */
 export const storedHeartbeat = new StoredDocument('heartbeat', heartbeatSchema);
 
 export async function recordHeartbeat(ports: Ports, eks: ClusterInfo, failures: Heartbeat['failures']): Promise<void> {

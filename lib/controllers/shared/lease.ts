@@ -16,14 +16,14 @@ export class LeaseLostError extends Error {
   override name = 'LeaseLostError';
 }
 
-export interface LeaseOptions {
+interface LeaseOptions {
   /** How long to wait for another holder. */
   timeoutMs: number;
   /** Lets a waiter leave once a provisioning pass that began at this time or later has been completed. */
   unlessPassBeganSince?: number;
 }
 
-export type LeaseResult<T> = { outcome: 'Held'; value: T } | { outcome: 'Busy' } | { outcome: 'Needless' };
+type LeaseResult<T> = { outcome: 'Held'; value: T } | { outcome: 'Busy' } | { outcome: 'AlreadyPlanned' };
 
 /** The right to plan, which one invocation has at a time. */
 export interface PlanningLease {
@@ -54,7 +54,7 @@ export async function readLastPass(cluster: Cluster): Promise<string | undefined
   return (await cluster.get('Lease', REF))?.metadata.annotations?.[LAST_PASS];
 }
 
-async function acquire(context: Context, options: LeaseOptions): Promise<Lease | 'Busy' | 'Needless'> {
+async function acquire(context: Context, options: LeaseOptions): Promise<Lease | 'Busy' | 'AlreadyPlanned'> {
   const { cluster, clock } = context;
   const { timeoutMs, unlessPassBeganSince = Number.POSITIVE_INFINITY } = options;
   const giveUpAt = clock.now() + timeoutMs;
@@ -62,7 +62,7 @@ async function acquire(context: Context, options: LeaseOptions): Promise<Lease |
   for (;;) {
     const stored = await cluster.get('Lease', REF);
     const lastPassAt = stored?.metadata.annotations?.[LAST_PASS];
-    if (lastPassAt && Date.parse(lastPassAt) >= unlessPassBeganSince) return 'Needless';
+    if (lastPassAt && Date.parse(lastPassAt) >= unlessPassBeganSince) return 'AlreadyPlanned';
     if (!isHeld(stored, clock.now())) {
       const spec = { ...holder, renewTime: timestamp(clock.now()) };
       const taken = await ignoreConflict(

@@ -2,11 +2,14 @@ import type { Hint } from '../../model/hints.ts';
 import { MINUTE, timestamp } from '../../model/values/duration.ts';
 import type { Ports } from '../ports/index.ts';
 
-/** A claim's wait of this length is left to the sweep. That ends every chain of messages, which Lambda is told not to cut. */
+/**
+ * No message is sent for a claim that waits this long: the sweep finds it instead. So every chain of messages ends,
+ * which matters because Lambda's own recursive loop detection is turned off.
+ */
 const SWEEP_PERIOD_MS = MINUTE;
 
 /** Stores when a hint is next due, unless `isCovered` accepts the time stored already. Returns whether it did. */
-export type DueTimeWriter = (dueAt: string, isCovered: (storedDueAt?: string) => boolean) => Promise<boolean>;
+type DueTimeWriter = (dueAt: string, isCovered: (storedDueAt?: string) => boolean) => Promise<boolean>;
 
 /**
  * Has a function run again after a delay. Work that requeues itself until it is done passes `writeDueTime`. Then no

@@ -40,7 +40,7 @@ export async function adopt(context: Context, snapshot: SweepSnapshot, instance:
 function claimFor({ provisioners, claims }: SweepSnapshot, instance: Instance, node: Node): NodeClaim {
   const provisioner = instance.tags[TAG.provisioner] ?? 'unknown';
   const spec = provisioners.find(({ metadata }) => metadata.name === provisioner)?.spec;
-  // Its old name keeps the Node's annotation and the instance's tag true, unless another instance has that claim.
+  // The Node's annotation and the instance's tag name the lost claim, so its name is reused unless another claim has it.
   const oldName = node.metadata.annotations?.[ANNOTATION.claim];
   const isFree = !claims.some(({ metadata, status }) => metadata.name === oldName && status.phase);
   return {

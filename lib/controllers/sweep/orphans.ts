@@ -32,11 +32,11 @@ export async function handleOrphans(context: Context, snapshot: SweepSnapshot): 
 
   const claimed = new Set(claims.map(({ status }) => status.instance?.id));
   const instancesById = indexBy(instances, ({ id }): string | undefined => id);
-  const stranded = nodes.filter((node) => {
+  const leftOver = nodes.filter((node) => {
     const id = instanceIdOf(node);
     return !claimed.has(id) && isLeftOver(node, instancesById.get(id), context.clock.now());
   });
-  await doEach(stranded, (node) => deleteIfStillGone(context, node));
+  await doEach(leftOver, (node) => deleteIfStillGone(context, node));
 }
 
 /** Read afresh, since the snapshot may be a minute old by now. */

@@ -44,10 +44,10 @@ export async function withProvisioner(spec: Spec = {}, options: Partial<Simulati
           spec: { selector: { matchLabels: { app } }, ...spec },
         }),
       ),
-    /** Runs the clock, and calls `look` after everything that happens. */
-    watch: (ms: number, look: () => void) =>
+    /** Runs the clock, and calls `check` after everything that happens. */
+    watch: (ms: number, check: () => void) =>
       world.clock.run(ms, () => {
-        look();
+        check();
         return false;
       }),
     serving: (app: string) => world.podsOf(app).filter(isServing),
