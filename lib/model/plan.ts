@@ -28,8 +28,10 @@ export interface PlannedNode {
   labels: Labels;
   /** Of the pods and the DaemonSets together, on the planned type. */
   requests: Resources;
-  /** The room that is kept free here beside `requests`, if any. */
+  /** The provisioner's headroom that is kept free here beside `requests`, if any. */
   headroom?: Resources;
+  /** The room that is kept free here because kube-scheduler packs spread pods less tightly than a plan, if any. */
+  slack?: Resources;
 }
 
 /** Pending pods that fit on a node which exists or is on its way. */
@@ -40,7 +42,7 @@ export interface ExistingPlacement {
   pods: string[];
 }
 
-/** From the miss that is easiest to mend, or that mends itself, to those that lie with no provisioner. */
+/** In the order in which a pod's reasons are shown: those that pass or are easy to fix come first. */
 export const REASON_CODES = [
   'LimitExceeded',
   'CapacityUnavailable',
@@ -71,9 +73,12 @@ export interface Reason {
   message: string;
 }
 
+/** A reason before it is given a provisioner. */
+export type Cause = Omit<Reason, 'provisioner'>;
+
 export interface UnschedulablePod {
   pod: string;
-  /** The nearest miss first. */
+  /** In the order of `REASON_CODES`. */
   reasons: readonly Reason[];
 }
 

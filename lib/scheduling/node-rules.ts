@@ -1,3 +1,4 @@
+import type { Labels } from '../model/objects/meta.ts';
 import type { Taint } from '../model/objects/node.ts';
 import type { PodSpec, Toleration } from '../model/objects/pod.ts';
 import type { NodeSelectorTerm } from '../model/objects/selectors.ts';
@@ -48,10 +49,14 @@ export function selectionOf(source: NodeSelection['source'], terms: readonly Nod
   return { source, terms: terms.map(requirementsOfTerm).filter((term) => term.length > 0) };
 }
 
+export function labelSelection(labels: Labels): NodeSelection {
+  return { source: 'nodeSelector', terms: [requirementsOfLabels(labels)] };
+}
+
 /** A pod's node selector and required node affinity. */
 export function requiredSelections({ nodeSelector, affinity }: PodSpec): NodeSelection[] {
   const selections: NodeSelection[] = [];
-  if (nodeSelector) selections.push({ source: 'nodeSelector', terms: [requirementsOfLabels(nodeSelector)] });
+  if (nodeSelector) selections.push(labelSelection(nodeSelector));
   const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
   if (required) selections.push(selectionOf('nodeAffinity', required.nodeSelectorTerms));
   return selections;

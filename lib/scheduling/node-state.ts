@@ -33,6 +33,11 @@ export class NodeState {
     for (const resident of this.pods.splice(index, 1)) this.#account(resident, -1);
   }
 
+  /** Takes room out of `free` for pods that do not exist yet. A negative count gives it back. */
+  reserve(requests: Resources, count: number): void {
+    for (const name in requests) this.free[name] = (this.free[name] ?? 0) - count * (requests[name] ?? 0);
+  }
+
   /** The residents' requests as the priorities count them. */
   get scored(): Resources {
     this.#scored ??= sumResources(this.pods.map(scoredRequests));
@@ -53,7 +58,7 @@ export class NodeState {
 
   #account(resident: PodInfo, sign: 1 | -1): void {
     const { requests, volumes } = resident.shape;
-    for (const name in requests) this.free[name] = (this.free[name] ?? 0) - sign * (requests[name] ?? 0);
+    this.reserve(requests, sign);
     if (this.#scored) {
       const { cpu = 0, memory = 0 } = scoredRequests(resident);
       this.#scored = { cpu: (this.#scored.cpu ?? 0) + sign * cpu, memory: (this.#scored.memory ?? 0) + sign * memory };

@@ -2,6 +2,7 @@ import { isDeleting, type Labels, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod, PodSpec } from '../model/objects/pod.ts';
 import { podRequests } from '../model/requests.ts';
 import type { Snapshot } from '../model/snapshot.ts';
+import { required } from '../model/values/assert.ts';
 import { getOrCreate } from '../model/values/collections.ts';
 import type { Resources } from '../model/values/resources.ts';
 import { Counters } from './counters.ts';
@@ -16,8 +17,6 @@ import { hasClaims, NO_VOLUMES, type VolumeNeeds, Volumes } from './volumes.ts';
 /** All that decides where a pod may run. Pods that no rule can tell apart share one, whatever their workloads. */
 export interface PodShape {
   id: number;
-  /** One of the pods of this shape. */
-  pod: Pod;
   /** Never holds a zero. */
   requests: Resources;
   priority: number;
@@ -78,13 +77,15 @@ export class PodShapes {
   readonly #relations = new Map<PodSpec, { pod: Pod; relations: Relations }>();
   readonly #byKey = new Map<string, PodShape>();
   readonly #bySpec = new Map<PodSpec, PodInfo>();
+  /** One pod of each shape, whose preferences are those of all the others. */
+  readonly #examples = new Map<PodShape, Pod>();
   readonly #variants = new Map<string, ShapeVariant[]>();
   readonly #portIds = new Map<string, number>();
   #count = 0;
 
-  constructor(snapshot: Snapshot, extraPods: readonly Pod[] = []) {
+  constructor(snapshot: Snapshot) {
     const daemons = daemonPods(snapshot);
-    const pods = snapshot.pods.concat(extraPods, daemons);
+    const pods = snapshot.pods.concat(daemons);
     let namespaces: Map<string, Labels> | undefined;
     this.#compiler = new RuleCompiler(this.#counters, this.#nodeRules, () => {
       namespaces ??= namespaceLabels(snapshot, pods);
@@ -104,19 +105,43 @@ export class PodShapes {
     return shape;
   }
 
+  /** The shape of the pod that will replace this one. It differs if this one is terminating, since spreads skip those. */
+  ofSuccessor(pod: Pod): PodShape {
+    return this.of(isDeleting(pod) ? { ...pod, metadata: { ...pod.metadata, deletionTimestamp: undefined } } : pod);
+  }
+
+  /** The shape of room that is kept free for a future pod. No rule counts it, and it has no ports or volumes. */
+  ofRoom(requests: Resources, { selections, tolerations }: Pick<NodeRules, 'selections' | 'tolerations'>): PodShape {
+    return {
+      id: this.#count++,
+      requests: withoutZeros({ ...requests, pods: 1 }),
+      priority: 0,
+      nodeRules: this.#nodeRules.of(selections, tolerations),
+      hostPorts: [],
+      portCounters: [],
+      volumes: NO_VOLUMES,
+      topologyRules: [],
+      countedBy: [],
+    };
+  }
+
   /**
    * The variants to try in turn, ending with the shape itself. A variant obeys its preferences but imposes none on
    * other pods, and is counted just as the shape is.
    */
   variantsOf(shape: PodShape, softTaintsExist: boolean): ShapeVariant[] {
-    const { spec } = shape.pod;
+    const pod = required(this.#examples.get(shape), `a pod of shape ${shape.id}`);
+    const { spec } = pod;
     if (!softTaintsExist && !spec.affinity && !spec.topologySpreadConstraints) return [{ shape, givenUp: [] }];
     return getOrCreate(this.#variants, `${shape.id} ${softTaintsExist}`, () =>
-      relaxations(spec, softTaintsExist).map((step) => ({ shape: this.#harden(shape, step), givenUp: step.givenUp })),
+      relaxations(spec, softTaintsExist).map((step) => ({
+        shape: this.#harden({ pod, shape }, step),
+        givenUp: step.givenUp,
+      })),
     );
   }
 
-  #harden(shape: PodShape, { kept, avoidsSoftTaints }: Relaxation): PodShape {
+  #harden({ pod, shape }: PodInfo, { kept, avoidsSoftTaints }: Relaxation): PodShape {
     if (kept.length === 0 && !avoidsSoftTaints) return shape;
     const { selections, tolerations } = shape.nodeRules;
     const preferred = kept.flatMap((it) => (it.kind === 'nodeAffinity' ? [selectionOf('preference', [it.term])] : []));
@@ -124,7 +149,7 @@ export class PodShapes {
       ...shape,
       id: this.#count++,
       nodeRules: this.#nodeRules.of([...selections, ...preferred], tolerations, avoidsSoftTaints),
-      topologyRules: [...shape.topologyRules, ...kept.flatMap((it) => this.#compiler.preferred(it, shape.pod))],
+      topologyRules: [...shape.topologyRules, ...kept.flatMap((it) => this.#compiler.preferred(it, pod))],
     };
   }
 
@@ -161,9 +186,11 @@ export class PodShapes {
     for (const { id } of selecting) key += `${id},`;
     for (const { id } of repelling) key += `${id},`;
 
-    return getOrCreate(this.#byKey, key, () => ({
+    const known = this.#byKey.get(key);
+    if (known) return known;
+
+    const shape: PodShape = {
       id: this.#count++,
-      pod,
       requests,
       priority,
       nodeRules,
@@ -174,11 +201,14 @@ export class PodShapes {
       })),
       volumes: volumes?.needs ?? NO_VOLUMES,
       topologyRules: rules.concat(
-        repelling.map((counter) => ({ kind: 'repelled', counter, self: repels.includes(counter) })),
+        repelling.map((counter): TopologyRule => ({ kind: 'repelled', counter, self: repels.includes(counter) })),
         mounting.map((counter) => ({ kind: 'affinity', counter, self: true, group: [counter] })),
       ),
       countedBy: selecting.concat(repels, mounting),
-    }));
+    };
+    this.#byKey.set(key, shape);
+    this.#examples.set(shape, pod);
+    return shape;
   }
 
   #portId(port: HostPort): number {

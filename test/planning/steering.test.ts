@@ -5,25 +5,14 @@ import { builtinCatalog } from '../../lib/model/catalog/builtin/index.ts';
 import { keyOf } from '../../lib/model/objects/meta.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { type Snapshot, snapshotOf } from '../../lib/model/snapshot.ts';
-import { indexBy, sumBy } from '../../lib/model/values/collections.ts';
+import { indexBy } from '../../lib/model/values/collections.ts';
 import { timestamp } from '../../lib/model/values/duration.ts';
 import { LABEL } from '../../lib/model/values/names.ts';
 import { assignmentsFor, withReplacementPods } from '../../lib/planning/cluster/assignments.ts';
 import { evictionWaves } from '../../lib/planning/disruption/eviction-order.ts';
 import { planningInput } from '../../lib/planning/input.ts';
-import { plan } from '../../lib/planning/provisioning/plan.ts';
-import { planWithSlack } from '../../lib/planning/provisioning/slack.ts';
 import { planBindings } from '../../lib/planning/steering/binding-plan.ts';
-import {
-  daemonSet,
-  type NodeOptions,
-  node,
-  nodeTemplate,
-  onlyTypes,
-  type PodOptions,
-  pod,
-  provisioner,
-} from '../support/builders.ts';
+import { daemonSet, type NodeOptions, node, type PodOptions, pod } from '../support/builders.ts';
 import { spreadOverZones } from '../support/spread.ts';
 
 /** `web-1` is a replica of `web`. */
@@ -162,29 +151,5 @@ describe('evictionWaves', () => {
 
   test('evicts all at once when no move says where they go', () => {
     expect(evictionWaves(pods)).toEqual([pods]);
-  });
-});
-
-describe('planWithSlack', () => {
-  const catalog = builtinCatalog();
-  const provisioners = [provisioner({ requirements: [onlyTypes('m5.xlarge')] })];
-  const planFor = (pods: readonly Pod[]) =>
-    plan(snapshotOf({ provisioners, nodeTemplates: [nodeTemplate()], pods }), catalog, DEFAULT_SETTINGS);
-
-  test.each([
-    ['keeps room beside the pods of several spreads', 'Nominate', ['web', 'api'], 12, 100, 106],
-    ['not when they are bound', 'Bind', ['web', 'api'], 12, 100, 100],
-    ['not for a few pods', 'Nominate', ['web', 'api'], 6, 100, 100],
-    ['not for a single spread', 'Nominate', ['web'], 24, 100, 100],
-    ['not if that takes many more nodes', 'Nominate', ['web', 'api'], 12, 1900, 1900],
-    ['not if a pod would then fit nowhere', 'Nominate', ['web', 'api'], 12, 3900, 3900],
-  ] as const)('%s', (_, steering, apps, replicas, cpuMillis, plannedMillis) => {
-    const pods = apps.flatMap((app) =>
-      Array.from({ length: replicas }, (_, i) =>
-        replica(`${app}-${i}`, { requests: { cpu: `${cpuMillis}m` }, ...spreadOverZones(app) }),
-      ),
-    );
-    const { nodes } = planWithSlack(pods, steering, planFor);
-    expect(sumBy(nodes, ({ requests }) => requests.cpu ?? 0)).toBe(pods.length * plannedMillis);
   });
 });

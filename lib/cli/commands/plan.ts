@@ -6,7 +6,7 @@ import { planDisruption } from '../../planning/disruption/plan-disruption.ts';
 import { planningInput } from '../../planning/input.ts';
 import { withImpliedObjects, withKarpentersNodes } from '../../planning/preview/implied-objects.ts';
 import { repack } from '../../planning/preview/repack.ts';
-import { plan } from '../../planning/provisioning/plan.ts';
+import { plan, planProvisioning } from '../../planning/provisioning/plan.ts';
 import { readCatalog, regionWarnings } from '../input/catalog.ts';
 import type { Input } from '../input/expand.ts';
 import { readInput } from '../input/read.ts';
@@ -35,9 +35,9 @@ interface PlanOptions {
   output: (typeof FORMATS)[number];
 }
 
-type Question = Input & { catalog: Catalog };
+type PlanSubject = Input & { catalog: Catalog };
 
-/** The answer to one question about the input, ready to print in any format. */
+/** What the command found, ready to print in any format. */
 interface Report {
   plan: Plan;
   /** The fields that its JSON has beyond those of the plan. */
@@ -68,9 +68,9 @@ export function planCommand(): Command {
   return withClusterOptions(command)
     .addHelpText('after', HELP)
     .action(async (options: PlanOptions) => {
-      const question = await questionOf(options);
+      const subject = await readSubject(options);
       const startedAt = performance.now();
-      const report = reporterFor(options)(question);
+      const report = reporterFor(options)(subject);
       const solveMs = performance.now() - startedAt;
       const render = {
         table: () => report.table(terminalOf(process.stdout)),
@@ -82,7 +82,7 @@ export function planCommand(): Command {
     });
 }
 
-async function questionOf(options: PlanOptions): Promise<Question> {
+async function readSubject(options: PlanOptions): Promise<PlanSubject> {
   const { filename, replicas, fromCluster, kubeconfig, context } = options;
   if (fromCluster) return (await import('../input/cluster/from-kubeconfig.ts')).readClusterInput(options);
   if (kubeconfig ?? context) throw new UserError('--kubeconfig and --context have no effect without --from-cluster');
@@ -96,13 +96,13 @@ async function questionOf(options: PlanOptions): Promise<Question> {
   return { ...input, catalog, warnings: [...regionWarnings(input.snapshot, catalog), ...input.warnings] };
 }
 
-function reporterFor(options: PlanOptions): (question: Question) => Report {
+function reporterFor(options: PlanOptions): (subject: PlanSubject) => Report {
   if (options.repack) return repackReport;
   return options.disruption ? disruptionReport : launchReport;
 }
 
-function launchReport({ snapshot, catalog, settings, warnings }: Question): Report {
-  const planned = noting(warnings, plan(snapshot, catalog, settings));
+function launchReport({ snapshot, catalog, settings, warnings }: PlanSubject): Report {
+  const planned = withWarnings(warnings, plan(snapshot, catalog, settings));
   return {
     plan: planned,
     table: (terminal) => renderPlan(planned, terminal, snapshot.pods),
@@ -110,9 +110,9 @@ function launchReport({ snapshot, catalog, settings, warnings }: Question): Repo
   };
 }
 
-function repackReport({ snapshot, catalog, settings, warnings }: Question): Report {
+function repackReport({ snapshot, catalog, settings, warnings }: PlanSubject): Report {
   const priced = repack(snapshot, catalog, settings);
-  const result = { ...priced, plan: noting(warnings, priced.plan) };
+  const result = { ...priced, plan: withWarnings(warnings, priced.plan) };
   return {
     plan: result.plan,
     extraJson: repackJson(result),
@@ -121,10 +121,11 @@ function repackReport({ snapshot, catalog, settings, warnings }: Question): Repo
   };
 }
 
-function disruptionReport({ snapshot: given, catalog, settings, warnings }: Question): Report {
+function disruptionReport({ snapshot: given, catalog, settings, warnings }: PlanSubject): Report {
   const snapshot = withImpliedObjects(withKarpentersNodes(given, settings));
-  const disruption = planDisruption(planningInput(snapshot, catalog, settings), { preview: true });
-  const planned = noting([...warnings, ...disruption.warnings], plan(snapshot, catalog, settings));
+  const input = planningInput(snapshot, catalog, settings);
+  const disruption = planDisruption(input, { preview: true });
+  const planned = withWarnings([...warnings, ...disruption.warnings], planProvisioning(input));
   return {
     plan: planned,
     extraJson: disruptionJson(disruption),
@@ -133,6 +134,6 @@ function disruptionReport({ snapshot: given, catalog, settings, warnings }: Ques
   };
 }
 
-function noting(warnings: readonly string[], planned: Plan): Plan {
+function withWarnings(warnings: readonly string[], planned: Plan): Plan {
   return { ...planned, warnings: [...new Set([...warnings, ...planned.warnings])] };
 }

@@ -18,6 +18,7 @@ export function renderNodes(nodes: readonly PlannedNode[], terminal: Terminal, p
   const holdings = (row: LikeNodes): string[] => [
     ...sharesOf(row.flatMap((node) => node.pods)).map(labelOf),
     ...(row.some((node) => node.headroom) ? ['headroom'] : []),
+    ...(row.some((node) => node.slack) ? ['slack'] : []),
   ];
 
   const naming: Column<LikeNodes>[] = isGrouped

@@ -3,9 +3,10 @@ import { formatResources } from '../../model/values/resources.ts';
 import type { DisruptionPlan } from '../../planning/disruption/move.ts';
 import type { Repack } from '../../planning/preview/repack.ts';
 
-type NodeJson = Omit<PlannedNode, 'options' | 'labels' | 'requests' | 'headroom'> & {
+type NodeJson = Omit<PlannedNode, 'options' | 'labels' | 'requests' | 'headroom' | 'slack'> & {
   alternatives: string[];
   headroom?: Record<string, string>;
+  slack?: Record<string, string>;
 };
 
 /** What `plan -o json` prints. Scripts depend on it, so each field is listed here rather than passed through. */
@@ -68,5 +69,6 @@ function nodeJson(node: PlannedNode): NodeJson {
   const { name, provisioner, instanceType, zone, capacityType, pricePerHour, pods, options } = node;
   const alternatives = options.slice(1).map((option) => option.instanceType);
   const headroom = node.headroom && formatResources(node.headroom);
-  return { name, provisioner, instanceType, zone, capacityType, pricePerHour, pods, alternatives, headroom };
+  const slack = node.slack && formatResources(node.slack);
+  return { name, provisioner, instanceType, zone, capacityType, pricePerHour, pods, alternatives, headroom, slack };
 }

@@ -16,28 +16,28 @@ export function assignmentsFor(keys: readonly string[], pods: ReadonlyMap<string
 }
 
 /**
- * The claims, with the seat of each pod that is gone passed to a pending pod of the same workload. An evicted pod's
+ * The claims, with the assignment of each pod that is gone passed to a pending pod of the same workload. An evicted pod's
  * successor has another name, and placing it afresh would undo a tight plan. `pods` must hold every planned pod that exists.
  */
 export function withReplacementPods(claims: readonly NodeClaim[], pods: readonly Pod[]): NodeClaim[] {
-  const holders = new Set(claims.filter((claim) => !isDeleting(claim) && claim.status.plannedPods?.length));
-  if (holders.size === 0) return [...claims];
-  const living = indexBy(
+  const withAssignments = new Set(claims.filter((claim) => !isDeleting(claim) && claim.status.plannedPods?.length));
+  if (withAssignments.size === 0) return [...claims];
+  const active = indexBy(
     pods.filter((pod) => !isDeleting(pod)),
     keyOf,
   );
-  const seated = new Set([...holders].flatMap(({ status }) => status.plannedPods ?? []));
-  const unseated = [...living].flatMap(([key, pod]) => (isBound(pod) || seated.has(key) ? [] : pod));
-  const replacements: Map<string, Pod[]> = groupBy(unseated, workloadOf);
+  const assigned = new Set([...withAssignments].flatMap(({ status }) => status.plannedPods ?? []));
+  const unassigned = [...active].flatMap(([key, pod]) => (isBound(pod) || assigned.has(key) ? [] : pod));
+  const replacements: Map<string, Pod[]> = groupBy(unassigned, workloadOf);
 
   return claims.map((claim) => {
-    if (!holders.has(claim)) return claim;
+    if (!withAssignments.has(claim)) return claim;
     const { plannedPods = [], plannedWorkloads = [] } = claim.status;
-    const kept = plannedPods.flatMap((key) => living.get(key) ?? []);
+    const kept = plannedPods.flatMap((key) => active.get(key) ?? []);
     const taken = groupBy(kept, workloadOf);
     const successors = plannedWorkloads.flatMap(
-      ({ workload, pods: seats }) =>
-        replacements.get(workload)?.splice(0, seats - (taken.get(workload)?.length ?? 0)) ?? [],
+      ({ workload, pods: count }) =>
+        replacements.get(workload)?.splice(0, count - (taken.get(workload)?.length ?? 0)) ?? [],
     );
     if (successors.length === 0) return claim;
     return { ...claim, status: { ...claim.status, plannedPods: [...kept, ...successors].map(keyOf) } };

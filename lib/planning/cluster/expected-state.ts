@@ -1,7 +1,6 @@
-import { controllerOf, keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { CSINode } from '../../model/objects/storage.ts';
-import { isDaemonPod } from '../../model/pods.ts';
+import { isDaemonPod, workloadOf } from '../../model/pods.ts';
 import { getOrCreate, indexBy } from '../../model/values/collections.ts';
 import { seededRandom } from '../../model/values/random.ts';
 import type { Resources } from '../../model/values/resources.ts';
@@ -16,85 +15,89 @@ import { volumeBinding } from '../../scheduling/predicates/volume-binding.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
 import type { PodShapes } from '../../scheduling/shapes.ts';
 import type { TopologyOptions } from '../../scheduling/topology.ts';
-import { expectedAttachLimits } from '../offerings/dimensions.ts';
 import type { ClusterNode } from './nodes.ts';
 import type { SortedPods } from './pods.ts';
 
-export interface Surroundings {
-  fleet: readonly ClusterNode[];
-  pods: SortedPods;
-  shapes: PodShapes;
-  csiNodes: readonly CSINode[];
-}
-
 /** The cluster as it will be once the nodes in flight have opened and the leaving ones are gone. */
-export interface StartingPoint {
+export interface ExpectedState {
   cluster: ClusterState;
-  /** The pending pods that keep the seat which an earlier plan gave them. */
-  seats: Map<NodeState, Pod[]>;
-  /** Those whose seat no longer suits them. */
-  unseated: Pod[];
+  /** By node name: the assigned pods that still fit there. `cluster` holds them. */
+  assigned: Map<string, Pod[]>;
+  /** The assigned pods that no longer fit on their nodes. */
+  displaced: Pod[];
 }
 
-/** A seat was chosen with the whole batch in view, which is not yet to be seen, so topology is not checked again. */
-const LOCAL_RULES = PREDICATES.filter((predicate) => predicate !== topologySpread && predicate !== interPodAffinity);
+/**
+ * An assignment was valid with all the pods of its batch in place. Not all of those can be seen yet, so the rules
+ * between pods are not checked again.
+ */
+const RULES_AFTER_LAUNCH = PREDICATES.filter((rule) => rule !== topologySpread && rule !== interPodAffinity);
+/** Before the launch a node's type and zone are not known, but each of its options suits its assigned pods. */
+const RULES_BEFORE_LAUNCH = RULES_AFTER_LAUNCH.filter((rule) => rule !== nodeAffinity && rule !== volumeBinding);
 
-/** Before the launch a node's type and zone are open, but each of its options suits its planned pods. */
-const RULES_BEFORE_LAUNCH = LOCAL_RULES.filter(
-  (predicate) => predicate !== nodeAffinity && predicate !== volumeBinding,
-);
+const EBS_DRIVER = 'ebs.csi.aws.com';
+/** Most Nitro types have 28 attachments, of which the root volume and the network interfaces take some. */
+const USUAL_EBS_ATTACHMENTS = 25;
 
-export function startingPoint(
-  { fleet, pods, shapes, csiNodes }: Surroundings,
+export function expectedState(
+  { nodes, csiNodes }: { nodes: readonly ClusterNode[]; csiNodes: readonly CSINode[] },
+  pods: SortedPods,
+  shapes: PodShapes,
   options: TopologyOptions,
-): StartingPoint {
+): ExpectedState {
   const cluster = new ClusterState(options);
-  const start: StartingPoint = { cluster, seats: new Map(), unseated: [] };
+  const state: ExpectedState = { cluster, assigned: new Map(), displaced: [] };
   const random = seededRandom(0);
-  const launched = new Scheduler(cluster, { predicates: LOCAL_RULES, random });
-  const unlaunched = new Scheduler(cluster, { predicates: RULES_BEFORE_LAUNCH, random });
-  const csiByName = indexBy(csiNodes, ({ metadata }) => metadata.name);
-  const expected = expectedAttachLimits(csiNodes);
+  const afterLaunch = new Scheduler(cluster, { predicates: RULES_AFTER_LAUNCH, random });
+  const beforeLaunch = new Scheduler(cluster, { predicates: RULES_BEFORE_LAUNCH, random });
+  const csiNodesByName = indexBy(csiNodes, ({ metadata }) => metadata.name);
+  const attachLimits = expectedAttachLimits(csiNodes);
 
-  const keepSeats = (node: NodeState, scheduler: Scheduler): void => {
-    for (const pod of pods.seated.get(node.facts.name) ?? []) {
-      const shape = shapes.of(pod);
+  const placeAssigned = (node: NodeState, scheduler: Scheduler): void => {
+    for (const pod of pods.assigned.get(node.facts.name) ?? []) {
+      const shape = shapes.ofSuccessor(pod);
       if (scheduler.fits(shape, node)) {
         cluster.place({ pod, shape }, node);
-        getOrCreate(start.seats, node, () => []).push(pod);
-      } else start.unseated.push(pod);
+        getOrCreate(state.assigned, node.facts.name, () => []).push(pod);
+      } else state.displaced.push(pod);
     }
   };
 
-  for (const member of fleet) {
-    if (member.state === 'Leaving' || cluster.nodes.has(member.name)) continue;
-    const node = cluster.addNode(promisedFacts(member, csiByName.get(member.name), expected));
-    const settled = pods.settled.get(member.name) ?? [];
-    for (const pod of settled) cluster.place({ pod, shape: shapes.of(pod) }, node);
-    // Which DaemonSets an unlaunched node gets is a guess, and a guess must not cost a pod its seat.
-    const isUnlaunched = member.claim !== undefined && !member.claim.status.instance;
-    if (isUnlaunched) keepSeats(node, unlaunched);
-    reserveDaemons(cluster, node, shapes, settled);
-    if (!isUnlaunched) keepSeats(node, launched);
+  for (const clusterNode of nodes) {
+    const { name, claim } = clusterNode;
+    if (clusterNode.state === 'Leaving' || cluster.nodes.has(name)) continue;
+    const node = cluster.addNode(expectedFacts(clusterNode, csiNodesByName.get(name), attachLimits));
+    for (const pod of pods.settled.get(name) ?? []) cluster.place({ pod, shape: shapes.of(pod) }, node);
+    // Before the launch it is only a guess which DaemonSets the node will run, so its assigned pods go first.
+    const isLaunched = !claim || claim.status.instance !== undefined;
+    if (!isLaunched) placeAssigned(node, beforeLaunch);
+    placeMissingDaemons(cluster, node, shapes);
+    if (isLaunched) placeAssigned(node, afterLaunch);
   }
-  return start;
+  return state;
 }
 
-function promisedFacts(member: ClusterNode, csiNode: CSINode | undefined, expected: Resources): NodeFacts {
-  const { name, labels, taints, allocatable, unschedulable } = member;
-  const registered = member.state === 'Open';
-  const attachLimits = {
-    ...(registered ? {} : expected),
-    ...(member.node && factsOf(member.node, csiNode).attachLimits),
-  };
+/** Makes room for each DaemonSet that should run on a node and has no pod there yet, since that pod is sure to come. */
+export function placeMissingDaemons(cluster: ClusterState, node: NodeState, { daemons }: PodShapes): void {
+  if (daemons.length === 0) return;
+  const present = new Set(node.pods.filter(({ pod }) => isDaemonPod(pod)).map(({ pod }) => workloadOf(pod)));
+  for (const daemon of daemonsOn(daemons, node.facts)) {
+    if (!present.has(workloadOf(daemon.pod))) cluster.place(daemon, node);
+  }
+}
+
+/** By CSI driver, how many volumes a node that has not started yet will attach: the least that a real node reports. */
+export function expectedAttachLimits(csiNodes: readonly CSINode[]): Record<string, number> {
+  const least = new Map<string, number>();
+  for (const { name, allocatable } of csiNodes.flatMap(({ spec }) => spec.drivers ?? [])) {
+    if (allocatable?.count !== undefined) least.set(name, Math.min(allocatable.count, least.get(name) ?? Infinity));
+  }
+  return { [EBS_DRIVER]: USUAL_EBS_ATTACHMENTS, ...Object.fromEntries(least) };
+}
+
+function expectedFacts(clusterNode: ClusterNode, csiNode: CSINode | undefined, expectedLimits: Resources): NodeFacts {
+  const { name, node, state, labels, taints, allocatable, unschedulable } = clusterNode;
+  const registered = state === 'Open';
+  const attachLimits = { ...(registered ? {} : expectedLimits), ...(node && factsOf(node, csiNode).attachLimits) };
   return { name, labels, taints, allocatable, unschedulable, registered, attachLimits };
-}
-
-/** A DaemonSet's pod is sure to come, to a node in flight as to one that is older than the DaemonSet. */
-function reserveDaemons(cluster: ClusterState, node: NodeState, shapes: PodShapes, settled: readonly Pod[]): void {
-  if (shapes.daemons.length === 0) return;
-  const landed = new Set(settled.filter(isDaemonPod).map((pod) => `${namespaceOf(pod)}/${controllerOf(pod)?.name}`));
-  for (const daemon of daemonsOn(shapes.daemons, node.facts)) {
-    if (!landed.has(keyOf(daemon.pod))) cluster.place(daemon, node);
-  }
 }

@@ -1,14 +1,13 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import type { SettingsSpec } from '../../model/api/settings.ts';
-import { type Catalog, type InstanceType, listPrice } from '../../model/catalog/catalog.ts';
+import type { Catalog, InstanceType } from '../../model/catalog/catalog.ts';
 import { conditionOf, isDeleting, type Labels } from '../../model/objects/meta.ts';
 import { type Node, providerIdOf, type Taint } from '../../model/objects/node.ts';
-import { labelValue } from '../../model/requirements.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { hasTaint } from '../../model/taints.ts';
 import { indexBy } from '../../model/values/collections.ts';
-import { DISRUPTED_TAINT, GATE_TAINT, LABEL } from '../../model/values/names.ts';
+import { CORDON_TAINT, DISRUPTED_TAINT, GATE_TAINT, LABEL } from '../../model/values/names.ts';
 import { MIB } from '../../model/values/quantity.ts';
 import {
   maxResources,
@@ -17,7 +16,7 @@ import {
   type Resources,
   sumResources,
 } from '../../model/values/resources.ts';
-import { type Pricing, pricingOf, roundDollars } from './pricer.ts';
+import { Pricer, roundDollars } from './pricer.ts';
 
 /** What counts against limits: instance capacity by resource, `nodes`, and `costPerHour` in US dollars. */
 export type Usage = Resources;
@@ -30,7 +29,7 @@ export interface ClusterNode {
   claim?: NodeClaim;
   /** Absent for a node that is not Dovetail's. The provisioner itself may be gone. */
   provisioner?: string;
-  /** `InFlight`: will take pods once it opens. `Leaving`: takes none, and those it has need another node. */
+  /** `InFlight`: will take pods once it opens. `Leaving`: in a move or being removed, so it takes no more pods. */
   state: 'InFlight' | 'Open' | 'Leaving';
   /** For a node in flight, these four describe it as it will be when it opens. */
   labels: Labels;
@@ -43,17 +42,14 @@ export interface ClusterNode {
   usage: Usage;
 }
 
-type Types = ReadonlyMap<string, InstanceType>;
-
-/** Taints that Kubernetes puts on a starting node and lifts by itself, and Dovetail's own gate. */
-const STARTING_TAINT_KEYS = new Set([
+/** Taints that Kubernetes puts on a starting node and lifts by itself, and the one that holds it until it is registered. */
+const STARTING_TAINT_KEYS = new Set<string>([
   GATE_TAINT.key,
   'node.kubernetes.io/not-ready',
   'node.kubernetes.io/unreachable',
   'node.kubernetes.io/network-unavailable',
   'node.cloudprovider.kubernetes.io/uninitialized',
 ]);
-const CORDON_TAINT_KEY = 'node.kubernetes.io/unschedulable';
 
 /** Every Node, and every claim that has or may get an instance, joined by `providerID` and sorted by name. */
 export function clusterNodesOf(
@@ -61,43 +57,47 @@ export function clusterNodesOf(
   catalog: Catalog,
   settings: Pick<SettingsSpec, 'priceAdjustments'>,
 ): ClusterNode[] {
-  if (snapshot.nodes.length + snapshot.claims.length === 0) return [];
-  const types = indexBy(catalog.instanceTypes, ({ name }) => name);
-  const pricing = pricingOf(settings.priceAdjustments);
+  const pricer = new Pricer(catalog, settings);
   const byProviderId = indexBy(snapshot.nodes, (node) => node.spec.providerID);
   const provisioners = indexBy(snapshot.provisioners, ({ metadata }) => metadata.name);
   const unclaimed = new Set(snapshot.nodes);
-  const fleet: ClusterNode[] = [];
+  const nodes: ClusterNode[] = [];
   for (const claim of snapshot.claims) {
     const { phase, instance } = claim.status;
     if (!phase || phase === 'Failed') continue;
     const node = instance && byProviderId.get(providerIdOf(instance));
     if (node) unclaimed.delete(node);
-    fleet.push(claimed(claim, node, types));
+    nodes.push(withClaim(claim, node, pricer));
   }
-  for (const node of unclaimed) fleet.push(withoutClaim(node, provisioners, types, pricing));
-  return fleet.sort((a, b) => (a.name < b.name ? -1 : 1));
+  for (const node of unclaimed) nodes.push(withoutClaim(node, provisioners, pricer));
+  return nodes.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 /** The usage of one provisioner's nodes, or of all of Dovetail's. */
-export function usageOf(fleet: readonly ClusterNode[], provisioner?: string): Usage {
-  const counted = fleet.filter((member) => provisioner === undefined || member.provisioner === provisioner);
+export function usageOf(nodes: readonly ClusterNode[], provisioner?: string): Usage {
+  const counted = nodes.filter((each) => provisioner === undefined || each.provisioner === provisioner);
   const total = sumResources(counted.map(({ usage }) => usage));
   return { nodes: 0, ...total, costPerHour: roundDollars(total.costPerHour ?? 0) };
 }
 
-function claimed(claim: NodeClaim, node: Node | undefined, types: Types): ClusterNode {
+/** Whether a node is part of a move that has not been called off. */
+export function isMoving({ claim }: Pick<ClusterNode, 'claim'>): boolean {
+  const stage = claim?.status.move?.stage;
+  return stage !== undefined && stage !== 'CalledOff';
+}
+
+function withClaim(claim: NodeClaim, node: Node | undefined, pricer: Pricer): ClusterNode {
   const { spec, status } = claim;
   const name = node?.metadata.name ?? claim.metadata.name;
   const state = stateOf(claim, node);
-  const { capacity, allocatable, pricePerHour } = promisedBy(claim, types);
+  const { capacity, allocatable, pricePerHour } = expectedSizeOf(claim, pricer);
   const usage = status.terminatedAt ? {} : { ...capacity, nodes: 1, costPerHour: pricePerHour };
-  const member = { name, node, claim, provisioner: spec.provisioner, state, pricePerHour, usage };
-  if (node && state !== 'InFlight') return { ...member, ...observed(node) };
+  const clusterNode = { name, node, claim, provisioner: spec.provisioner, state, pricePerHour, usage };
+  if (node && state !== 'InFlight') return { ...clusterNode, ...observed(node) };
 
-  const joinedWith = lastingTaints(node?.spec.taints, spec.startupTaints).filter(({ key }) => key !== CORDON_TAINT_KEY);
+  const joinedWith = lastingTaints(node?.spec.taints, spec.startupTaints).filter(({ key }) => key !== CORDON_TAINT.key);
   return {
-    ...member,
+    ...clusterNode,
     labels: {
       [LABEL.hostname]: name,
       ...node?.metadata.labels,
@@ -112,22 +112,21 @@ function claimed(claim: NodeClaim, node: Node | undefined, types: Types): Cluste
 
 function stateOf(claim: NodeClaim, node: Node | undefined): ClusterNode['state'] {
   const { phase } = claim.status;
-  if (isDeleting(claim) || phase === 'Draining' || phase === 'Terminating' || (node && isLeaving(node))) {
-    return 'Leaving';
-  }
+  if (isDeleting(claim) || phase === 'Draining' || phase === 'Terminating') return 'Leaving';
+  if (isMoving({ claim }) || (node && isLeaving(node))) return 'Leaving';
   if (phase !== 'Open') return 'InFlight';
   return node ? 'Open' : 'Leaving';
 }
 
-/** Until EC2 has chosen, a claim offers the least of its options and takes the most. */
-function promisedBy(
+/** Until EC2 has chosen a type, pods can count only on the smallest option, and limits must count the largest. */
+function expectedSizeOf(
   { status }: NodeClaim,
-  types: Types,
+  pricer: Pricer,
 ): { capacity: Resources; allocatable: Resources; pricePerHour: number } {
   if (status.instance) {
     const { instanceType, capacity, allocatable, pricePerHour } = status.instance;
     return {
-      capacity: advertised(capacity, types.get(instanceType)),
+      capacity: advertised(capacity, pricer.typeNamed(instanceType)),
       allocatable: parseResources(allocatable),
       pricePerHour,
     };
@@ -136,40 +135,44 @@ function promisedBy(
   const offered = options.map(({ allocatable }) => parseResources(allocatable));
   const least = (resource: string): number => Math.min(...offered.map((amounts) => amounts[resource] ?? 0));
   return {
-    capacity: maxResources(options.map(({ instanceType, capacity }) => advertised(capacity, types.get(instanceType)))),
+    capacity: maxResources(
+      options.map(({ instanceType, capacity }) => advertised(capacity, pricer.typeNamed(instanceType))),
+    ),
     allocatable: Object.fromEntries(Object.keys(offered[0] ?? {}).map((resource) => [resource, least(resource)])),
     pricePerHour: Math.max(0, ...options.flatMap(({ pricePerHourByZone }) => Object.values(pricePerHourByZone))),
   };
 }
 
-function withoutClaim(
-  node: Node,
-  provisioners: ReadonlyMap<string, Provisioner>,
-  types: Types,
-  pricing: Pricing,
-): ClusterNode {
+function withoutClaim(node: Node, provisioners: ReadonlyMap<string, Provisioner>, pricer: Pricer): ClusterNode {
   const current = observed(node);
   const provisioner = current.labels[LABEL.provisioner];
-  const type = types.get(current.labels[LABEL.instanceType] ?? '');
-  const pricePerHour = type ? priceOf(type, current.labels, pricing) : 0;
-  const member: ClusterNode = { name: node.metadata.name, node, state: 'Open', pricePerHour, usage: {}, ...current };
-  if (isLeaving(node)) member.state = 'Leaving';
-  if (provisioner === undefined) return member;
+  const { instanceType, pricePerHour } = pricer.ofNode(current);
+  const type = pricer.typeNamed(instanceType);
+  const clusterNode: ClusterNode = {
+    name: node.metadata.name,
+    node,
+    state: 'Open',
+    pricePerHour,
+    usage: {},
+    ...current,
+  };
+  if (isLeaving(node)) clusterNode.state = 'Leaving';
+  if (provisioner === undefined) return clusterNode;
 
-  member.provisioner = provisioner;
-  member.usage = { ...advertised(node.status?.capacity, type), nodes: 1, costPerHour: pricePerHour };
-  if (member.state === 'Leaving' || hasRun(node)) return member;
+  clusterNode.provisioner = provisioner;
+  clusterNode.usage = { ...advertised(node.status?.capacity, type), nodes: 1, costPerHour: pricePerHour };
+  if (clusterNode.state === 'Leaving' || hasRun(node)) return clusterNode;
   const taints = lastingTaints(current.taints, provisioners.get(provisioner)?.spec.startupTaints);
-  if (taints.length === current.taints.length) return member;
-  // Its device plugins have yet to report.
+  if (taints.length === current.taints.length) return clusterNode;
+  // It is still starting, so its device plugins may not have reported yet.
   const allocatable = maxResources([current.allocatable, type?.accelerators ?? {}]);
-  return { ...member, state: 'InFlight', taints, allocatable, unschedulable: Boolean(node.spec.unschedulable) };
+  return { ...clusterNode, state: 'InFlight', taints, allocatable, unschedulable: Boolean(node.spec.unschedulable) };
 }
 
 /** Whether a node with no claim is known to be past its start, so that its taints mean what they say. */
 function hasRun({ metadata, spec }: Node): boolean {
   const isUnreachable = spec.taints?.some(({ key }) => key === 'node.kubernetes.io/unreachable') ?? false;
-  return isUnreachable || metadata.labels?.['karpenter.sh/initialized'] === 'true';
+  return isUnreachable || metadata.labels?.[LABEL.initialized] === 'true';
 }
 
 function observed(node: Node): Pick<ClusterNode, 'labels' | 'taints' | 'unschedulable' | 'allocatable'> {
@@ -189,17 +192,12 @@ function lastingTaints(taints: readonly Taint[] = [], startupTaints: readonly Ta
   return taints.filter((taint) => !STARTING_TAINT_KEYS.has(taint.key) && !hasTaint(startupTaints, taint));
 }
 
-/** Limits count the memory that a type advertises, which is a little more than its kernel reports, and what a Node omits. */
+/**
+ * A node's capacity as limits count it. Memory is what EC2 advertises for the type, which is a little more than the
+ * kernel reports. CPUs and devices that the Node does not report yet are taken from the type too.
+ */
 function advertised(capacity: ResourceList | undefined, type: InstanceType | undefined): Resources {
   return type
     ? { cpu: type.cpu * 1000, ...type.accelerators, ...parseResources(capacity), memory: type.memoryMiB * MIB }
     : parseResources(capacity);
-}
-
-function priceOf(type: InstanceType, labels: Labels, pricing: Pricing): number {
-  const isSpot = labels[LABEL.capacityType] === 'spot' || labels['eks.amazonaws.com/capacityType'] === 'SPOT';
-  const capacityType = isSpot ? 'spot' : 'on-demand';
-  const labelOf = (key: string): string | undefined =>
-    key === LABEL.capacityType ? capacityType : (labelValue(labels, key) ?? labelValue(type.labels, key));
-  return pricing(listPrice(type, capacityType, labels[LABEL.zone] ?? ''), labelOf);
 }

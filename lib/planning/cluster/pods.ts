@@ -1,40 +1,42 @@
 import { controllerOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { isDaemonPod, isFinished, isStaticPod } from '../../model/pods.ts';
+import type { Cause } from '../../model/plan.ts';
+import { isBound, isDaemonPod, isFinished, isStaticPod } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import type { Cause } from '../offerings/obstacles.ts';
-import { movedSeats } from './moved-pods.ts';
+import { moveDestinations } from './moved-pods.ts';
 import type { ClusterNode } from './nodes.ts';
 
-/** A cluster's pods, by what a plan has to do with them. */
+/** A cluster's pods, by what a plan has to do with them. A pod on a leaving node represents its successor. */
 export interface SortedPods {
-  /** On a node that stays, by its name. Preempting pods hold their room there too. */
+  /** By node name: those on a node that stays, and those for which the scheduler is making room there by preemption. */
   settled: Map<string, Pod[]>;
-  /** Pending, with a seat that a claim or a move records, by that node's name. */
-  seated: Map<string, Pod[]>;
-  waiting: Pod[];
-  /** Pending, but not for Dovetail to place. */
+  /** By node name: those that need a node, and that an earlier plan or a move has assigned to one. */
+  assigned: Map<string, Pod[]>;
+  /** Those that need a node, and have none assigned. */
+  unassigned: Pod[];
+  /** Those that need a node, but are not for Dovetail to place. */
   excluded: { pod: Pod; cause: Cause }[];
 }
 
-export function sortPods({ pods, claims }: Snapshot, fleet: readonly ClusterNode[]): SortedPods {
-  const sorted: SortedPods = { settled: new Map(), seated: new Map(), waiting: [], excluded: [] };
-  const leaving = new Set(fleet.filter(({ state }) => state === 'Leaving').map(({ name }) => name));
+export function sortPods({ pods, claims }: Snapshot, nodes: readonly ClusterNode[]): SortedPods {
+  const sorted: SortedPods = { settled: new Map(), assigned: new Map(), unassigned: [], excluded: [] };
+  const leaving = new Set(nodes.filter(({ state }) => state === 'Leaving').map(({ name }) => name));
   const planned = new Set(claims.flatMap(({ status }) => status.plannedPods ?? []));
-  const seats = seatsOf(fleet);
-  const moved = movedSeats(pods, fleet);
+  const assignments = assignmentsOf(nodes);
+  const destinations = moveDestinations(pods, nodes);
 
   const sortPending = (pod: Pod): void => {
-    const key = planned.size > 0 ? keyOf(pod) : '';
-    const nominee = pod.status?.nominatedNodeName;
-    const seat = fleet.length > 0 ? (moved.get(pod) ?? seats.get(key)) : undefined;
+    const isPlanned = planned.size > 0 && planned.has(keyOf(pod));
+    const assignedNode = destinations.get(pod) ?? (isPlanned ? assignments.get(keyOf(pod)) : undefined);
+    const nominatedNode = pod.status?.nominatedNodeName;
     const cause = exclusionOf(pod);
     if (cause) sorted.excluded.push({ pod, cause });
-    else if (seat) append(sorted.seated, seat, pod);
-    else if (!nominee || planned.has(key) || leaving.has(nominee) || pod.spec.nodeName) sorted.waiting.push(pod);
+    else if (assignedNode) append(sorted.assigned, assignedNode, pod);
+    // Steering nominates planned pods. Any other nomination is the scheduler's own, for a preemption.
+    else if (!nominatedNode || isPlanned || leaving.has(nominatedNode) || isBound(pod)) sorted.unassigned.push(pod);
     else {
-      append(sorted.settled, nominee, pod);
-      const message = `the scheduler is making room for it on ${nominee} by preemption, so it needs no new node.`;
+      append(sorted.settled, nominatedNode, pod);
+      const message = `the scheduler is making room for it on ${nominatedNode} by preemption, so it needs no new node.`;
       sorted.excluded.push({ pod, cause: { code: 'Preempting', message } });
     }
   };
@@ -43,13 +45,32 @@ export function sortPods({ pods, claims }: Snapshot, fleet: readonly ClusterNode
     if (isFinished(pod)) continue;
     const { nodeName } = pod.spec;
     if (nodeName && !leaving.has(nodeName)) append(sorted.settled, nodeName, pod);
-    else if (nodeName ? getsSuccessor(pod) : !isDeleting(pod) && !isTiedToNode(pod)) sortPending(pod);
+    else if (nodeName ? needsSuccessor(pod) : !isDeleting(pod) && isWorkloadPod(pod)) sortPending(pod);
   }
   return sorted;
 }
 
-function seatsOf(fleet: readonly ClusterNode[]): Map<string, string> {
-  const staying = fleet.filter(({ state }) => state !== 'Leaving');
+/** Whether a pod is a reason to keep its node, as those of DaemonSets are not. One that is terminating still is. */
+export function isWorkloadPod(pod: Pod): boolean {
+  return !isFinished(pod) && !isDaemonPod(pod) && !isStaticPod(pod);
+}
+
+/**
+ * Whether another pod will be started in this one's place if its node goes. A terminating pod has its successor
+ * already, unless it belongs to a StatefulSet, which waits for the name to be free.
+ */
+export function needsSuccessor(pod: Pod): boolean {
+  const controller = controllerOf(pod);
+  return controller !== undefined && isWorkloadPod(pod) && (!isDeleting(pod) || controller.kind === 'StatefulSet');
+}
+
+export function isOnAny({ spec: { nodeName } }: Pod, nodeNames: ReadonlySet<string>): boolean {
+  return nodeName !== undefined && nodeNames.has(nodeName);
+}
+
+/** By pod's `NAMESPACE/NAME`, the staying node whose claim lists it in `plannedPods`. */
+function assignmentsOf(nodes: readonly ClusterNode[]): Map<string, string> {
+  const staying = nodes.filter(({ state }) => state !== 'Leaving');
   return new Map(staying.flatMap(({ name, claim }) => (claim?.status.plannedPods ?? []).map((key) => [key, name])));
 }
 
@@ -59,17 +80,8 @@ function append(byNode: Map<string, Pod[]>, name: string, pod: Pod): void {
   else byNode.set(name, [pod]);
 }
 
-function isTiedToNode(pod: Pod): boolean {
-  return isDaemonPod(pod) || isStaticPod(pod);
-}
-
-/** Whether a successor is still to come. A terminating pod has one already, unless a StatefulSet waits for its name. */
-function getsSuccessor(pod: Pod): boolean {
-  const controller = controllerOf(pod);
-  return controller !== undefined && !isTiedToNode(pod) && (!isDeleting(pod) || controller.kind === 'StatefulSet');
-}
-
-function exclusionOf({ spec }: Pod): Cause | undefined {
+/** Why Dovetail cannot tell where a pod would run, if it cannot. */
+export function exclusionOf({ spec }: Pod): Cause | undefined {
   if (spec.schedulingGates?.length) {
     const gates = spec.schedulingGates.map(({ name }) => name).join(', ');
     return {

@@ -20,11 +20,11 @@ const AMOUNT = /^(?:(\d+)|(100|\d{1,2})%)$/;
  */
 export function allowanceOf(
   { metadata, spec }: Provisioner,
-  fleet: readonly ClusterNode[],
+  nodes: readonly ClusterNode[],
   reason: VoluntaryReason | undefined,
   now: number,
 ): BudgetAllowance {
-  const own = fleet.filter((member) => member.provisioner === metadata.name && isInService(member));
+  const own = nodes.filter((node) => node.provisioner === metadata.name && isInService(node));
   const disrupted = own.filter(isDisrupted).length;
   let strictest: BudgetAllowance = { nodes: Number.POSITIVE_INFINITY, message: 'No budget is in force.' };
   for (const [index, budget] of spec.disruption.budgets.entries()) {
@@ -53,12 +53,6 @@ export function budgetProblems({ spec }: Provisioner): string[] {
   });
 }
 
-/** Whether a node is part of a move that has not been called off. */
-export function isMoving({ claim }: ClusterNode): boolean {
-  const stage = claim?.status.move?.stage;
-  return stage !== undefined && stage !== 'CalledOff';
-}
-
 export function isNotReady({ node }: ClusterNode): boolean {
   return node !== undefined && (conditionOf(node, 'Ready')?.status ?? 'True') !== 'True';
 }
@@ -68,8 +62,8 @@ function isInService({ state, node, claim }: ClusterNode): boolean {
   return state !== 'InFlight' && node !== undefined && !claim?.status.terminatedAt;
 }
 
-function isDisrupted(member: ClusterNode): boolean {
-  return member.state === 'Leaving' || isMoving(member) || isNotReady(member);
+function isDisrupted(node: ClusterNode): boolean {
+  return node.state === 'Leaving' || isNotReady(node);
 }
 
 function isScheduled({ schedule, duration, timeZone }: Budget): boolean {

@@ -2,7 +2,7 @@ import type { Pod } from '../../model/objects/pod.ts';
 import { workloadOf } from '../../model/pods.ts';
 import { podRequests } from '../../model/requests.ts';
 import { groupBy } from '../../model/values/collections.ts';
-import { sizeClassOf } from './kube-scheduler.ts';
+import { bulkOf, type Resources } from '../../model/values/resources.ts';
 
 /** Where a simulation put some of a leaving node's pods. */
 export interface PlannedDestination {
@@ -33,4 +33,9 @@ export function evictionWaves(pods: readonly Pod[], destinations: readonly Plann
 function bySize(pods: readonly Pod[]): Pod[][] {
   const classes = groupBy(pods, (pod) => sizeClassOf(podRequests(pod)));
   return [...classes].sort(([a], [b]) => b - a).map(([, wave]) => wave);
+}
+
+/** Pods of one class are within a factor of two of each other in size. */
+export function sizeClassOf(requests: Resources): number {
+  return Math.floor(Math.log2(1 + bulkOf(requests)));
 }

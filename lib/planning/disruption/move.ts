@@ -1,4 +1,8 @@
+import { keyOf } from '../../model/objects/meta.ts';
+import type { Pod } from '../../model/objects/pod.ts';
 import type { PlannedNode } from '../../model/plan.ts';
+import { workloadOf } from '../../model/pods.ts';
+import { required } from '../../model/values/assert.ts';
 
 /** These keep to budgets, and wait for their replacements. */
 export type VoluntaryReason = 'Empty' | 'Underutilized' | 'Drifted' | 'Expired';
@@ -21,6 +25,16 @@ export interface Destination {
   from: string;
   /** A Node, a claim that has no Node yet, or one of the move's replacements. */
   to: string;
+}
+
+export function destinationOf(pod: Pod, to: string | undefined): Destination {
+  const key = keyOf(pod);
+  return {
+    pod: key,
+    workload: workloadOf(pod),
+    from: required(pod.spec.nodeName, `the node of pod ${key}`),
+    to: required(to, `the destination of pod ${key}`),
+  };
 }
 
 /** Nodes of one provisioner that leave together. The moves of a plan may all start at once. */
@@ -82,7 +96,7 @@ export interface BlockedNode extends Blocker {
 }
 
 export interface DisruptionPlan {
-  /** The most pressing first. */
+  /** The most urgent first. */
   moves: Move[];
   /** Every node that is in no move, by name. */
   blocked: BlockedNode[];

@@ -15,51 +15,51 @@ export interface PdbStatus {
 /** A cluster's PodDisruptionBudgets, by the pods that they cover. */
 export class PdbIndex {
   readonly #pods: readonly Pod[];
-  /** Each is filed under its namespace and one label that it requires, if it requires any. */
-  readonly #filed: ReadonlyMap<string, PodDisruptionBudget[]>;
+  /** Each is listed under its namespace and one label that it requires, if it requires any. */
+  readonly #byLabel: ReadonlyMap<string, PodDisruptionBudget[]>;
   readonly #statuses = new Map<PodDisruptionBudget, PdbStatus>();
   #covered: Map<PodDisruptionBudget, Pod[]> | undefined;
 
   constructor({ podDisruptionBudgets, pods }: Pick<Snapshot, 'podDisruptionBudgets' | 'pods'>) {
     this.#pods = pods;
-    this.#filed = groupBy(podDisruptionBudgets, (budget) => {
-      const [label = []] = Object.entries(budget.spec.selector?.matchLabels ?? {});
-      return `${namespaceOf(budget)} ${label.join('=')}`;
+    this.#byLabel = groupBy(podDisruptionBudgets, (pdb) => {
+      const [label = []] = Object.entries(pdb.spec.selector?.matchLabels ?? {});
+      return `${namespaceOf(pdb)} ${label.join('=')}`;
     });
   }
 
   covering(pod: Pod): PodDisruptionBudget[] {
-    if (this.#filed.size === 0) return [];
+    if (this.#byLabel.size === 0) return [];
     const { labels = {} } = pod.metadata;
     return ['', ...Object.entries(labels).map((label) => label.join('='))]
-      .flatMap((label) => this.#filed.get(`${namespaceOf(pod)} ${label}`) ?? [])
+      .flatMap((label) => this.#byLabel.get(`${namespaceOf(pod)} ${label}`) ?? [])
       .filter(({ spec }) => selects(spec.selector, labels));
   }
 
   /** As its status has it. A manifest has none, so it is then worked out from the pods. */
-  statusOf(budget: PodDisruptionBudget): PdbStatus {
-    return getOrCreate(this.#statuses, budget, () => {
-      const { disruptionsAllowed, currentHealthy = 0, desiredHealthy = 0 } = budget.status ?? {};
+  statusOf(pdb: PodDisruptionBudget): PdbStatus {
+    return getOrCreate(this.#statuses, pdb, () => {
+      const { disruptionsAllowed, currentHealthy = 0, desiredHealthy = 0 } = pdb.status ?? {};
       if (disruptionsAllowed !== undefined) return { disruptionsAllowed, isMet: currentHealthy >= desiredHealthy };
-      const pods = this.#podsUnder(budget);
-      const spare = pods.filter(isHealthy).length - desiredOf(budget, pods.length);
+      const pods = this.#podsUnder(pdb);
+      const spare = pods.filter(isHealthy).length - desiredOf(pdb, pods.length);
       return { disruptionsAllowed: Math.max(0, spare) || 0, isMet: spare >= 0 };
     });
   }
 
-  #podsUnder(budget: PodDisruptionBudget): Pod[] {
+  #podsUnder(pdb: PodDisruptionBudget): Pod[] {
     if (!this.#covered) {
       const covered = new Map<PodDisruptionBudget, Pod[]>();
       for (const pod of this.#pods.filter((each) => !isFinished(each) && !isDeleting(each))) {
-        for (const cover of this.covering(pod)) getOrCreate(covered, cover, () => []).push(pod);
+        for (const pdb of this.covering(pod)) getOrCreate(covered, pdb, () => []).push(pod);
       }
       this.#covered = covered;
     }
-    return this.#covered.get(budget) ?? [];
+    return this.#covered.get(pdb) ?? [];
   }
 }
 
-/** A pod from a manifest has no conditions, and is taken to be well. */
+/** A pod from a manifest has no conditions, and is taken to be healthy. */
 export function isHealthy(pod: Pod): boolean {
   return isBound(pod) && pod.status?.phase !== 'Pending' && (conditionOf(pod, 'Ready')?.status ?? 'True') === 'True';
 }

@@ -2,100 +2,99 @@ import { groupBy, indexBy } from '../../model/values/collections.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { listOf } from '../explain/wording.ts';
 import type { PlanningInput } from '../input.ts';
-import { resolveProvisioner } from '../offerings/resolve-provisioner.ts';
-import { budgetProblems, isMoving } from './budgets.ts';
-import { type Candidate, policyAgainst, repairHalt, restOf, survey } from './candidates.ts';
-import { consolidate, removeEmpty } from './consolidation.ts';
-import { Guards } from './guards.ts';
+import { budgetProblems } from './budgets.ts';
+import { findCandidates, temporaryBlocker } from './candidates.ts';
+import { consolidation } from './methods/consolidation.ts';
+import { drift } from './methods/drift.ts';
+import { empty } from './methods/empty.ts';
+import { expiry } from './methods/expiry.ts';
+import type { Candidate, DisruptionMethod } from './methods/method.ts';
+import { DisruptionPlanBuilder } from './methods/plan-builder.ts';
+import { repair } from './methods/repair.ts';
+import { sleep } from './methods/sleep.ts';
 import { type BlockedNode, type Blocker, type DisruptionPlan, isForced } from './move.ts';
-import { Agenda } from './plan-builder.ts';
-import { rollOut } from './rollout.ts';
-import { Board } from './simulation.ts';
+import { Protections } from './protections.ts';
+import { ClusterSimulation } from './simulation.ts';
 
 export interface DisruptionOptions {
   /** Also move nodes that carry a provisioner's label and have no NodeClaim, as those in a dump do. */
   preview?: boolean;
 }
 
-/**
- * Says which nodes should leave next and what replaces them, and what keeps each of the others. Forced moves come
- * first, then empty nodes, then drift and expiry, then consolidation. The same input gives the same plan.
- */
-export function planDisruption(
-  { snapshot, catalog, settings, nodes: fleet }: PlanningInput,
-  { preview = false }: DisruptionOptions = {},
-): DisruptionPlan {
-  const setting = { snapshot, catalog, settings };
-  const context = { snapshot, catalog, nodes: fleet, requestedLabels: { terms: [], topologyKeys: new Set<string>() } };
-  const pools = new Map(snapshot.provisioners.map((it) => [it.metadata.name, resolveProvisioner(it, context)]));
-  const guards = new Guards(snapshot);
-  for (const members of departuresOf(fleet)) guards.promise(members);
-  const { candidates, others } = survey(setting, fleet, { pools, guards, preview });
-  const agenda = new Agenda(setting, { fleet, pools, guards, board: new Board(setting, fleet) });
+/** In the order in which they run. Earlier methods get the budgets and the free room first. */
+const FORCED_METHODS = [sleep, repair];
+const VOLUNTARY_METHODS = [empty, drift, expiry, consolidation];
 
-  /** Keeps the candidates that nothing is said against. */
-  const unless = (all: readonly Candidate[], objection: (it: Candidate) => Blocker | undefined): Candidate[] =>
+/** Says which nodes should leave next, what replaces them, and what keeps the others. The same input gives the same plan. */
+export function planDisruption(input: PlanningInput, { preview = false }: DisruptionOptions = {}): DisruptionPlan {
+  const { snapshot, nodes } = input;
+  const simulation = new ClusterSimulation(input);
+  const protections = new Protections(snapshot);
+  for (const leaving of leavingTogether(nodes)) protections.reserveDisruptions(leaving);
+  const { candidates, others: blockers } = findCandidates({
+    input,
+    provisioners: simulation.provisioners,
+    protections,
+    methods: [...FORCED_METHODS, ...VOLUNTARY_METHODS],
+    preview,
+  });
+  const plan = new DisruptionPlanBuilder(input, simulation, protections, candidates);
+
+  const withoutBlocked = (all: readonly Candidate[], blockerOf: (it: Candidate) => Blocker | undefined): Candidate[] =>
     all.filter((candidate) => {
-      if (agenda.isTaken(candidate)) return false;
-      const blocker = objection(candidate);
-      if (blocker) agenda.blockers.set(candidate.name, blocker);
+      const blocker = blockerOf(candidate);
+      if (blocker) blockers.set(candidate.name, blocker);
       return !blocker;
     });
+  const run = (methods: readonly DisruptionMethod[], all: readonly Candidate[]): void => {
+    for (const { reason, detector, addMoves } of methods) {
+      addMoves(
+        plan,
+        all.filter((candidate) => !plan.isInMove(candidate) && (!detector || candidate.due?.reason === reason)),
+      );
+    }
+  };
 
-  const unguarded = unless(candidates, ({ member, provisioner }) => guards.againstAny(member, provisioner));
-  const forced = unguarded.filter(({ due }) => due && isForced(due.reason));
-  const halt = ({ due, provisioner }: Candidate): Blocker | undefined =>
-    due?.reason === 'Unhealthy' ? repairHalt(fleet, provisioner.metadata.name) : undefined;
-  for (const candidate of unless(forced, halt)) if (candidate.due) agenda.accept([candidate], candidate.due);
+  const unprotected = withoutBlocked(candidates, (it) => protections.blockerOfAnyMove(it, it.owner));
+  run(FORCED_METHODS, unprotected);
 
-  const hosts = hostsOf(agenda, candidates, others);
-  agenda.board.seat(agenda.board.waiting, hosts.now);
-  agenda.board.seatHeadroom(hosts.now);
+  // Pending pods and headroom have the first claim on free room.
+  const staying = plan.stayingNodes().map(({ name }) => name);
+  simulation.placeOnExisting(simulation.unassignedPods, staying);
+  simulation.keepHeadroom(staying);
 
-  const voluntary = unguarded.filter(({ due }) => !due || !isForced(due.reason));
-  const rested = unless(voluntary, (candidate) => restOf(candidate, snapshot.now));
-  const still = unless(rested, (candidate) => policyAgainst(candidate, snapshot.now));
-  const occupied = removeEmpty(agenda, still, hosts.all);
-  const isLeft = (candidate: Candidate): boolean => !agenda.isTaken(candidate);
-  rollOut(agenda, rested.filter(isLeft), hosts);
-  // A node that is due is kept by what holds up its rollout, whatever consolidation goes on to say of it.
-  const held = new Map(agenda.blockers);
-  const unhalted = occupied.filter((it) => isLeft(it) && held.get(it.name)?.code !== 'RolloutHalted');
-  for (const { name } of unhalted) agenda.blockers.delete(name);
-  consolidate(agenda, unhalted, hosts.all);
+  const notForced = unprotected.filter(({ due }) => !due || !isForced(due.reason));
+  run(
+    VOLUNTARY_METHODS,
+    withoutBlocked(notForced, (it) => temporaryBlocker(it, snapshot.now)),
+  );
 
-  const dues = indexBy(candidates, ({ name }) => name);
-  const blocked = fleet.flatMap((member): BlockedNode[] => {
-    const { name, claim } = member;
-    const due = dues.get(name)?.due;
-    const blocker = others.get(name) ?? (due && held.get(name)) ?? agenda.blockers.get(name);
-    if (!blocker || agenda.isTaken(member)) return [];
+  const candidatesByName = indexBy(candidates, ({ name }) => name);
+  const blocked = nodes.flatMap((node): BlockedNode[] => {
+    const { name, claim } = node;
+    const candidate = candidatesByName.get(name);
+    const blocker = blockers.get(name) ?? (candidate && blockerToShow(plan, candidate));
+    if (!blocker || plan.isInMove(node)) return [];
+    const due = candidate?.due;
     return [{ node: name, ...(claim && { claim: claim.metadata.name }), ...blocker, ...(due && { due }) }];
   });
-  return { moves: agenda.moves, blocked, warnings: warningsOf(agenda, candidates) };
+  return { moves: plan.moves, blocked, warnings: disruptionWarnings(input, candidates) };
 }
 
-/** The nodes that are on their way out already, those of one move together. */
-function departuresOf(fleet: readonly ClusterNode[]): Iterable<ClusterNode[]> {
-  const leaving = fleet.filter((member) => member.state === 'Leaving' || isMoving(member));
+/** The nodes that are leaving already, those of one move together. */
+function leavingTogether(nodes: readonly ClusterNode[]): Iterable<ClusterNode[]> {
+  const leaving = nodes.filter(({ state }) => state === 'Leaving');
   return groupBy(leaving, ({ name, claim }) => claim?.status.move?.id ?? name).values();
 }
 
-/** Where pods may go: those that wait `now`, and those of a new move, which must not count on a node that may never open. */
-function hostsOf(
-  agenda: Agenda,
-  candidates: readonly Candidate[],
-  others: ReadonlyMap<string, Blocker>,
-): Record<'now' | 'all' | 'fresh', string[]> {
-  const due = new Set(candidates.filter((candidate) => candidate.due).map(({ name }) => name));
-  const staying = agenda.fleet.filter((it) => !agenda.isTaken(it) && others.get(it.name)?.code !== 'Leaving');
-  const all = staying.filter(({ state, claim }) => state === 'Open' && !claim?.status.replaces).map(({ name }) => name);
-  return { now: staying.map(({ name }) => name), all, fresh: all.filter((name) => !due.has(name)) };
+/** For a node that is due, what holds that up matters more than why it cannot be consolidated. */
+function blockerToShow(plan: DisruptionPlanBuilder, candidate: Candidate): Blocker | undefined {
+  if (candidate.due) return plan.blockerOf(candidate, candidate.due.reason);
+  return plan.blockerOf(candidate, 'Underutilized') ?? plan.blockerOf(candidate, 'Empty');
 }
 
-function warningsOf({ setting, quotes }: Agenda, candidates: readonly Candidate[]): string[] {
-  const { snapshot, catalog } = setting;
-  const unpriced = candidates.map(({ member }) => quotes.of(member)).filter(({ isKnown }) => !isKnown);
+function disruptionWarnings({ snapshot, catalog, pricer }: PlanningInput, candidates: readonly Candidate[]): string[] {
+  const unpriced = candidates.map((node) => pricer.ofNode(node)).filter(({ isKnown }) => !isKnown);
   const offerings = unpriced.map(({ capacityType, instanceType = '(no type)' }) => `${capacityType} ${instanceType}`);
   return [
     ...(catalog.notice ? [catalog.notice] : []),

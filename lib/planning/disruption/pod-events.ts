@@ -1,13 +1,8 @@
 import { isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { isDaemonPod, isFinished, isStaticPod } from '../../model/pods.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
+import { isWorkloadPod } from '../cluster/pods.ts';
 import { digest } from './fingerprints.ts';
-
-/** Whether a pod is a reason to keep its node. One that is shutting down still is. */
-export function isWorkloadPod(pod: Pod): boolean {
-  return !isFinished(pod) && !isDaemonPod(pod) && !isStaticPod(pod);
-}
 
 /** Changes whenever a pod comes to a node or goes from it, DaemonSets aside. */
 export function podsDigestOf(pods: readonly Pod[]): string {
@@ -16,10 +11,10 @@ export function podsDigestOf(pods: readonly Pod[]): string {
 }
 
 /** When a pod last came or went. A pod that is gone leaves no trace, so only a claim can tell of those. */
-export function lastPodEventTime({ node, claim }: ClusterNode, tenants: readonly Pod[], now: number): number {
+export function lastPodEventTime({ node, claim }: ClusterNode, workloadPods: readonly Pod[], now: number): number {
   const { podsDigest, podsChangedAt, openedAt } = claim?.status ?? {};
-  if (podsDigest !== undefined && podsDigest !== podsDigestOf(tenants)) return now;
-  const arrivals = tenants.filter((pod) => !isDeleting(pod)).map((pod) => pod.status?.startTime);
+  if (podsDigest !== undefined && podsDigest !== podsDigestOf(workloadPods)) return now;
+  const arrivals = workloadPods.filter((pod) => !isDeleting(pod)).map((pod) => pod.status?.startTime);
   const times = [podsChangedAt, openedAt ?? node?.metadata.creationTimestamp, ...(podsChangedAt ? [] : arrivals)];
   return Math.max(...times.map((time) => (time ? Date.parse(time) : Number.NEGATIVE_INFINITY)));
 }

@@ -1,245 +1,256 @@
-import type { SettingsSpec } from '../../model/api/settings.ts';
-import type { Catalog } from '../../model/catalog/catalog.ts';
-import { controllerOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import type { PlannedNode, UnschedulablePod } from '../../model/plan.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
-import { indexBy } from '../../model/values/collections.ts';
+import { typeLabels } from '../../model/offering.ts';
+import type { PlannedNode } from '../../model/plan.ts';
+import { isBound } from '../../model/pods.ts';
+import { required } from '../../model/values/assert.ts';
+import { getOrCreate, groupBy, indexBy, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
-import { MIB } from '../../model/values/quantity.ts';
 import { seededRandom } from '../../model/values/random.ts';
-import { maxResources } from '../../model/values/resources.ts';
-import type { ClusterState } from '../../scheduling/cluster-state.ts';
-import { daemonsOn } from '../../scheduling/daemons.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import type { NodeFacts } from '../../scheduling/place.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import { type PodInfo, PodShapes } from '../../scheduling/shapes.ts';
-import { startingPoint } from '../cluster/expected-state.ts';
-import type { ClusterNode } from '../cluster/nodes.ts';
-import { sortPods } from '../cluster/pods.ts';
-import { typeLabels } from '../offerings/node-offering.ts';
-import { headroomPods } from '../provisioning/headroom.ts';
-import { plan } from '../provisioning/plan.ts';
-import { isMoving } from './budgets.ts';
-import { Excerpts } from './excerpt.ts';
-import { rehearse } from './kube-scheduler.ts';
-import { isWorkloadPod } from './pod-events.ts';
-import { vacanciesFor } from './vacancies.ts';
+import type { PodInfo } from '../../scheduling/shapes.ts';
+import { placeMissingDaemons } from '../cluster/expected-state.ts';
+import { exclusionOf, isOnAny, isWorkloadPod, needsSuccessor } from '../cluster/pods.ts';
+import type { PlanningInput } from '../input.ts';
+import type { ResolvedProvisioner } from '../offerings/node-offering.ts';
+import { slackFor } from '../placement/slack.ts';
+import { fitSpareRoom, type SpareRoom, spaceOn } from '../placement/spare-room.ts';
+import { type Solution, solve } from '../solve.ts';
+import { type SolverState, solverStateOf } from '../solver-state.ts';
+import { simulateKubeScheduler } from './kube-scheduler.ts';
+import { narrowHosts } from './narrow-hosts.ts';
 
-export interface Setting {
-  snapshot: Snapshot;
-  catalog: Catalog;
-  settings: SettingsSpec;
-}
-
-/** What `plan` would do with some pods, if the nodes that they are on were gone. */
-export interface Trial {
+/** What `solve` would do with the pods and the spare room of some nodes, if those nodes were gone. */
+export interface Removal extends Solution {
+  /** The nodes' names. */
   leaving: readonly string[];
-  /** Headroom included. */
-  moving: readonly PodInfo[];
-  /** By pod: the node that exists and takes it. */
-  homes: ReadonlyMap<string, string>;
-  purchases: readonly PlannedNode[];
-  stranded: readonly UnschedulablePod[];
+  /** Those of their pods that would be started again elsewhere. */
+  pods: readonly Pod[];
+  spareRoom: readonly SpareRoom[];
 }
 
-/** `plan` keeps its own stand-ins for headroom out of its answer. Under this namespace they are pods like any other. */
-const KEPT_ROOM = 'kept room';
+/** The work of a call of `solve`, apart from its pods and hosts. One unit is about the cost of looking at one pod. */
+const WORK_OF_A_SOLVE = 200;
+const WORK_PER_POD = 6;
 
-export function isKeptRoom(podKey: string): boolean {
-  return podKey.startsWith(`${KEPT_ROOM}/`);
-}
+/** kube-scheduler is simulated with the planned destinations, and with this many of the emptiest other nodes. */
+const EMPTIEST_HOSTS = 24;
 
-/** What one call of `plan` costs before it looks at any pod or type, in pods. */
-const WORK_OF_A_PLAN = 200;
-
-const HOSTS_REHEARSED = 24;
-
-/** A cluster as it will be once the moves under way are over, on which further moves are tried and then made. */
-export class Board {
-  /** The pods that need a node and have no seat on one: the pending ones, and those on nodes that are leaving. */
-  readonly waiting: readonly Pod[];
-  /** By pod: the node on which it has been given a place. */
-  readonly homes = new Map<string, string>();
-  /** How much trials have asked of `plan`. It bounds a pass as a clock would, and yet the same input gives the same plan. */
+/** The cluster as it will be once the moves under way are over. Further moves are tried on it, and then applied to it. */
+export class ClusterSimulation {
+  /** By pod's `NAMESPACE/NAME`: the node on which a pod that is pending or being moved has been given a place. */
+  readonly destinations = new Map<string, string>();
+  /** The work spent on removals so far. It bounds a pass as a clock would, yet the same input gives the same plan. */
   work = 0;
 
-  readonly #catalog: Catalog;
-  readonly #provisioners: Snapshot['provisioners'];
-  readonly #fleet: ClusterNode[];
-  readonly #cluster: ClusterState;
-  readonly #shapes: PodShapes;
+  #state: SolverState;
   readonly #scheduler: Scheduler;
-  readonly #excerpts: Excerpts;
-  readonly #headroom: readonly Pod[];
-  readonly #awaited = new Set<string>();
+  readonly #spareRoomByNode = new Map<NodeState, SpareRoom[]>();
+  readonly #expectingPods = new Set<string>();
+  readonly #replacements: PlannedNode[] = [];
 
-  constructor({ snapshot, catalog, settings }: Setting, fleet: readonly ClusterNode[]) {
-    this.#catalog = catalog;
-    this.#provisioners = snapshot.provisioners;
-    this.#fleet = fleet.map((member) => (isMoving(member) ? { ...member, state: 'Leaving' } : member));
-    this.#headroom = headroomPods(snapshot.provisioners, snapshot.now).map(({ metadata, spec }) => ({
-      metadata: { name: metadata.name, namespace: KEPT_ROOM },
-      spec,
-    }));
-    const pods = sortPods(snapshot, this.#fleet);
-    const shapes = new PodShapes(snapshot, this.#headroom);
-    const surroundings = { fleet: this.#fleet, pods, shapes, csiNodes: snapshot.csiNodes };
-    const { cluster, seats, unseated } = startingPoint(surroundings, { emptiestHostIsZero: true });
-    this.#shapes = shapes;
-    this.#cluster = cluster;
+  constructor(input: PlanningInput) {
+    const managed = new Set(input.nodes.flatMap(({ name, provisioner }) => (provisioner ? name : [])));
+    const movable = input.snapshot.pods.filter((pod) => isOnAny(pod, managed) && needsSuccessor(pod));
+    this.#state = solverStateOf(input, movable);
+    const { cluster, pods } = this.#state;
     this.#scheduler = new Scheduler(cluster, { random: seededRandom(0) });
-    this.#excerpts = new Excerpts({ snapshot, catalog, settings, fleet: this.#fleet, cluster, shapes });
-    this.waiting = pods.waiting.concat(unseated);
-    for (const [{ facts }, seated] of seats) for (const pod of seated) this.#expect(pod, facts.name);
-    for (const [name, settled] of pods.settled) if (settled.some(({ spec }) => !spec.nodeName)) this.#awaited.add(name);
+    for (const [name, assigned] of pods.assigned) for (const pod of assigned) this.#expect(pod, name);
+    for (const [name, settled] of pods.settled) if (!settled.every(isBound)) this.#expectingPods.add(name);
   }
 
-  /** Whether a pod that is not yet on a node is expected there. */
-  isAwaited(name: string): boolean {
-    return this.#awaited.has(name);
+  get provisioners(): readonly ResolvedProvisioner[] {
+    return this.#state.index.provisioners;
   }
 
-  /** The pods that would need another node, headroom included. */
-  moversOn(name: string): PodInfo[] {
-    return (this.#cluster.nodes.get(name)?.pods ?? []).filter(({ pod }) => needsSuccessor(pod));
+  /** The pods that needed a node at the start and had none assigned: pending ones, and those on leaving nodes. */
+  get unassignedPods(): readonly Pod[] {
+    return this.#state.pods.unassigned;
   }
 
-  /** Whether a pod could still be the last to arrive at its place. A seat from an earlier plan is kept without asking that. */
-  holds(pod: Pod): boolean {
-    const node = this.#cluster.nodes.get(this.homes.get(keyOf(pod)) ?? '');
+  /** Whether a pod that is not yet on this node has been given a place there. */
+  expectsPods(name: string): boolean {
+    return this.#expectingPods.has(name);
+  }
+
+  /** The pods that would need another node if this one went. */
+  reschedulablePodsOn(name: string): PodInfo[] {
+    return (this.#state.cluster.nodes.get(name)?.pods ?? []).filter(({ pod }) => needsSuccessor(pod));
+  }
+
+  /** Whether a pod passes every predicate at its destination. An earlier plan's assignment is not checked that fully. */
+  fitsAtDestination(pod: Pod): boolean {
+    const { cluster, shapes } = this.#state;
+    const name = this.destinations.get(keyOf(pod));
+    const node = name && cluster.nodes.get(name);
     if (!node) return false;
-    const resident = { pod, shape: this.#shapes.of(pod) };
-    this.#cluster.unplace(resident, node);
-    const fits = this.#scheduler.fits(resident.shape, node);
-    this.#cluster.place(resident, node);
+    const info = { pod, shape: shapes.ofSuccessor(pod) };
+    cluster.unplace(info, node);
+    const fits = this.#scheduler.fits(info.shape, node);
+    cluster.place(info, node);
     return fits;
   }
 
-  /** Gives pods the room that there is on `hosts`. What has to be bought for the rest is for provisioning to say. */
-  seat(pods: readonly Pod[], hosts: readonly string[]): Trial {
-    const moving = pods.map((pod) => ({ pod, shape: this.#shapes.of(pod) }));
-    const { work } = this;
-    const trial = this.#plan([], moving, hosts, this.#catalog);
-    this.work = work;
-    this.make({ ...trial, purchases: [] });
-    return trial;
+  /** Gives pods the room that there is on `hosts`. What has to be bought for the rest is left to provisioning. */
+  placeOnExisting(pods: readonly Pod[], hosts: readonly string[]): void {
+    if (pods.length > 0) this.#occupy(this.#solve(pods, [], hosts));
   }
 
-  /** Returns how many of its units find no room. */
-  seatHeadroom(hosts: readonly string[]): number {
-    return this.#headroom.length - this.seat(this.#headroom, hosts).homes.size;
+  /** Keeps the provisioners' headroom free on `hosts`, and returns how many of its units find no room. */
+  keepHeadroom(hosts: readonly string[]): number {
+    return this.#keepFree(this.#state.headroom, this.#nodesNamed(hosts));
   }
 
-  /** Changes nothing. `hosts` are the nodes that may take pods, the most welcome first. */
-  try(leaving: readonly string[], hosts: readonly string[], catalog = this.#catalog): Trial {
-    const moving = leaving.flatMap((name) => this.moversOn(name));
-    const nodes = this.#nodes(leaving);
-    for (const node of nodes) this.#cluster.removeNode(node);
-    const trial = this.#plan(leaving, moving, hosts, catalog);
-    for (const node of nodes) this.#cluster.restoreNode(node);
-    return trial;
+  /** Keeps free as much as there is of the slack that a plan buys for the pods on `hosts`. An empty node holds none. */
+  keepSlack(hosts: readonly string[]): void {
+    const { shapes, input } = this.#state;
+    const occupied = this.#nodesNamed(hosts).filter(({ pods }) => pods.some(({ pod }) => isWorkloadPod(pod)));
+    const pods = occupied
+      .filter(({ facts }) => LABEL.provisioner in facts.labels)
+      .flatMap(({ pods, facts }) => pods.map(({ shape }) => ({ shape, count: 1, zone: facts.labels[LABEL.zone] })));
+    this.#keepFree(slackFor(pods, shapes, input.settings), occupied);
   }
 
-  /** A pod that kube-scheduler would leave without room, if it had the last word on a trial. It changes nothing. */
-  rehearse({ leaving, moving, homes, purchases }: Trial, hosts: readonly string[]): Pod | undefined {
-    const cluster = this.#cluster;
-    const old = this.#nodes(leaving);
-    for (const node of old) cluster.removeNode(node);
-    const bought = purchases.map((purchase) => cluster.addNode(this.#factsOf(purchase)));
-    for (const node of bought)
-      for (const daemon of daemonsOn(this.#shapes.daemons, node.facts)) cluster.place(daemon, node);
-    // The least welcome hosts are the emptiest, and so the ones that would draw pods away.
-    const others = this.#nodes([...new Set([...homes.values(), ...hosts.slice(-HOSTS_REHEARSED)])]);
-    const pods = moving.filter(({ pod }) => !isKeptRoom(keyOf(pod)));
-    const stranded = rehearse(cluster, pods, [...bought, ...others], (key) => !homes.has(key));
-    for (const node of bought) cluster.removeNode(node);
-    for (const node of old) cluster.restoreNode(node);
-    this.work += 6 * pods.length;
-    return stranded;
-  }
-
-  /** Carries out a trial that was made since the last change. The nodes that leave still count against limits. */
-  make({ leaving, moving, homes, purchases }: Trial): void {
-    for (const node of this.#nodes(leaving)) this.#cluster.removeNode(node);
-    const bought = new Map<string, string>();
-    for (const purchase of purchases) {
-      this.#buy(purchase);
-      for (const key of purchase.pods) bought.set(key, purchase.name);
+  /** `hosts` are the nodes that may take pods, the preferred ones first. The cluster is left as it was. */
+  simulateRemoval(leaving: readonly string[], hosts: readonly string[]): Removal {
+    const pods = leaving.flatMap((name) => this.reschedulablePodsOn(name)).map(({ pod }) => pod);
+    const spareRoom = this.#nodesNamed(leaving).flatMap((node) => this.#spareRoomByNode.get(node) ?? []);
+    const excluded = pods.flatMap((pod) => {
+      const cause = exclusionOf(pod);
+      return cause ? { pod: keyOf(pod), reasons: [{ provisioner: '', ...cause }] } : [];
+    });
+    if (excluded.length > 0 || pods.length + spareRoom.length === 0) {
+      return { ...NO_PLACEMENTS, unschedulable: excluded, leaving, pods, spareRoom };
     }
-    for (const resident of moving) {
-      const key = keyOf(resident.pod);
-      const node = this.#cluster.nodes.get(homes.get(key) ?? bought.get(key) ?? '');
-      if (!node) continue;
-      this.#cluster.place(resident, node);
-      this.#excerpts.notice(resident.shape, node);
-      if (!isKeptRoom(key)) this.#expect(resident.pod, node.facts.name);
+    const solution = this.#without(leaving, () => this.#solve(pods, spareRoom, hosts));
+    this.work += WORK_OF_A_SOLVE + WORK_PER_POD * pods.length;
+    return { ...solution, newNodes: this.#nameReplacements(solution.newNodes), leaving, pods, spareRoom };
+  }
+
+  /** A pod of a removal that would find no node if kube-scheduler placed the pods. The cluster is left as it was. */
+  podLeftPending({ leaving, pods, placed, newNodes }: Removal, hosts: readonly string[]): Pod | undefined {
+    const { cluster, shapes } = this.#state;
+    const onExisting = new Set(placed.map(({ pod }) => pod.pod));
+    const successors = pods.map((pod) => ({ pod, shape: shapes.ofSuccessor(pod) }));
+    this.work += WORK_PER_POD * pods.length;
+    return this.#without(leaving, () => {
+      const replacements = newNodes.map((node) => cluster.addNode(this.#factsOf(node)));
+      for (const node of replacements) placeMissingDaemons(cluster, node, shapes);
+      // The hosts that are preferred least are the emptiest, and so the ones that kube-scheduler favours.
+      const others = [
+        ...new Set([...placed.map(({ node }) => node), ...this.#nodesNamed(hosts.slice(-EMPTIEST_HOSTS))]),
+      ];
+      // Slack is there to be used when kube-scheduler departs from a plan.
+      this.#reserveSlack(others, -1);
+      const pending = simulateKubeScheduler(cluster, successors, [...replacements, ...others], onExisting);
+      this.#reserveSlack(others, 1);
+      for (const node of replacements) cluster.removeNode(node);
+      return pending;
+    });
+  }
+
+  /** Carries out a removal that was simulated since the last change. Its nodes go on counting against limits. */
+  apply(removal: Removal): void {
+    const { cluster, shapes, index } = this.#state;
+    for (const node of this.#nodesNamed(removal.leaving)) cluster.removeNode(node);
+    this.#occupy(removal);
+    const pods = indexBy(removal.pods, keyOf);
+    for (const planned of removal.newNodes) {
+      const node = cluster.addNode(this.#factsOf(planned));
+      for (const key of planned.pods) {
+        const pod = required(pods.get(key), `pod ${key} of ${planned.name}`);
+        cluster.place({ pod, shape: shapes.ofSuccessor(pod) }, node);
+        this.#expect(pod, planned.name);
+      }
+      const usage = index.mostLimitUsage(planned);
+      const limits = this.#state.limits.map((limit, i) => ({ ...limit, used: limit.used + (usage[i] ?? 0) }));
+      this.#state = { ...this.#state, limits };
+      this.#replacements.push(planned);
     }
   }
 
-  #plan(leaving: readonly string[], moving: readonly PodInfo[], hosts: readonly string[], catalog: Catalog): Trial {
-    if (moving.length === 0) return { leaving, moving, homes: new Map(), purchases: [], stranded: [] };
-    const open = this.#nodes(hosts).filter(({ facts }) => !facts.unschedulable);
-    const { snapshot, settings } = this.#excerpts.around(moving, vacanciesFor(moving, open, this.#scheduler));
-    this.work +=
-      WORK_OF_A_PLAN +
-      catalog.instanceTypes.length / 2 +
-      new Set(snapshot.pods).size +
-      2 * snapshot.nodes.length +
-      6 * moving.length;
-    const { existing, nodes, unschedulable } = plan(snapshot, catalog, settings);
-    const homes = new Map(existing.flatMap(({ name, pods }) => pods.map((pod) => [pod, name] as const)));
-    const purchases = nodes.map((node, i) => ({ ...node, name: this.#nameFor(node, nodes.slice(0, i)) }));
-    return { leaving, moving, homes, purchases, stranded: unschedulable };
+  #solve(pods: readonly Pod[], spareRoom: readonly SpareRoom[], hosts: readonly string[]): Solution {
+    const byShape = groupBy(pods, (pod) => this.#state.shapes.ofSuccessor(pod));
+    const wanted = [...[...byShape].map(([shape, { length }]) => ({ shape, count: length })), ...spareRoom];
+    const schedulable = this.#nodesNamed(hosts).filter(({ facts }) => !facts.unschedulable);
+    const narrowed = narrowHosts(wanted, schedulable, this.#scheduler);
+    return solve(this.#state, { pods, spareRoom, addsSlack: false, hosts: narrowed });
   }
 
-  #nameFor({ provisioner }: PlannedNode, earlier: readonly PlannedNode[]): string {
-    const bought = this.#fleet.filter(({ node, claim }) => !node && !claim);
-    const before = [...bought, ...earlier].filter((other) => other.provisioner === provisioner);
-    return `${provisioner}-new-${before.length + 1}`;
+  #occupy({ placed, keptFree }: Pick<Solution, 'placed' | 'keptFree'>): void {
+    for (const { pod, node } of placed) {
+      this.#state.cluster.place(pod, node);
+      this.#expect(pod.pod, node.facts.name);
+    }
+    for (const { room, node } of keptFree) {
+      node.reserve(room.shape.requests, room.count);
+      getOrCreate(this.#spareRoomByNode, node, () => []).push(room);
+    }
+  }
+
+  #keepFree(rooms: readonly SpareRoom[], hosts: readonly NodeState[]): number {
+    if (rooms.length === 0) return 0;
+    const { dimensions } = this.#state.index;
+    const spaces = hosts.map((node) => spaceOn(node, this.#scheduler, dimensions));
+    const { kept, missing } = fitSpareRoom(rooms, spaces, dimensions);
+    this.#occupy({ placed: [], keptFree: kept });
+    return sumBy(missing, ({ count }) => count);
+  }
+
+  #reserveSlack(nodes: readonly NodeState[], sign: 1 | -1): void {
+    for (const node of nodes) {
+      for (const { kind, shape, count } of this.#spareRoomByNode.get(node) ?? []) {
+        if (kind === 'Slack') node.reserve(shape.requests, sign * count);
+      }
+    }
+  }
+
+  #without<Result>(names: readonly string[], run: () => Result): Result {
+    const nodes = this.#nodesNamed(names);
+    for (const node of nodes) this.#state.cluster.removeNode(node);
+    const result = run();
+    for (const node of nodes) this.#state.cluster.restoreNode(node);
+    return result;
+  }
+
+  /** Numbers each provisioner's replacements through all the moves of a pass. */
+  #nameReplacements(nodes: readonly PlannedNode[]): PlannedNode[] {
+    return nodes.map((node, i) => {
+      const earlier = [...this.#replacements, ...nodes.slice(0, i)].filter((it) => it.provisioner === node.provisioner);
+      return { ...node, name: `${node.provisioner}-new-${earlier.length + 1}` };
+    });
   }
 
   #factsOf({ name, provisioner, instanceType, zone, labels, options }: PlannedNode): NodeFacts {
-    const type = this.#catalog.instanceTypes.find((it) => it.name === instanceType);
+    const type = required(this.#state.input.pricer.typeNamed(instanceType), `instance type ${instanceType}`);
+    const owner = this.provisioners.find((each) => each.name === provisioner);
     return {
       name,
-      labels: { ...(type && typeLabels(type)), ...labels, [LABEL.zone]: zone, [LABEL.hostname]: name },
-      taints: this.#provisioners.find(({ metadata }) => metadata.name === provisioner)?.spec.taints ?? [],
-      allocatable: options[0]?.allocatable ?? {},
+      labels: { ...typeLabels(type), ...labels, [LABEL.zone]: zone, [LABEL.hostname]: name },
+      taints: required(owner, `provisioner ${provisioner}`).spec.taints,
+      allocatable: required(options[0], `a launch option of ${name}`).allocatable,
     };
   }
 
-  /** A replacement takes no pods of other moves, since its own may be called off. */
-  #buy(purchase: PlannedNode): void {
-    const { provisioner, options, pricePerHour } = purchase;
-    const types = indexBy(this.#catalog.instanceTypes, (type) => type.name);
-    const facts = { ...this.#factsOf(purchase), unschedulable: true };
-    const usage = maxResources(
-      options.map((option) => ({
-        ...option.capacity,
-        memory: (types.get(option.instanceType)?.memoryMiB ?? 0) * MIB,
-        nodes: 1,
-        costPerHour: Math.max(...Object.values(option.pricePerHourByZone)),
-      })),
-    );
-    this.#cluster.addNode(facts);
-    this.#fleet.push({ ...facts, provisioner, state: 'InFlight', pricePerHour, usage });
-  }
-
   #expect(pod: Pod, name: string): void {
-    this.homes.set(keyOf(pod), name);
-    this.#awaited.add(name);
+    this.destinations.set(keyOf(pod), name);
+    this.#expectingPods.add(name);
   }
 
-  #nodes(names: readonly string[]): NodeState[] {
-    return names.flatMap((name) => this.#cluster.nodes.get(name) ?? []);
+  /** Leaves out the nodes that have been removed. */
+  #nodesNamed(names: readonly string[]): NodeState[] {
+    return names.flatMap((name) => this.#state.cluster.nodes.get(name) ?? []);
   }
 }
 
-/** A pod that is shutting down has its successor already, unless a StatefulSet waits for its name. */
-export function needsSuccessor(pod: Pod): boolean {
-  if (pod.metadata.namespace === KEPT_ROOM) return true;
-  const kind = controllerOf(pod)?.kind;
-  return kind !== undefined && isWorkloadPod(pod) && (!isDeleting(pod) || kind === 'StatefulSet');
-}
+const NO_PLACEMENTS: Solution = {
+  newNodes: [],
+  placed: [],
+  keptFree: [],
+  unschedulable: [],
+  missingHeadroom: [],
+  missingSlack: 0,
+  relaxations: [],
+};

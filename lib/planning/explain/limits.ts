@@ -1,6 +1,6 @@
+import type { Cause } from '../../model/plan.ts';
 import { formatLimitAmount, formatLimitSetting, type Limit } from '../offerings/limits.ts';
 import { isAvailable, type NodeOffering, type ResolvedProvisioner } from '../offerings/node-offering.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 import { fitsIn, plus } from '../offerings/vectors.ts';
 import type { PlanDraft } from '../placement/draft.ts';
 import type { NodeNeeds } from '../placement/needs.ts';
@@ -13,19 +13,25 @@ interface Excess {
 }
 
 /** How far beyond the limits one more node of a group would go, each excess as a share of its limit. */
-export function overshootOf({ limitUsage }: NodeOffering, { index, remainingLimits }: PlanDraft): number {
-  return index.limits.reduce(
+export function overshootOf({ limitUsage }: NodeOffering, { limits, remainingLimits }: PlanDraft): number {
+  return limits.reduce(
     (sum, { ceiling }, i) => sum + Math.max(0, (limitUsage[i] ?? 0) - (remainingLimits[i] ?? 0)) / (ceiling || 1),
     0,
   );
 }
 
 /** Names each limit that stops a group, and the value that would let it through. */
-export function limitCause(offering: NodeOffering, { index, remainingLimits }: PlanDraft): Cause {
-  const excesses = index.limits.flatMap((limit, i): Excess[] => {
+export function limitCause(offering: NodeOffering, { limits, remainingLimits }: PlanDraft): Cause {
+  const excesses = limits.flatMap((limit, i): Excess[] => {
     const [added = 0, remaining = 0] = [offering.limitUsage[i], remainingLimits[i]];
     return added > remaining ? [{ limit, added, used: Math.max(limit.used, limit.ceiling - remaining) }] : [];
   });
+  const soldOut = excesses.find(({ limit }) => limit.offerings);
+  if (soldOut) {
+    const { type, capacityType, zone } = offering;
+    const message = `only ${soldOut.limit.ceiling} more ${capacityType} ${type.name} can be had in ${zone}, and other pods take them. Allow other types or zones.`;
+    return { code: 'CapacityUnavailable', message };
+  }
   const facts = excesses.map((excess) => factOf(excess, offering)).join('; ');
   return { code: 'LimitExceeded', message: `${facts}. Raise ${excesses.map(remedyOf).join(' and ')}.` };
 }

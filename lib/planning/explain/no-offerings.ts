@@ -1,12 +1,13 @@
 import type { Catalog, InstanceType } from '../../model/catalog/catalog.ts';
+import { typeLabel } from '../../model/offering.ts';
+import type { Cause } from '../../model/plan.ts';
 import { allows, type Requirement } from '../../model/requirements.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { formatRequirement } from '../../scheduling/node-rules.ts';
 import { customLabelSets } from '../offerings/custom-labels.ts';
-import { type ResolvedProvisioner, typeLabel } from '../offerings/node-offering.ts';
-import type { Cause } from '../offerings/obstacles.ts';
+import type { ResolvedProvisioner } from '../offerings/node-offering.ts';
 import { DEFAULT_REQUIREMENTS, labelSourceOf, typesMeeting, zonesOf } from '../offerings/resolve-provisioner.ts';
 import { listOf } from './wording.ts';
 

@@ -1,17 +1,17 @@
 import type { Catalog } from '../../model/catalog/catalog.ts';
-import { REASON_CODES, type Reason } from '../../model/plan.ts';
+import { typeLabel } from '../../model/offering.ts';
+import { type Cause, REASON_CODES, type Reason } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { untoleratedTaint } from '../../scheduling/node-rules.ts';
+import type { PodShape } from '../../scheduling/shapes.ts';
 import { minValuesOf } from '../offerings/min-values.ts';
-import { canHold, type NodeOffering, type ResolvedProvisioner, typeLabel } from '../offerings/node-offering.ts';
-import type { Cause } from '../offerings/obstacles.ts';
+import { canHold, type NodeOffering, type ResolvedProvisioner } from '../offerings/node-offering.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import { fitsIn, type Vector } from '../offerings/vectors.ts';
 import type { PlanDraft } from '../placement/draft.ts';
 import type { NodeNeeds } from '../placement/needs.ts';
-import type { PodGroup } from '../placement/pod-groups.ts';
 import { growthLimitCause, limitCause, overshootOf } from './limits.ts';
 import { noOfferingsCause } from './no-offerings.ts';
 import { selectionCause } from './selections.ts';
@@ -20,6 +20,12 @@ import { sizeCause } from './size.ts';
 import { taintCause } from './taints.ts';
 import { allowedByTopology, daemonCause, topologyCause } from './topology.ts';
 import { listOf } from './wording.ts';
+
+/** Pods or spare room that got no node. */
+interface Unplaced {
+  shape: PodShape;
+  hold?: Cause;
+}
 
 interface Explaining {
   draft: PlanDraft;
@@ -35,12 +41,12 @@ const NO_PROVISIONER: Cause = {
 };
 
 /** Tells why a finished draft has no node for a cohort: every provisioner's deciding cause, the nearest miss first. */
-export function explainer(draft: PlanDraft, snapshot: Snapshot, catalog: Catalog): (group: PodGroup) => Reason[] {
+export function explainer(draft: PlanDraft, snapshot: Snapshot, catalog: Catalog): (group: Unplaced) => Reason[] {
   const context: Explaining = { draft, snapshot, catalog, byOvershoot: new Map() };
   return (group) => reasonsFor(group, context);
 }
 
-function reasonsFor({ shape, hold }: PodGroup, context: Explaining): Reason[] {
+function reasonsFor({ shape, hold }: Unplaced, context: Explaining): Reason[] {
   const { index } = context.draft;
   const general = hold ?? (index.provisioners.length === 0 ? NO_PROVISIONER : undefined);
   if (general) return [{ provisioner: '', ...general }];

@@ -1,10 +1,10 @@
 import type { Catalog } from '../../model/catalog/catalog.ts';
+import type { Cause } from '../../model/plan.ts';
 import { allows, type Requirement } from '../../model/requirements.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { formatRequirement, NODE_NAME, type NodeRules } from '../../scheduling/node-rules.ts';
 import { standardKey } from '../../scheduling/place.ts';
 import { type NodeOffering, offeringLabel, type ResolvedProvisioner } from '../offerings/node-offering.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 import { labelSourceOf, typesMeeting } from '../offerings/resolve-provisioner.ts';
 import { meetsRequirement, meetsSelections } from '../offerings/selection.ts';
 import { describeRequirement, foreignZones } from './no-offerings.ts';

@@ -1,7 +1,7 @@
 import type { Shortage } from '../../model/launch-failures.ts';
+import type { Cause } from '../../model/plan.ts';
 import { formatDuration, timestamp } from '../../model/values/duration.ts';
 import type { NodeOffering } from '../offerings/node-offering.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 import { listOf } from './wording.ts';
 
 const REMEDIES: Record<Shortage['cause'], string> = {

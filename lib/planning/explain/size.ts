@@ -1,8 +1,8 @@
 import type { Catalog } from '../../model/catalog/catalog.ts';
+import type { Cause } from '../../model/plan.ts';
 import { formatAmount } from '../../model/values/resources.ts';
 import type { Dimensions } from '../offerings/dimensions.ts';
 import type { NodeOffering } from '../offerings/node-offering.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 import type { Vector } from '../offerings/vectors.ts';
 import { formatRoom, listOf } from './wording.ts';
 

@@ -1,8 +1,8 @@
 import type { Taint } from '../../model/objects/node.ts';
 import type { Toleration } from '../../model/objects/pod.ts';
+import type { Cause } from '../../model/plan.ts';
 import { formatTaint } from '../../model/taints.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 
 /** Names a provisioner's taint, and the pod's toleration if it has one that only nearly matches. */
 export function taintCause(taint: Taint, { nodeRules }: PodShape): Cause {

@@ -1,11 +1,11 @@
 import { keyOf } from '../../model/objects/meta.ts';
+import type { Cause } from '../../model/plan.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { clashingPort, formatHostPort } from '../../scheduling/host-ports.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import { describeRule, type TopologyRule } from '../../scheduling/topology-rules.ts';
 import { HostCounts } from '../offerings/host-counts.ts';
 import { type NodeOffering, offeringLabel } from '../offerings/node-offering.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import { roomIn } from '../placement/domains.ts';
 import type { PlanDraft } from '../placement/draft.ts';

@@ -1,21 +1,10 @@
-import type { CSINode } from '../../model/objects/storage.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import type { DaemonOverhead, SizedInstanceType } from './node-offering.ts';
 import type { Vector } from './vectors.ts';
 
-const EBS_DRIVER = 'ebs.csi.aws.com';
-
-/** Most Nitro types have 28 attachments, of which the root volume and the network interfaces take some. */
-const USUAL_EBS_ATTACHMENTS = 25;
-
-/** How many volumes of each driver a node that has yet to start will take: the least that a real one reports. */
-export function expectedAttachLimits(csiNodes: readonly CSINode[]): Record<string, number> {
-  const least = new Map<string, number>();
-  for (const { name, allocatable } of csiNodes.flatMap(({ spec }) => spec.drivers ?? [])) {
-    if (allocatable?.count !== undefined) least.set(name, Math.min(allocatable.count, least.get(name) ?? Infinity));
-  }
-  return { [EBS_DRIVER]: USUAL_EBS_ATTACHMENTS, ...Object.fromEntries(least) };
-}
+/** Where CPU and memory are in a size. */
+export const CPU = 0;
+export const MEMORY = 1;
 
 function attachmentsOf({ volumes }: PodShape, driver: string): number {
   return (volumes.attachments[driver] ?? 0) + volumes.shared.filter((volume) => volume.driver === driver).length;

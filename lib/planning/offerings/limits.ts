@@ -1,16 +1,19 @@
 import type { Limits } from '../../model/api/fields.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
+import { countAppliesTo, type OfferingCount } from '../../model/offering.ts';
 import { MIB, parseQuantity } from '../../model/values/quantity.ts';
 import { formatAmount, parseAmount } from '../../model/values/resources.ts';
 import { type ClusterNode, usageOf } from '../cluster/nodes.ts';
 import { formatDollars } from '../cluster/pricer.ts';
-import type { SizedInstanceType } from './node-offering.ts';
+import type { NodeOffering } from './node-offering.ts';
 import type { Vector } from './vectors.ts';
 
 /** One ceiling. All amounts are integers, so that sums are exact: `costPerHour` is in nanodollars. */
 export interface Limit {
   /** Absent for a limit on the whole cluster. */
   provisioner?: string;
+  /** Set if the ceiling is not the user's, but the number of instances that some offerings have. */
+  offerings?: OfferingCount;
   resource: string;
   ceiling: number;
   /** By the nodes that exist or are on their way. */
@@ -35,21 +38,24 @@ export function limitsOf(
         : { provisioner, resource, ceiling: parseAmount(resource, quantity), used };
     });
   };
-  return [...provisioners.flatMap(({ metadata, spec }) => read(spec.limits, metadata.name)), ...read(cluster)];
+  const byName = provisioners.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  return [...byName.flatMap(({ metadata, spec }) => read(spec.limits, metadata.name)), ...read(cluster)];
+}
+
+/** A finite count is a limit on nodes, which the solver keeps like any other. Offerings with a count of 0 are skipped. */
+export function limitsOfCounts(counts: readonly OfferingCount[]): Limit[] {
+  const finite = counts.filter(({ count }) => count > 0);
+  return finite.map((offerings) => ({ offerings, resource: 'nodes', ceiling: offerings.count, used: 0 }));
 }
 
 /** What one more node takes from each limit. */
-export function limitUsageOf(
-  limits: readonly Limit[],
-  provisioner: string,
-  sized: SizedInstanceType,
-  price: number,
-): Vector {
-  return limits.map((limit) => {
-    if (limit.provisioner !== undefined && limit.provisioner !== provisioner) return 0;
-    if (limit.resource === 'nodes') return 1;
-    if (limit.resource === COST) return nanodollars(price);
-    return limit.resource === 'memory' ? sized.type.memoryMiB * MIB : (sized.capacity[limit.resource] ?? 0);
+export function limitUsageOf(limits: readonly Limit[], offering: NodeOffering): Vector {
+  return limits.map(({ provisioner, offerings, resource }) => {
+    if (provisioner !== undefined && provisioner !== offering.provisioner.name) return 0;
+    if (offerings && !countAppliesTo(offerings, offering)) return 0;
+    if (resource === 'nodes') return 1;
+    if (resource === COST) return nanodollars(offering.pricePerHour);
+    return resource === 'memory' ? offering.type.memoryMiB * MIB : (offering.sized.capacity[resource] ?? 0);
   });
 }
 

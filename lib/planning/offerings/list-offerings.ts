@@ -1,31 +1,21 @@
-import { listPrice } from '../../model/catalog/catalog.ts';
-import type { Shortage } from '../../model/launch-failures.ts';
+import { countAppliesTo, type OfferingCount, type OfferingKey } from '../../model/offering.ts';
 import type { PodInfo } from '../../scheduling/shapes.ts';
-import type { Pricing } from '../cluster/pricer.ts';
+import type { Pricer } from '../cluster/pricer.ts';
 import { daemonOverheads } from './daemon-loads.ts';
 import type { Dimensions } from './dimensions.ts';
 import { type Limit, limitUsageOf } from './limits.ts';
-import {
-  type NodeOffering,
-  offeringLabel,
-  type Placement,
-  type ResolvedProvisioner,
-  type SizedInstanceType,
-} from './node-offering.ts';
-import type { Vector } from './vectors.ts';
+import type { NodeOffering, ResolvedProvisioner, SizedInstanceType } from './node-offering.ts';
 
 export interface OfferingContext {
+  pricer: Pricer;
+  offeringCounts: readonly OfferingCount[];
+  limits: readonly Limit[];
   daemons: readonly PodInfo[];
   dimensions: Dimensions;
-  limits: readonly Limit[];
-  /** Absent when list prices apply. */
-  pricing: Pricing | undefined;
-  /** Those still in force. */
-  shortages: readonly Shortage[];
 }
 
 /** Enough to decide a tie, and too little to outweigh a difference in price. */
-const SPOT_EDGE = 1 - 1e-7;
+const SPOT_TIE_BREAKER = 1 - 1e-7;
 
 /** A spot launch should have this many types to choose from, where the provisioner allows plenty. */
 const SPOT_TYPES_WANTED = 5;
@@ -33,7 +23,7 @@ const PLENTY_OF_TYPES = 20;
 
 const NONE: readonly never[] = [];
 
-/** Every offering of every pool, cheapest first. Ties are settled by name, so the order of the input is of no account. */
+/** Every offering of every provisioner, cheapest first. Ties go by name, so the order of the input does not matter. */
 export function listOfferings(provisioners: readonly ResolvedProvisioner[], context: OfferingContext): NodeOffering[] {
   const offerings: NodeOffering[] = [];
   for (const provisioner of provisioners) addOfferings(offerings, provisioner, context);
@@ -44,66 +34,61 @@ export function listOfferings(provisioners: readonly ResolvedProvisioner[], cont
   return offerings;
 }
 
-function addOfferings(
-  offerings: NodeOffering[],
-  provisioner: ResolvedProvisioner,
-  { daemons, dimensions, limits, pricing, shortages }: OfferingContext,
-): void {
-  const loadOf = daemonOverheads(daemons, provisioner);
+function addOfferings(offerings: NodeOffering[], provisioner: ResolvedProvisioner, context: OfferingContext): void {
+  const { pricer, offeringCounts, limits, dimensions } = context;
+  const overheadOf = daemonOverheads(context.daemons, provisioner);
   const instanceTypes = provisioner.instanceTypes.toSorted(
     (a, b) => a.type.onDemandPrice - b.type.onDemandPrice || (a.type.name < b.type.name ? -1 : 1),
   );
   const seeksDiversity =
     instanceTypes.length >= PLENTY_OF_TYPES &&
-    provisioner.placements.some((placement) => placement.capacityType === 'spot');
+    provisioner.placements.some(({ capacityType }) => capacityType === 'spot');
+
   for (const sized of instanceTypes) {
-    const lowSpotDiversity = seeksDiversity && hasFewPeers(sized, instanceTypes);
-    let last: NodeOffering | undefined;
+    const { type } = sized;
+    const hasFewAlternatives = seeksDiversity && hasFewAsLarge(sized, instanceTypes);
+    let previous: NodeOffering | undefined;
     for (const placement of provisioner.placements) {
-      if (!sized.type.zones.includes(placement.zone)) continue;
-      const spot = placement.capacityType === 'spot';
-      const price = priceOf(sized, placement, pricing);
-      const load = loadOf(sized, placement);
-      const room: Vector = last?.daemons === load ? last.room : dimensions.roomOf(sized, load);
-      last = {
+      const { zone, capacityType } = placement;
+      if (!type.zones.includes(zone)) continue;
+      const key = { type, zone, capacityType };
+      const isSpot = capacityType === 'spot';
+      const pricePerHour = pricer.ofOffering(key, placement.labels);
+      const lowest = lowestCount(key, offeringCounts);
+      const daemons = overheadOf(sized, placement);
+      const offering: NodeOffering = {
+        type,
+        zone,
+        capacityType,
+        pricePerHour,
+        count: lowest?.count ?? Infinity,
         index: 0,
         provisioner,
         sized,
         placement,
-        pricePerHour: price,
-        cost: spot ? price * SPOT_EDGE : price,
+        cost: isSpot ? pricePerHour * SPOT_TIE_BREAKER : pricePerHour,
         tier: 0,
-        lowSpotDiversity: lowSpotDiversity && spot,
-        shortage: shortageOf(sized, placement, shortages),
-        daemons: load,
-        room,
-        limitUsage: limits.length > 0 ? limitUsageOf(limits, provisioner.name, sized, price) : NONE,
+        lowSpotDiversity: isSpot && hasFewAlternatives,
+        shortage: lowest?.shortage,
+        daemons,
+        room: previous?.daemons === daemons ? previous.room : dimensions.roomOf(sized, daemons),
+        limitUsage: NONE,
         minValuesAlternatives: NONE,
       };
-      offerings.push(last);
+      if (limits.length > 0) offering.limitUsage = limitUsageOf(limits, offering);
+      offerings.push(offering);
+      previous = offering;
     }
   }
 }
 
-function priceOf(sized: SizedInstanceType, placement: Placement, pricing: Pricing | undefined): number {
-  const price = listPrice(sized.type, placement.capacityType, placement.zone);
-  return pricing ? pricing(price, (key) => offeringLabel({ sized, placement }, key)) : price;
+function lowestCount(key: OfferingKey, counts: readonly OfferingCount[]): OfferingCount | undefined {
+  if (counts.length === 0) return undefined;
+  return counts.filter((count) => countAppliesTo(count, key)).sort((a, b) => a.count - b.count)[0];
 }
 
-function shortageOf(
-  { type }: SizedInstanceType,
-  placement: Placement,
-  shortages: readonly Shortage[],
-): Shortage | undefined {
-  if (shortages.length === 0) return undefined;
-  return shortages.find(
-    ({ instanceType = type.name, zone = placement.zone, capacityType = placement.capacityType }) =>
-      instanceType === type.name && zone === placement.zone && capacityType === placement.capacityType,
-  );
-}
-
-/** `machines` are sorted by price, so the large ones are found soonest from the end. */
-function hasFewPeers({ type, accelerated }: SizedInstanceType, instanceTypes: readonly SizedInstanceType[]): boolean {
+/** `instanceTypes` are sorted by price, so the large ones are found soonest from the end. */
+function hasFewAsLarge({ type, accelerated }: SizedInstanceType, instanceTypes: readonly SizedInstanceType[]): boolean {
   let peers = 0;
   const isEnough = (peer: SizedInstanceType): boolean =>
     peer.accelerated === accelerated &&

@@ -1,5 +1,6 @@
+import { typeLabel } from '../../model/offering.ts';
 import { groupBy } from '../../model/values/collections.ts';
-import { type NodeOffering, type ResolvedProvisioner, typeLabel } from './node-offering.ts';
+import type { NodeOffering, ResolvedProvisioner } from './node-offering.ts';
 import { combined, fitsIn } from './vectors.ts';
 
 export interface MinValues {

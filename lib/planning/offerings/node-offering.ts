@@ -2,6 +2,7 @@ import type { Provisioner } from '../../model/api/provisioner.ts';
 import type { CapacityType, InstanceType } from '../../model/catalog/catalog.ts';
 import type { Shortage } from '../../model/launch-failures.ts';
 import type { Labels } from '../../model/objects/meta.ts';
+import { type Offering, typeLabel } from '../../model/offering.ts';
 import type { Reason } from '../../model/plan.ts';
 import { labelValue, type Requirement } from '../../model/requirements.ts';
 import { LABEL } from '../../model/values/names.ts';
@@ -12,10 +13,10 @@ import type { PodInfo } from '../../scheduling/shapes.ts';
 import type { HostCounts } from './host-counts.ts';
 import { fitsIn, type Vector } from './vectors.ts';
 
-/** A provisioner together with all that it can launch: any of its machines at any of its sites. */
+/** A provisioner together with all that it can launch: any of its instance types in any of its placements. */
 export interface ResolvedProvisioner extends Provisioner {
   name: string;
-  /** Its own, with its labels and the defaults written out. */
+  /** `spec.requirements`, together with one for each of `spec.labels` and the defaults that apply. */
   requirements: readonly (Requirement & { minValues?: number })[];
   instanceTypes: readonly SizedInstanceType[];
   placements: readonly Placement[];
@@ -31,11 +32,11 @@ export interface SizedInstanceType {
   accelerated: boolean;
 }
 
-/** All that a node is apart from its type. */
+/** Where and how a node is launched: all that decides its labels, apart from its instance type. */
 export interface Placement {
   zone: string;
   capacityType: CapacityType;
-  /** Those of `labels` that do not follow from the zone. Sites that differ only by zone share this object. */
+  /** Those of `labels` that do not follow from the zone. Placements that differ only by zone share this object. */
   ownLabels: Labels;
   labels: Labels;
 }
@@ -49,52 +50,46 @@ export interface DaemonOverhead {
   counted: readonly PodInfo[];
 }
 
-/** An offering under a provisioner. There are thousands, so it points to its labels and copies none. */
-export interface NodeOffering {
-  /** Its position in the market, which is sorted by `cost`. */
+/** An offering as one provisioner would launch it. There are thousands, so it points to its labels and copies none. */
+export interface NodeOffering extends Offering {
+  /** Its position among all offerings, which are sorted by `cost`. */
   index: number;
   provisioner: ResolvedProvisioner;
   sized: SizedInstanceType;
   placement: Placement;
-  /** After price adjustments. */
-  pricePerHour: number;
-  /** The price as the search sees it: spot wins a tie. */
+  /** What the solver minimises: the price, lowered very slightly for spot so that spot wins a tie. */
   cost: number;
-  /** 0 for the groups that weight and priority put first, 1 for the next, and so on. */
+  /** 0 for the offerings that provisioner weights and the priority expander put first, 1 for the next, and so on. */
   tier: number;
-  /** A spot type with too few as large to fall back on. */
+  /** True for a spot offering if few other types are as large, so that EC2 would have few to choose from. */
   lowSpotDiversity: boolean;
+  /** Why `count` is 0, if EC2 refused it lately. */
   shortage: Shortage | undefined;
   daemons: DaemonOverhead;
   /** What is left for pods after DaemonSets. */
   room: Vector;
+  /** What one node takes from each limit. */
   limitUsage: Vector;
-  /** The alternatives that `minValues` calls for. `room` and `charges` then hold for each of them too. */
+  /** The other types that `minValues` requires EC2 to be offered. `room` and `limitUsage` hold for each of them too. */
   minValuesAlternatives: readonly NodeOffering[];
 }
 
 export type TypeAndPlacement = Pick<NodeOffering, 'sized' | 'placement'>;
 
-/** Stands for a name that is not known before the launch, and that no selector can spell. */
+/** A node's name is not known before the launch. This is no valid label value, so no selector matches it. */
 const UNKNOWN_NAME = '(new node)';
 
-export function nodeGroupId({ provisioner, sized, placement }: NodeOffering): string {
-  return `${provisioner.name}.${sized.type.name}.${placement.capacityType}.${placement.zone}`;
+/** The name by which the priority expander's patterns match an offering. */
+export function nodeGroupId({ provisioner, type, capacityType, zone }: NodeOffering): string {
+  return `${provisioner.name}.${type.name}.${capacityType}.${zone}`;
 }
 
 export function canHold(offering: NodeOffering, size: Vector, remainingLimits: Vector): boolean {
   return fitsIn(size, offering.room) && fitsIn(offering.limitUsage, remainingLimits);
 }
 
-export function isAvailable({ provisioner, shortage }: NodeOffering): boolean {
-  return !provisioner.blockedBy && !shortage;
-}
-
-/** `key` must be a standard key, not an alias. */
-export function typeLabel(type: InstanceType, key: string): string | undefined {
-  if (key === LABEL.instanceType) return type.name;
-  if (key === LABEL.arch) return type.arch;
-  return labelValue(type.labels, key) ?? (key === LABEL.os ? 'linux' : undefined);
+export function isAvailable({ provisioner, count }: NodeOffering): boolean {
+  return !provisioner.blockedBy && count > 0;
 }
 
 export function offeringLabel(offering: TypeAndPlacement, key: string): string | undefined {
@@ -112,8 +107,4 @@ export function labelReader(alias: string): (offering: TypeAndPlacement) => stri
 
 function zoneOf(offering: TypeAndPlacement): string {
   return offering.placement.zone;
-}
-
-export function typeLabels({ name, arch, labels }: InstanceType): Labels {
-  return { [LABEL.os]: 'linux', ...labels, [LABEL.arch]: arch, [LABEL.instanceType]: name };
 }

@@ -3,14 +3,11 @@ import type { Provisioner } from '../../model/api/provisioner.ts';
 import type { Backoff } from '../../model/launch-failures.ts';
 import { conditionOf, isDeleting } from '../../model/objects/meta.ts';
 import { isPaused, resumeCommand } from '../../model/pause.ts';
-import type { Reason } from '../../model/plan.ts';
+import type { Cause } from '../../model/plan.ts';
 import { formatLocalTime, windowAt } from '../../model/schedule.ts';
 import { sleepOf } from '../../model/sleep.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { formatDuration } from '../../model/values/duration.ts';
-
-/** A reason before it is given a provisioner. */
-export type Cause = Omit<Reason, 'provisioner'>;
 
 /** Why a provisioner launches nothing at present, whatever the pod. */
 export function launchBlockerOf(

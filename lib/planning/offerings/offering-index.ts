@@ -1,5 +1,7 @@
 import type { ExpanderName, SettingsSpec } from '../../model/api/settings.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
+import type { OfferingCount } from '../../model/offering.ts';
+import type { PlannedNode } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
@@ -7,12 +9,13 @@ import { type NodeRules, untoleratedTaint } from '../../scheduling/node-rules.ts
 import { standardKey } from '../../scheduling/place.ts';
 import type { PodInfo, PodShape } from '../../scheduling/shapes.ts';
 import type { SpreadScope } from '../../scheduling/topology-rules.ts';
+import { expectedAttachLimits } from '../cluster/expected-state.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
-import { pricingOf } from '../cluster/pricer.ts';
-import type { Priorities } from '../expanders/priorities.ts';
+import type { Pricer } from '../cluster/pricer.ts';
+import type { ParsedPriorities, Priorities } from '../expanders/priorities.ts';
 import type { RequestedLabels } from './custom-labels.ts';
-import { Dimensions, expectedAttachLimits } from './dimensions.ts';
-import { type Limit, limitsOf } from './limits.ts';
+import { Dimensions } from './dimensions.ts';
+import type { Limit } from './limits.ts';
 import { listOfferings } from './list-offerings.ts';
 import {
   type DaemonOverhead,
@@ -25,23 +28,26 @@ import { OfferingSet } from './offering-set.ts';
 import { resolveProvisioner } from './resolve-provisioner.ts';
 import { meetsSelections } from './selection.ts';
 import { assignTiers } from './tiers.ts';
-import type { Vector } from './vectors.ts';
+import { combined, type Vector } from './vectors.ts';
 
 export interface OfferingIndexInput {
   snapshot: Snapshot;
   catalog: Catalog;
   settings: SettingsSpec;
   nodes: readonly ClusterNode[];
-  priorities: Priorities | undefined;
+  pricer: Pricer;
+  offeringCounts: readonly OfferingCount[];
+  priorities: ParsedPriorities | undefined;
+  /** They fix the order of each offering's `limitUsage`. */
+  limits: readonly Limit[];
   daemons: readonly PodInfo[];
-  /** Every form in which a waiting pod may ask for a node. */
+  /** Every shape that may need a new node. They decide which resources are tracked, and which custom labels are set. */
   shapes: readonly PodShape[];
 }
 
 /** All that is on sale, and which of it suits a pod. It knows nothing of what a plan has bought so far. */
 export class OfferingIndex {
   readonly provisioners: readonly ResolvedProvisioner[];
-  readonly limits: readonly Limit[];
   readonly dimensions: Dimensions;
   readonly all: OfferingSet;
   readonly priorities: Priorities | undefined;
@@ -52,21 +58,16 @@ export class OfferingIndex {
   /** The DaemonSet loads that could keep some pod off a node. */
   #restrictiveOverheads: readonly DaemonOverhead[] | undefined;
 
-  constructor({ snapshot, catalog, settings, nodes, priorities, daemons, shapes }: OfferingIndexInput) {
+  constructor(input: OfferingIndexInput) {
+    const { snapshot, catalog, settings, nodes, daemons, shapes } = input;
+    const priorities = input.priorities?.kind === 'good' ? input.priorities.priorities : undefined;
     const provisioners = snapshot.provisioners.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
     const requestedLabels = requestedLabelsOf(shapes, daemons);
     this.provisioners = provisioners.map((provisioner) =>
       resolveProvisioner(provisioner, { snapshot, catalog, nodes, requestedLabels }),
     );
-    this.limits = limitsOf(provisioners, settings.limits, nodes);
     this.dimensions = new Dimensions(shapes, expectedAttachLimits(snapshot.csiNodes));
-    const offerings = listOfferings(this.provisioners, {
-      daemons,
-      dimensions: this.dimensions,
-      limits: this.limits,
-      pricing: settings.priceAdjustments.length > 0 ? pricingOf(settings.priceAdjustments) : undefined,
-      shortages: snapshot.shortages.filter(({ until }) => Date.parse(until) > snapshot.now),
-    });
+    const offerings = listOfferings(this.provisioners, { ...input, dimensions: this.dimensions });
     // A leading `priority` does not depend on the pods, so it is settled once, together with the weights.
     const startsWithPriority = settings.expanders[0] === 'priority';
     const rest = settings.expanders.slice(startsWithPriority ? 1 : 0);
@@ -146,6 +147,16 @@ export class OfferingIndex {
       return { tier, offerings: diverse === upTo || diverse.holds(size, remainingLimits) ? diverse : upTo };
     }
     return undefined;
+  }
+
+  /** The most that a planned node takes from each limit, whichever of its options EC2 launches. */
+  mostLimitUsage({ provisioner, capacityType, options }: PlannedNode): Vector {
+    const zonesByType = new Map(options.map((option) => [option.instanceType, option.pricePerHourByZone]));
+    const [first = [], ...others] = this.all.all
+      .filter((offering) => offering.provisioner.name === provisioner && offering.capacityType === capacityType)
+      .filter(({ type, zone }) => zonesByType.get(type.name)?.[zone] !== undefined)
+      .map(({ limitUsage }) => limitUsage);
+    return combined(first, others, Math.max);
   }
 
   /** The domains of a spread that provisioners can launch in. A shortage or a limit passes, so it removes none. */

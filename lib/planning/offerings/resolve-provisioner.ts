@@ -3,6 +3,7 @@ import type { NodeTemplate } from '../../model/api/node-template.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import { type Catalog, capacityTypeSchema, type InstanceType } from '../../model/catalog/catalog.ts';
 import type { Labels } from '../../model/objects/meta.ts';
+import { typeLabel } from '../../model/offering.ts';
 import { meetsAll, type Requirement, requirementsOfLabels } from '../../model/requirements.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
@@ -11,7 +12,7 @@ import { standardKey } from '../../scheduling/place.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { customLabelSets, type RequestedLabels } from './custom-labels.ts';
 import { type LearnedMemory, learnedMemory } from './learned-memory.ts';
-import { type Placement, type ResolvedProvisioner, type SizedInstanceType, typeLabel } from './node-offering.ts';
+import type { Placement, ResolvedProvisioner, SizedInstanceType } from './node-offering.ts';
 import { launchBlockerOf } from './obstacles.ts';
 import { cachedTest } from './selection.ts';
 

@@ -1,7 +1,8 @@
 import { groupBy } from '../../model/values/collections.ts';
 import { isAccelerator } from '../offerings/resolve-provisioner.ts';
-import type { PlanDraft } from './draft.ts';
+import { type DraftContext, PlanDraft } from './draft.ts';
 import { fillExisting } from './free-room.ts';
+import { watchedBy } from './needs.ts';
 import { hasAffinity, PendingGroup, type PodGroup } from './pod-groups.ts';
 import { placeAll } from './rounds.ts';
 import { seedDomains } from './singly.ts';
@@ -23,32 +24,34 @@ interface PlacementStrategy {
 /**
  * Packing all pods together, preferences included, is the cheapest and almost always places every pod. Where it leaves
  * some waiting, the room may have gone to the wrong pods, so ever more careful strategies are tried.
- * `newDraft` starts an empty plan for these demands.
  */
-export function bestAttempt(
-  groups: readonly PodGroup[],
-  newDraft: (pendingGroups: readonly PendingGroup[]) => PlanDraft,
-): PlacementAttempt {
+export function bestAttempt(groups: readonly PodGroup[], context: DraftContext): PlacementAttempt {
   const attempt = (strategy: PlacementStrategy): PlacementAttempt => {
     const pendingGroups = groups.map(
       (group) => new PendingGroup(group, strategy.dropsPreferences ? group.variants.length - 1 : 0),
     );
-    return tryStrategy(strategy, newDraft(pendingGroups), pendingGroups);
+    const watched = watchedBy(pendingGroups.flatMap(({ shapes }) => shapes));
+    return tryStrategy(strategy, new PlanDraft(context, watched), pendingGroups);
   };
   let best = attempt({});
   if (best.unplaced.length === 0) return best;
 
   const precautions: PlacementStrategy[] = [];
   if (groups.some(({ shape }) => shape.priority !== groups[0]?.shape.priority)) precautions.push({ byPriority: true });
-  if (best.draft.index.limits.length > 0 && best.unplaced.some((pending) => isSpread(pending, best.draft))) {
+  if (context.limits.length > 0 && best.unplaced.some((pending) => isSpread(pending, best.draft))) {
     precautions.push({ seedsDomains: true });
   }
   if (groups.some(({ variants }) => variants.length > 1)) precautions.push({ dropsPreferences: true });
   const strategy: PlacementStrategy = {};
   for (const precaution of precautions) {
     if (!best.unplaced.some((pending) => wasDisplaced(pending, best.draft))) break;
+    best.draft.withdraw();
     const next = attempt(Object.assign(strategy, precaution));
     if (placesMore(next, best)) best = next;
+    else {
+      next.draft.withdraw();
+      best.draft.restore();
+    }
   }
   return best;
 }
@@ -88,7 +91,7 @@ function acceleratedFirst(pendingGroups: readonly PendingGroup[]): PendingGroup[
 /** Whether the pod could have had a place if others had not come first. */
 function wasDisplaced({ group }: PendingGroup, draft: PlanDraft): boolean {
   const { allowed, size } = draft.needsOf(group.shape);
-  return draft.existing.tookPods || allowed.holds(size);
+  return draft.existing.placed.length > 0 || allowed.holds(size);
 }
 
 /** Compares the pods left waiting at the highest priority where the attempts differ. */

@@ -3,7 +3,7 @@ import { seededRandom } from '../../model/values/random.ts';
 import { capsOf } from '../offerings/host-counts.ts';
 import { assignDomains, type DomainPodGroup, type DomainStep } from './domains.ts';
 import type { PlanDraft } from './draft.ts';
-import { narrowOrders } from './expanders.ts';
+import { applyExpanders } from './expanders.ts';
 import type { NewNode } from './new-node.ts';
 import { cheapestNodes, type PackRequest } from './packing.ts';
 import type { PendingGroup } from './pod-groups.ts';
@@ -20,7 +20,7 @@ const SEED = 1;
 /** Buys nodes for many pods at once: gives them domains, packs tier after tier, then places them. Returns the nodes. */
 export function buyInBulk(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): NewNode[] {
   const { domainGroups, steps } = assignDomains(draft, pendingGroups);
-  const { allocations, nodes } = buyFor(draft, domainGroups);
+  const { allocations, nodes } = packOntoNewNodes(draft, domainGroups);
   assignAll(draft, steps, allocations);
   const underfilled = new Set([...allocations.values()].flat().map(({ node }) => node));
   for (const node of underfilled) {
@@ -30,44 +30,37 @@ export function buyInBulk(draft: PlanDraft, pendingGroups: readonly PendingGroup
   return nodes.filter((node) => draft.nodes.has(node));
 }
 
-/** Buys nodes that would hold these pods, and leaves them empty. */
-export function openNodesFor(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): NewNode[] {
-  return buyFor(draft, assignDomains(draft, pendingGroups).domainGroups).nodes;
-}
-
-function buyFor(
+/**
+ * Adds the cheapest empty nodes that would hold these items, and says which go where. Each item gets the best tier that
+ * the limits still allow, so the packer runs again for as long as it leaves some out and buys something.
+ */
+export function packOntoNewNodes<Item extends Pick<DomainPodGroup, 'needs' | 'offerings' | 'count'>>(
   draft: PlanDraft,
-  domainGroups: readonly DomainPodGroup[],
-): { allocations: Map<DomainPodGroup, Allocation[]>; nodes: NewNode[] } {
+  items: readonly Item[],
+): { allocations: Map<Item, Allocation[]>; nodes: NewNode[] } {
   const { index } = draft;
   const random = seededRandom(SEED);
-  const left = new Map(domainGroups.map((domainGroup) => [domainGroup, domainGroup.count]));
-  const allocations = new Map<DomainPodGroup, Allocation[]>();
+  const left = new Map(items.map((item) => [item, item.count]));
+  const allocations = new Map<Item, Allocation[]>();
   const nodes: NewNode[] = [];
   for (;;) {
-    const orders: PackRequest<DomainPodGroup>[] = [];
-    for (const [domainGroup, count] of left) {
-      const { size, shape } = domainGroup.needs;
-      const best = count > 0 && index.bestTier(domainGroup.offerings, size, draft.remainingLimits);
-      if (best)
-        orders.push({
-          domainGroup,
-          count,
-          size,
-          rules: capsOf(shape),
-          priority: shape.priority,
-          offerings: best.offerings,
-        });
+    const requests: PackRequest<Item>[] = [];
+    for (const [item, count] of left) {
+      const { size, shape } = item.needs;
+      const best = count > 0 && index.bestTier(item.offerings, size, draft.remainingLimits);
+      if (!best) continue;
+      requests.push({ item, count, size, rules: capsOf(shape), priority: shape.priority, offerings: best.offerings });
     }
-    const chosen = index.expanders && orders.length > 0 ? narrowOrders(draft, orders, index.expanders, random) : orders;
-    const purchases = chosen.length > 0 ? cheapestNodes(chosen, draft.remainingLimits) : [];
-    if (purchases.length === 0) return { allocations, nodes };
-    for (const { offering, contents } of purchases) {
+    const chosen =
+      index.expanders && requests.length > 0 ? applyExpanders(draft, requests, index.expanders, random) : requests;
+    const packed = chosen.length > 0 ? cheapestNodes(chosen, draft.remainingLimits) : [];
+    if (packed.length === 0) return { allocations, nodes };
+    for (const { offering, contents } of packed) {
       const node = draft.addNode(offering);
       nodes.push(node);
-      for (const { domainGroup, count } of contents) {
-        getOrCreate(allocations, domainGroup, () => []).push({ node, count });
-        left.set(domainGroup, (left.get(domainGroup) ?? 0) - count);
+      for (const { item, count } of contents) {
+        getOrCreate(allocations, item, () => []).push({ node, count });
+        left.set(item, (left.get(item) ?? 0) - count);
       }
     }
   }

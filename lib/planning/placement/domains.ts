@@ -137,7 +137,9 @@ class DomainAssigner {
     while (left > 0) {
       const fit = needs.domainRules.length > 0 ? this.#draft.existing.findFit(pending) : undefined;
       if (fit?.level === pending.level) {
-        this.#undo.push(this.#draft.existing.reserve(needs.shape, fit.node));
+        this.#undo.push(
+          this.#draft.existing.placeTemporarily({ pod: pending.group.pods[0], shape: needs.shape }, fit.node),
+        );
         this.steps.push({ pending, fit });
         left--;
         continue;

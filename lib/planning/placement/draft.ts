@@ -1,49 +1,65 @@
 import type { Pod } from '../../model/objects/pod.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
+import type { ClusterState } from '../../scheduling/cluster-state.ts';
+import type { NodeState } from '../../scheduling/node-state.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import type { Topology } from '../../scheduling/topology.ts';
-import { remainingOf } from '../offerings/limits.ts';
+import { type Limit, remainingOf } from '../offerings/limits.ts';
 import { type NodeOffering, offeringLabel } from '../offerings/node-offering.ts';
 import type { OfferingIndex } from '../offerings/offering-index.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import { plus, type Vector } from '../offerings/vectors.ts';
-import type { ExistingFit, ExistingNodes } from './existing-nodes.ts';
+import { type ExistingFit, ExistingNodes } from './existing-nodes.ts';
 import { type NodeNeeds, needsOf, type WatchedCounters } from './needs.ts';
 import { NewNode, type PlacedPods } from './new-node.ts';
 import type { PendingGroup } from './pod-groups.ts';
+import type { SpareRoom } from './spare-room.ts';
 
-/** A plan in the making. Every change goes through it, so that limits and topology counts always match the nodes. */
+/** What a draft is made on. */
+export interface DraftContext {
+  cluster: ClusterState;
+  index: OfferingIndex;
+  limits: readonly Limit[];
+  /** The nodes of `cluster` that may take pods. */
+  hosts: readonly NodeState[];
+}
+
+/**
+ * A plan that is being made. Every change goes through it, so that the remaining limits and the cluster's topology
+ * counts always match its nodes. The cluster holds its pods until `withdraw` is called.
+ */
 export class PlanDraft {
   readonly index: OfferingIndex;
+  readonly limits: readonly Limit[];
   readonly topology: Topology;
   readonly existing: ExistingNodes;
   readonly nodes = new Set<NewNode>();
-  /** The pods that gave up each preference. */
+  /** By preference, the pods that were placed without it. */
   readonly relaxed = new Map<string, (readonly Pod[])[]>();
-  #budgets: Vector;
-  #serial = 0;
+  #remainingLimits: Vector;
+  #nodesAdded = 0;
   readonly #watched: WatchedCounters;
   readonly #needs = new Map<PodShape, NodeNeeds>();
 
-  constructor(index: OfferingIndex, topology: Topology, existing: ExistingNodes, watched: WatchedCounters) {
+  constructor({ cluster, index, limits, hosts }: DraftContext, watched: WatchedCounters) {
     this.index = index;
-    this.topology = topology;
-    this.existing = existing;
+    this.limits = limits;
+    this.topology = cluster.topology;
+    this.existing = new ExistingNodes(cluster, hosts);
     this.#watched = watched;
-    this.#budgets = remainingOf(index.limits);
+    this.#remainingLimits = remainingOf(limits);
   }
 
-  /** What is left of each limit. */
   get remainingLimits(): Vector {
-    return this.#budgets;
+    return this.#remainingLimits;
   }
 
   needsOf(shape: PodShape): NodeNeeds {
     return getOrCreate(this.#needs, shape, () => needsOf(shape, this.index, this.#watched));
   }
 
-  /** How many more of these pods the rules between pods let onto a node. Its size and labels are not looked at. */
+  /** How many more of these pods spreads, affinities and host ports allow on a node. Its size is not checked. */
   roomByTopology(node: NewNode, { shape }: NodeNeeds): number {
     let room = node.counts.roomFor(shape);
     for (const rule of shape.topologyRules) {
@@ -55,7 +71,7 @@ export class PlanDraft {
     return room;
   }
 
-  /** The groups that a node could be once it holds such a pod, without changing what any rule counts. */
+  /** The offerings that a node could switch to once it holds such a pod, without changing any topology count. */
   allowedWith(node: NewNode, needs: NodeNeeds): OfferingSet {
     let allowed = node.allowed.intersect(needs.allowed);
     for (const key of needs.domainKeys) allowed = allowed.withLabel(key, offeringLabel(node.offering, key));
@@ -69,14 +85,14 @@ export class PlanDraft {
   }
 
   placeOnExisting(pending: PendingGroup, { node, level }: ExistingFit): void {
-    for (const pod of this.#take(pending, level, 1)) this.existing.place(pod, pending.group.shape, node);
+    for (const pod of this.#take(pending, level, 1)) this.existing.place({ pod, shape: pending.group.shape }, node);
   }
 
   addNode(offering: NodeOffering): NewNode {
     const { daemons } = offering;
     const all = this.index.all;
     const allowed = daemons.counted.length > 0 ? all.where(daemons.counted, (other) => other.daemons === daemons) : all;
-    const node = new NewNode(++this.#serial, offering, allowed);
+    const node = new NewNode(++this.#nodesAdded, offering, allowed);
     this.nodes.add(node);
     this.#count(node, 1);
     return node;
@@ -90,6 +106,13 @@ export class PlanDraft {
     });
   }
 
+  keepFree(node: NewNode | NodeState, room: SpareRoom): void {
+    if (node instanceof NewNode) {
+      this.#takeRoom(node, room.shape, room.count);
+      node.spareRoom.push(room);
+    } else this.existing.keepFree(room, node);
+  }
+
   changeOffering(node: NewNode, offering: NodeOffering): void {
     if (offering === node.offering) return;
     this.#count(node, -1);
@@ -97,17 +120,30 @@ export class PlanDraft {
     this.#count(node, 1);
   }
 
-  /** Moves every pod of one node to another, which becomes `group`. */
+  /** Moves all that one node holds to another, which changes to `offering`. */
   merge(from: NewNode, into: NewNode, offering: NodeOffering): void {
     this.removeNode(from);
     this.changeOffering(into, offering);
     into.allowed = into.allowed.intersect(from.allowed);
-    for (const load of from.contents) this.#add(into, load);
+    for (const placed of from.contents) this.#add(into, placed);
+    for (const room of from.spareRoom) this.keepFree(into, room);
   }
 
   removeNode(node: NewNode): void {
     this.#count(node, -1);
     this.nodes.delete(node);
+  }
+
+  /** Leaves the cluster as it was before this draft. The draft can still be read, but for its topology. */
+  withdraw(): void {
+    this.existing.account(-1);
+    for (const node of this.nodes) this.#countPods(node, -1);
+  }
+
+  /** Undoes `withdraw`. */
+  restore(): void {
+    this.existing.account(1);
+    for (const node of this.nodes) this.#countPods(node, 1);
   }
 
   #take(pending: PendingGroup, level: number, count: number): readonly Pod[] {
@@ -118,18 +154,26 @@ export class PlanDraft {
     return pods;
   }
 
-  #add(node: NewNode, load: PlacedPods): void {
-    const { shape, pods } = load;
-    const needs = this.needsOf(shape);
-    node.allowed = this.allowedWith(node, needs);
-    node.used = plus(node.used, needs.size, pods.length);
-    node.contents.push(load);
+  #add(node: NewNode, placed: PlacedPods): void {
+    const { shape, pods } = placed;
+    this.#takeRoom(node, shape, pods.length);
+    node.contents.push(placed);
     node.counts.add(shape, pods.length);
     if (shape.countedBy.length > 0) this.topology.add(shape, node.facts, pods.length);
   }
 
+  #takeRoom(node: NewNode, shape: PodShape, count: number): void {
+    const needs = this.needsOf(shape);
+    node.allowed = this.allowedWith(node, needs);
+    node.used = plus(node.used, needs.size, count);
+  }
+
   #count(node: NewNode, sign: 1 | -1): void {
-    this.#budgets = plus(this.#budgets, node.offering.limitUsage, -sign);
+    this.#remainingLimits = plus(this.#remainingLimits, node.offering.limitUsage, -sign);
+    this.#countPods(node, sign);
+  }
+
+  #countPods(node: NewNode, sign: 1 | -1): void {
     for (const { shape } of node.offering.daemons.counted) this.topology.add(shape, node.facts, sign);
     for (const { shape, pods } of node.contents) {
       if (shape.countedBy.length > 0) this.topology.add(shape, node.facts, sign * pods.length);

@@ -1,18 +1,15 @@
-import { keyOf } from '../../model/objects/meta.ts';
-import type { Pod } from '../../model/objects/pod.ts';
-import type { ExistingPlacement } from '../../model/plan.ts';
-import { getOrCreate } from '../../model/values/collections.ts';
 import { seededRandom } from '../../model/values/random.ts';
 import type { Resources } from '../../model/values/resources.ts';
 import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import { admits } from '../../scheduling/node-rules.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import type { PodShape } from '../../scheduling/shapes.ts';
-import type { ClusterNode } from '../cluster/nodes.ts';
+import type { PodInfo, PodShape } from '../../scheduling/shapes.ts';
+import type { Dimensions } from '../offerings/dimensions.ts';
 import type { PendingGroup } from './pod-groups.ts';
+import { type FreeSpace, type SpareRoom, spaceOn } from './spare-room.ts';
 
-/** A node that exists or is on its way, and the strongest variant of a pod that it takes. */
+/** A node that takes a pod, and the index of the variant with the most preferences that the node meets. */
 export interface ExistingFit {
   node: NodeState;
   level: number;
@@ -20,36 +17,29 @@ export interface ExistingFit {
 
 const SEED = 1;
 
-/** The nodes that exist or are on their way, and the waiting pods that a plan puts on them. */
+/** The nodes that exist or are in flight and that a draft may use, with what the draft has put on them. */
 export class ExistingNodes {
+  readonly placed: { node: NodeState; pod: PodInfo }[] = [];
+  readonly keptFree: { node: NodeState; room: SpareRoom }[] = [];
   readonly #cluster: ClusterState;
+  readonly #nodes: readonly NodeState[];
   readonly #scheduler: Scheduler;
-  readonly #placed: Map<NodeState, Pod[]>;
-  /** By shape, the nodes that had room and suitable labels when last seen. Room only ever shrinks. */
+  /** By shape, the nodes that had room and suitable labels when last checked. The others cannot have gained room since. */
   readonly #candidates = new Map<PodShape, readonly NodeState[]>();
   #last: { shape: PodShape; node: NodeState } | undefined;
 
-  /** `seats` are waiting pods that the cluster already holds. */
-  constructor(cluster: ClusterState, seats: ReadonlyMap<NodeState, readonly Pod[]>) {
-    this.#placed = new Map([...seats].map(([node, pods]) => [node, [...pods]]));
+  constructor(cluster: ClusterState, nodes: readonly NodeState[]) {
     this.#cluster = cluster;
+    this.#nodes = nodes;
     this.#scheduler = new Scheduler(cluster, { random: seededRandom(SEED) });
   }
 
-  get nodes(): Iterable<NodeState> {
-    return this.#cluster.nodes.values();
-  }
-
-  get tookPods(): boolean {
-    return this.#placed.size > 0;
-  }
-
   /**
-   * Where the next pod of a demand could go. Every variant is tried, because kube-scheduler would rather give up a
-   * preference than leave a pod waiting for the node that meets it.
+   * Where the next pod of a group could go. Every variant is tried, because kube-scheduler would rather give up a
+   * preference than leave a pod waiting for a new node that meets it.
    */
   findFit(pending: PendingGroup): ExistingFit | undefined {
-    if (this.#cluster.nodes.size === 0) return undefined;
+    if (this.#nodes.length === 0) return undefined;
     const last = this.#last;
     if (last?.shape === pending.shape && this.#scheduler.fits(last.shape, last.node)) {
       return { node: last.node, level: pending.level };
@@ -57,7 +47,7 @@ export class ExistingNodes {
     const candidates = this.#candidatesFor(pending.group.shape);
     for (let level = pending.level; candidates.length > 0 && level < pending.group.variants.length; level++) {
       const shape = pending.shapeAt(level);
-      const node = this.#scheduler.bestNode({ pod: shape.pod, shape }, candidates);
+      const node = this.#scheduler.bestNode({ pod: pending.group.pods[0], shape }, candidates);
       if (!node) continue;
       this.#last = { shape, node };
       return { node, level };
@@ -69,32 +59,41 @@ export class ExistingNodes {
     return this.#scheduler.fits(shape, node);
   }
 
-  place(pod: Pod, shape: PodShape, node: NodeState): void {
-    this.#cluster.place({ pod, shape }, node);
-    getOrCreate(this.#placed, node, () => []).push(pod);
+  spaces(dimensions: Dimensions): FreeSpace<NodeState>[] {
+    return this.#nodes.map((node) => spaceOn(node, this.#scheduler, dimensions));
   }
 
-  /** Takes the room for one pod until the function that is returned is called. */
-  reserve(shape: PodShape, node: NodeState): () => void {
-    const resident = { pod: shape.pod, shape };
-    this.#cluster.place(resident, node);
+  place(pod: PodInfo, node: NodeState): void {
+    this.#cluster.place(pod, node);
+    this.placed.push({ node, pod });
+  }
+
+  /** Places a pod only until the function that is returned is called. */
+  placeTemporarily(pod: PodInfo, node: NodeState): () => void {
+    this.#cluster.place(pod, node);
     return () => {
-      this.#cluster.unplace(resident, node);
+      this.#cluster.unplace(pod, node);
       this.#candidates.clear();
     };
   }
 
-  placements(fleet: readonly ClusterNode[]): ExistingPlacement[] {
-    return fleet.flatMap(({ name, claim }) => {
-      const node = this.#cluster.nodes.get(name);
-      const pods = node && this.#placed.get(node);
-      return pods ? [{ name, ...(claim && { claim: claim.metadata.name }), pods: pods.map(keyOf) }] : [];
-    });
+  keepFree(room: SpareRoom, node: NodeState): void {
+    node.reserve(room.shape.requests, room.count);
+    this.keptFree.push({ node, room });
+  }
+
+  /** With -1, takes all that was put on the nodes off them again. With 1, puts it back. */
+  account(sign: 1 | -1): void {
+    for (const { node, pod } of this.placed) {
+      if (sign > 0) this.#cluster.place(pod, node);
+      else this.#cluster.unplace(pod, node);
+    }
+    for (const { node, room } of this.keptFree) node.reserve(room.shape.requests, sign * room.count);
   }
 
   #candidatesFor(shape: PodShape): readonly NodeState[] {
     const known = this.#candidates.get(shape);
-    const roomy = (known ?? [...this.#cluster.nodes.values()]).filter(({ free }) => covers(free, shape.requests));
+    const roomy = (known ?? this.#nodes).filter(({ free }) => covers(free, shape.requests));
     const candidates = known ? roomy : roomy.filter(({ facts }) => admits(shape.nodeRules, facts));
     this.#candidates.set(shape, candidates);
     return candidates;

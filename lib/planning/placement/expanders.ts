@@ -5,18 +5,17 @@ import { type Estimate, expand } from '../expanders/chain.ts';
 import { canHold, type NodeOffering, nodeGroupId } from '../offerings/node-offering.ts';
 import { OfferingSet } from '../offerings/offering-set.ts';
 import { copiesIn, plus, type Vector } from '../offerings/vectors.ts';
-import type { DomainPodGroup } from './domains.ts';
 import type { PlanDraft } from './draft.ts';
 import type { PackRequest } from './packing.ts';
 
 /** Lets a chain choose among the groups of the best tier, and returns the orders that its choice can serve. */
-export function narrowOrders(
+export function applyExpanders<Item>(
   draft: PlanDraft,
-  orders: readonly PackRequest<DomainPodGroup>[],
+  orders: readonly PackRequest<Item>[],
   chain: readonly ExpanderName[],
   random: Random,
-): PackRequest<DomainPodGroup>[] {
-  const serves = (offering: NodeOffering, { offerings, size }: PackRequest<DomainPodGroup>): boolean =>
+): PackRequest<Item>[] {
+  const serves = (offering: NodeOffering, { offerings, size }: PackRequest<Item>): boolean =>
     offerings.has(offering) && canHold(offering, size, draft.remainingLimits);
   const offers = new Set(
     [...new Set(orders.map(({ offerings }) => offerings))].flatMap(({ launchable: offers }) => offers),
@@ -55,7 +54,7 @@ export function narrowOrders(
 /** Counts nodes by the pods' total size and by how many of each kind fit on one, which is near enough to compare groups. */
 function estimateOf(
   offering: NodeOffering,
-  orders: readonly PackRequest<DomainPodGroup>[],
+  orders: readonly PackRequest<unknown>[],
   remainingLimits: Vector,
 ): Estimate {
   let total: Vector = offering.room.map(() => 0);

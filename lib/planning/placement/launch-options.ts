@@ -1,13 +1,8 @@
 import type { Labels } from '../../model/objects/meta.ts';
+import { typeLabel, typeLabels } from '../../model/offering.ts';
 import type { LaunchOption } from '../../model/plan.ts';
 import { getOrCreate, groupBy, indexBy } from '../../model/values/collections.ts';
-import {
-  canHold,
-  type NodeOffering,
-  type SizedInstanceType,
-  typeLabel,
-  typeLabels,
-} from '../offerings/node-offering.ts';
+import { canHold, type NodeOffering, type SizedInstanceType } from '../offerings/node-offering.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import { fitsIn, plus, type Vector } from '../offerings/vectors.ts';
 import type { PlanDraft } from './draft.ts';
@@ -37,7 +32,7 @@ interface TypeInZones {
  */
 export function launchPlanner(draft: PlanDraft): (node: NewNode) => LaunchChoices {
   const nodes = [...draft.nodes];
-  const share = draft.index.limits.map(({ provisioner }, i) => {
+  const share = draft.limits.map(({ provisioner }, i) => {
     const sharing = nodes.filter(
       ({ offering }) => provisioner === undefined || provisioner === offering.provisioner.name,
     );

@@ -1,13 +1,15 @@
 import type { Labels } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import { typeLabels } from '../../model/offering.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { NodeLike } from '../../scheduling/place.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import { HostCounts } from '../offerings/host-counts.ts';
-import { type NodeOffering, typeLabels } from '../offerings/node-offering.ts';
+import type { NodeOffering } from '../offerings/node-offering.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import type { Vector } from '../offerings/vectors.ts';
+import type { SpareRoom } from './spare-room.ts';
 
 const labelsByOffering = new WeakMap<NodeOffering, Labels>();
 
@@ -37,6 +39,7 @@ export class NewNode {
   allowed: OfferingSet;
   used: Vector;
   readonly contents: PlacedPods[] = [];
+  readonly spareRoom: SpareRoom[] = [];
   counts = new HostCounts();
   #facts: { offering: NodeOffering; place: NodeLike } | undefined;
 

@@ -1,3 +1,4 @@
+import { required } from '../../model/values/assert.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import type { NodeCaps } from '../../scheduling/node-caps.ts';
 import type { NodeOffering } from '../offerings/node-offering.ts';
@@ -6,9 +7,10 @@ import type { Vector } from '../offerings/vectors.ts';
 import { pack } from '../packer/pack.ts';
 import type { Item } from '../packer/problem.ts';
 
-/** Like items to be packed, and the groups from which their nodes are to be bought. `lot` is the caller's name for them. */
-export interface PackRequest<Lot> {
-  domainGroup: Lot;
+/** `count` like things to be packed, and the offerings from which their nodes may be bought. */
+export interface PackRequest<Subject> {
+  /** What the caller knows them as. */
+  item: Subject;
   count: number;
   size: Vector;
   rules: NodeCaps;
@@ -16,57 +18,60 @@ export interface PackRequest<Lot> {
   offerings: OfferingSet;
 }
 
-export interface PackedNode<Lot> {
+export interface PackedOffering<Subject> {
   offering: NodeOffering;
-  contents: readonly { domainGroup: Lot; count: number }[];
+  contents: readonly { item: Subject; count: number }[];
 }
 
-/** Puts orders to the packer in its own terms, and returns the nodes that it chose. */
-export function cheapestNodes<Lot>(orders: readonly PackRequest<Lot>[], remainingLimits: Vector): PackedNode<Lot>[] {
+/** Translates requests and offerings to the packer's items and bins, and returns the nodes that it chose. */
+export function cheapestNodes<Subject>(
+  requests: readonly PackRequest<Subject>[],
+  remainingLimits: Vector,
+): PackedOffering<Subject>[] {
   const setIds = new Map<OfferingSet, number>();
-  // Renumbered as they are met, since the ids they come with follow the order of the input.
+  // Counters are renumbered as they are met, since the ids that they come with depend on the order of the input.
   const counterIds = new Map<number, number>();
-  const capped = new Set(orders.flatMap(({ rules }) => rules.caps.map(({ counter }) => counter)));
+  const capped = new Set(requests.flatMap(({ rules }) => rules.caps.map(({ counter }) => counter)));
   const idOf = (counter: number): number => getOrCreate(counterIds, counter, () => counterIds.size);
-  const items = orders.map(({ size, count, offerings, rules: { countedBy: tallies, caps }, priority }): Item => {
-    return {
+  const items = requests.map(
+    ({ size, count, offerings, rules: { countedBy, caps }, priority }): Item => ({
       size,
       count,
       binSet: getOrCreate(setIds, offerings, () => setIds.size),
       caps: caps.map(({ counter, most }) => ({ counter: idOf(counter), most })),
-      tallies: tallies.filter((counter) => capped.has(counter)).map(idOf),
+      tallies: countedBy.filter((counter) => capped.has(counter)).map(idOf),
       priority,
-    };
-  });
+    }),
+  );
   const sets = [...setIds.keys()];
-  const offers = offersOf(sets);
+  const offerings = unionOf(sets);
   const { nodes } = pack({
-    bins: offers.map(({ room, cost, limitUsage }) => ({ room, price: cost, charges: limitUsage })),
-    binSets: sets.map((set) => indexesOf(offers, set)),
+    bins: offerings.map(({ room, cost, limitUsage }) => ({ room, price: cost, charges: limitUsage })),
+    binSets: sets.map((set) => indexesOf(offerings, set)),
     items,
     budgets: remainingLimits,
   });
-  return nodes.flatMap(({ bin, contents, copies }) => {
-    const offering = offers[bin];
-    const domainGroups = contents.flatMap(({ item, count }) =>
-      orders[item] ? { domainGroup: orders[item].domainGroup, count } : [],
-    );
-    return offering ? Array<PackedNode<Lot>>(copies).fill({ offering, contents: domainGroups }) : [];
-  });
+  return nodes.flatMap(({ bin, contents, copies }) =>
+    Array<PackedOffering<Subject>>(copies).fill({
+      offering: required(offerings[bin], `the offering of bin ${bin}`),
+      contents: contents.map(({ item, count }) => ({ item: required(requests[item], `request ${item}`).item, count })),
+    }),
+  );
 }
 
-function offersOf(sets: readonly OfferingSet[]): readonly NodeOffering[] {
+/** The launchable offerings of all the sets, cheapest first. */
+function unionOf(sets: readonly OfferingSet[]): readonly NodeOffering[] {
   const [widest, ...others] = sets.toSorted((a, b) => b.all.length - a.all.length);
   if (!widest) return [];
   const isNew = (offering: NodeOffering): boolean => offering.minValuesAlternatives.length > 0 || !widest.has(offering);
-  const more = new Set(others.flatMap(({ launchable: offers }) => offers.filter(isNew)));
+  const more = new Set(others.flatMap(({ launchable }) => launchable.filter(isNew)));
   return more.size === 0 ? widest.launchable : [...widest.launchable, ...more].sort((a, b) => a.index - b.index);
 }
 
-function indexesOf(offers: readonly NodeOffering[], set: OfferingSet): number[] {
+function indexesOf(offerings: readonly NodeOffering[], set: OfferingSet): number[] {
   const indexes: number[] = [];
-  offers.forEach((offering, index) => {
-    if (offers === set.launchable || set.has(offering)) indexes.push(index);
+  offerings.forEach((offering, index) => {
+    if (offerings === set.launchable || set.has(offering)) indexes.push(index);
   });
   return indexes;
 }

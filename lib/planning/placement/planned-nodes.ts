@@ -1,10 +1,11 @@
 import { keyOf } from '../../model/objects/meta.ts';
 import type { PlannedNode } from '../../model/plan.ts';
-import { subtractResources, sumResources } from '../../model/values/resources.ts';
-import { isHeadroom } from '../provisioning/headroom.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { subtractResources } from '../../model/values/resources.ts';
 import type { PlanDraft } from './draft.ts';
 import { launchPlanner } from './launch-options.ts';
-import type { NewNode, PlacedPods } from './new-node.ts';
+import type { NewNode } from './new-node.ts';
+import { totalRequests } from './spare-room.ts';
 
 /** A draft's new nodes as a plan shows them: by provisioner, the dearest first. */
 export function plannedNodes(draft: PlanDraft): PlannedNode[] {
@@ -14,16 +15,16 @@ export function plannedNodes(draft: PlanDraft): PlannedNode[] {
     nodes
       .filter(({ offering }) => offering.provisioner === provisioner)
       .map((node, index): PlannedNode => {
-        const { sized, placement, pricePerHour: price } = node.offering;
+        const { type, zone, capacityType, pricePerHour } = node.offering;
         const { options, labels } = launchOf(node);
         return {
           name: `${provisioner.name}-${index + 1}`,
           provisioner: provisioner.name,
-          instanceType: sized.type.name,
-          zone: placement.zone,
-          capacityType: placement.capacityType,
-          pricePerHour: price,
-          pods: podsOf(node),
+          instanceType: type.name,
+          zone,
+          capacityType,
+          pricePerHour,
+          pods: node.contents.flatMap(({ pods }) => pods.map(keyOf)),
           options,
           labels,
           ...requestsOf(node, draft.index.dimensions.resources),
@@ -32,24 +33,20 @@ export function plannedNodes(draft: PlanDraft): PlannedNode[] {
   );
 }
 
-function holdsRoom({ pods }: PlacedPods): boolean {
-  return pods[0] !== undefined && isHeadroom(pods[0]);
-}
-
-function podsOf({ contents }: NewNode): string[] {
-  return contents.flatMap((load) => (holdsRoom(load) ? [] : load.pods.map(keyOf)));
-}
-
 function requestsOf(
-  { offering, used, contents }: NewNode,
+  { offering, used, spareRoom }: NewNode,
   resources: readonly string[],
-): Pick<PlannedNode, 'requests' | 'headroom'> {
+): Pick<PlannedNode, 'requests' | 'headroom' | 'slack'> {
   const requests = Object.assign({}, offering.daemons.requests) as Record<string, number>;
   resources.forEach((name, i) => {
     if (used[i]) requests[name] = (requests[name] ?? 0) + used[i];
   });
-  const kept = contents.filter(holdsRoom);
-  if (kept.length === 0) return { requests };
-  const headroom = sumResources(kept.flatMap(({ shape, pods }) => pods.map(() => shape.requests)));
-  return { requests: subtractResources(requests, headroom), headroom };
+  if (spareRoom.length === 0) return { requests };
+  const byKind = groupBy(spareRoom, ({ kind }) => kind);
+  const [headroom, slack] = [byKind.get('Headroom'), byKind.get('Slack')];
+  return {
+    requests: subtractResources(requests, totalRequests(spareRoom)),
+    ...(headroom && { headroom: totalRequests(headroom) }),
+    ...(slack && { slack: totalRequests(slack) }),
+  };
 }

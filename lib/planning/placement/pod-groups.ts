@@ -1,8 +1,8 @@
 import { keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import type { Cause } from '../../model/plan.ts';
 import { getOrCreate, groupBy } from '../../model/values/collections.ts';
 import type { PodShape, PodShapes, ShapeVariant } from '../../scheduling/shapes.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 import type { Holds } from './holds.ts';
 
 /** Waiting pods that are alike in all that decides their place. */
@@ -11,7 +11,7 @@ export interface PodGroup {
   shape: PodShape;
   /** With every preference first, then with ever less. The last is `shape`. */
   variants: readonly ShapeVariant[];
-  pods: readonly Pod[];
+  pods: readonly [Pod, ...Pod[]];
   /** Why no node is bought for them, though they may use one that exists. */
   hold: Cause | undefined;
 }
@@ -76,7 +76,7 @@ export interface PodGroupContext {
  */
 export function podGroupsOf(pods: readonly Pod[], { shapes, softTaintsExist, holdOf }: PodGroupContext): PodGroup[] {
   const groups: PodGroup[] = [];
-  for (const [shape, alike] of groupBy(pods, (pod) => shapes.of(pod))) {
+  for (const [shape, alike] of groupBy(pods, (pod) => shapes.ofSuccessor(pod))) {
     const variants = shapes.variantsOf(shape, softTaintsExist);
     const { problem } = shape.volumes;
     if (problem)

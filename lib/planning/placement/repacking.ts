@@ -17,7 +17,7 @@ const LEAST_NODES = 4;
 export function packTogether(draft: PlanDraft, nodes: readonly NewNode[]): void {
   if (nodes.length < LEAST_NODES) return;
   for (const { offering, contents } of cheapestNodes(nodes.map(orderFor), budgetsWithout(draft, nodes))) {
-    const members = contents.map(({ domainGroup }) => domainGroup);
+    const members = contents.map(({ item }) => item);
     const [first, ...others] = members;
     if (!first || !isBetterAsOne(draft, members, offering)) continue;
     for (const other of others) draft.merge(other, first, offering);
@@ -29,7 +29,7 @@ function orderFor(node: NewNode): PackRequest<NewNode> {
   const offerings = node.offering.lowSpotDiversity
     ? substitutes
     : substitutes.where('diverse', ({ lowSpotDiversity }) => !lowSpotDiversity);
-  return { domainGroup: node, count: 1, offerings, size: node.used, rules: node.counts.asOneItem(), priority: 0 };
+  return { item: node, count: 1, offerings, size: node.used, rules: node.counts.asOneItem(), priority: 0 };
 }
 
 function isBetterAsOne(draft: PlanDraft, members: readonly NewNode[], offering: NodeOffering): boolean {

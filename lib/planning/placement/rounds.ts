@@ -17,7 +17,7 @@ export function placeAll(draft: PlanDraft, pendingGroups: readonly PendingGroup[
   const choosy = [...draft.nodes].filter(({ contents }) =>
     contents.some(({ shape, hardShape: hard }) => shape !== hard),
   );
-  if (waiting.length === 0 || choosy.length === 0 || draft.index.limits.length === 0) return waiting;
+  if (waiting.length === 0 || choosy.length === 0 || draft.limits.length === 0) return waiting;
   // Pods that would like a node to themselves may hold all that a limit allows.
   for (const node of choosy) node.waivePreferences();
   return placeWhileRelaxing(draft, waiting);

@@ -11,11 +11,11 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate, groupBy, indexBy, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { plural } from '../../model/values/text.ts';
-import { type ClusterNode, clusterNodesOf } from '../cluster/nodes.ts';
-import { roundDollars } from '../cluster/pricer.ts';
-import { isWorkloadPod } from '../disruption/pod-events.ts';
-import { Quotes } from '../disruption/quotes.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import { isOnAny, isWorkloadPod } from '../cluster/pods.ts';
+import { type Pricer, roundDollars } from '../cluster/pricer.ts';
 import { listOf } from '../explain/wording.ts';
+import { planningInput } from '../input.ts';
 import { isAccelerator, labelSourceOf } from '../offerings/resolve-provisioner.ts';
 import { plan } from '../provisioning/plan.ts';
 import { poolNameOf, withImpliedObjects } from './implied-objects.ts';
@@ -47,39 +47,37 @@ const NO_POOL = '(no pool)';
 /** Prices the running pods on nodes that are bought afresh, whoever launched the ones that they are on. */
 export function repack(whole: Snapshot, catalog: Catalog, settings: SettingsSpec): Repack {
   const snapshot = withImpliedObjects(whole);
-  const launched = clusterNodesOf(snapshot, catalog, settings).filter(
-    ({ node, claim }) => node ?? claim?.status.instance,
-  );
+  const { nodes: all, pricer } = planningInput(snapshot, catalog, settings);
+  const launched = all.filter(({ node, claim }) => node ?? claim?.status.instance);
   const fargate = new Set(launched.filter(isFargate).map(({ name }) => name));
-  const fleet = launched.filter(({ name, claim }) => !fargate.has(name) && !claim?.status.terminatedAt);
-  const tenants = snapshot.pods.filter((pod) => isWorkloadPod(pod) && !isDeleting(pod));
-  const running = tenants.filter((pod) => isBound(pod) && !fargate.has(pod.spec.nodeName ?? ''));
-  const byPool = groupBy(fleet, ({ provisioner, labels }) => provisioner ?? poolNameOf(labels) ?? NO_POOL);
+  const nodes = launched.filter(({ name, claim }) => !fargate.has(name) && !claim?.status.terminatedAt);
+  const workloadPods = snapshot.pods.filter((pod) => isWorkloadPod(pod) && !isDeleting(pod));
+  const running = workloadPods.filter((pod) => isBound(pod) && !isOnAny(pod, fargate));
+  const byPool = groupBy(nodes, ({ provisioner, labels }) => provisioner ?? poolNameOf(labels) ?? NO_POOL);
 
-  const own = snapshot.provisioners.map(atWork);
-  const lookalikes = [...byPool].flatMap(([name, members]) => {
-    const isOwn = own.some(({ metadata }) => metadata.name === name) && members.some(isOfProvisioner);
-    return own[0] && !isOwn ? [lookalikeOf(name, members, own[0], catalog)] : [];
+  const own = snapshot.provisioners.map(withoutPauseOrSleep);
+  const poolProvisioners = [...byPool].flatMap(([name, poolNodes]) => {
+    const isOwn = own.some(({ metadata }) => metadata.name === name) && poolNodes.some(isOfProvisioner);
+    return own[0] && !isOwn ? [provisionerLike(name, poolNodes, own[0], catalog)] : [];
   });
   const empty = { ...snapshot, nodes: [], claims: [], shortages: [], backoffs: [] };
   const pods = [...running.map(unbound), ...snapshot.pods.filter(isDaemonPod)];
   const planWith = (provisioners: readonly Provisioner[]): Plan =>
     plan({ ...empty, pods, provisioners }, catalog, { ...settings, coexistence: undefined });
   let planned = planWith(own);
-  if (planned.unschedulable.length > 0 && lookalikes.length > 0) {
-    const wider = planWith([...own, ...lookalikes]);
+  if (planned.unschedulable.length > 0 && poolProvisioners.length > 0) {
+    const wider = planWith([...own, ...poolProvisioners]);
     if (wider.unschedulable.length < planned.unschedulable.length) planned = wider;
   }
 
-  const quotes = new Quotes(catalog, settings);
-  const pools = compare(byPool, running, planned, quotes);
-  const unpriced = fleet.filter((member) => !quotes.of(member).isKnown).map(({ name }) => name);
-  const known = new Set(fleet.map(({ name }) => name));
-  const absent = running.flatMap(({ spec: { nodeName = '' } }) => (known.has(nodeName) ? [] : [nodeName]));
-  const imitated = planned.nodes.filter(
+  const pools = compare(byPool, running, planned, pricer);
+  const unpriced = nodes.filter((node) => !pricer.ofNode(node).isKnown).map(({ name }) => name);
+  const known = new Set(nodes.map(({ name }) => name));
+  const absent = running.flatMap(({ spec: { nodeName } }) => (nodeName && !known.has(nodeName) ? [nodeName] : []));
+  const onPoolProvisioners = planned.nodes.filter(
     ({ provisioner }) => !own.some(({ metadata }) => metadata.name === provisioner),
   );
-  const pending = tenants.filter((pod) => !isBound(pod)).length;
+  const pending = workloadPods.filter((pod) => !isBound(pod)).length;
   const note = (count: number, text: string): string[] => (count > 0 ? [text] : []);
   const warnings = [
     ...planned.warnings,
@@ -89,20 +87,20 @@ export function repack(whole: Snapshot, catalog: Catalog, settings: SettingsSpec
     ),
     ...note(absent.length, `Pods run on ${listOf(absent)}, which the input lacks, so their present cost is unknown.`),
     ...note(
-      imitated.length,
-      `Some pods suit no provisioner, and are priced on nodes with the labels and taints of their own: ${listOf(imitated.map(({ provisioner }) => provisioner))}.`,
+      onPoolProvisioners.length,
+      `Some pods suit no provisioner, and are priced on nodes with the labels and taints of their own: ${listOf(onPoolProvisioners.map(({ provisioner }) => provisioner))}.`,
     ),
     ...note(fargate.size, `Left out: ${plural(fargate.size, 'Fargate node')}.`),
     ...note(pending, `Left out: ${plural(pending, 'pending pod')}.`),
   ];
   const total = (amountOf: (pool: PoolComparison) => number): number => roundDollars(sumBy(pools, amountOf));
   const currentCostPerHour = total((pool) => pool.currentCostPerHour);
-  const isSound = pools.every(({ savingPerHour }) => savingPerHour !== undefined);
+  const isPriced = pools.every(({ savingPerHour }) => savingPerHour !== undefined);
   return {
     plan: { ...planned, warnings },
     pools,
     currentCostPerHour,
-    savingPerHour: isSound ? roundDollars(currentCostPerHour - planned.costPerHour) : undefined,
+    savingPerHour: isPriced ? roundDollars(currentCostPerHour - planned.costPerHour) : undefined,
   };
 }
 
@@ -110,36 +108,36 @@ function compare(
   byPool: ReadonlyMap<string, readonly ClusterNode[]>,
   running: readonly Pod[],
   planned: Plan,
-  quotes: Quotes,
+  pricer: Pricer,
 ): PoolComparison[] {
   const rows = new Map<string, Omit<PoolComparison, 'savingPerHour'>>();
   const rowOf = (name: string): PoolComparison =>
     getOrCreate(rows, name, () => ({ name, nodes: 0, pods: 0, currentCostPerHour: 0, costPerHour: 0 }));
-  const unsound = new Set<string>();
+  const unpriced = new Set<string>();
   const poolByNode = new Map<string | undefined, string>();
-  for (const [name, members] of byPool) {
-    const quoted = members.map((member) => quotes.of(member));
-    rowOf(name).nodes = members.length;
-    rowOf(name).currentCostPerHour = roundDollars(sumBy(quoted, ({ pricePerHour }) => pricePerHour));
-    if (quoted.some(({ isKnown }) => !isKnown)) unsound.add(name);
-    for (const member of members) poolByNode.set(member.name, name);
+  for (const [name, poolNodes] of byPool) {
+    const prices = poolNodes.map((node) => pricer.ofNode(node));
+    rowOf(name).nodes = poolNodes.length;
+    rowOf(name).currentCostPerHour = roundDollars(sumBy(prices, ({ pricePerHour }) => pricePerHour));
+    if (prices.some(({ isKnown }) => !isKnown)) unpriced.add(name);
+    for (const node of poolNodes) poolByNode.set(node.name, name);
   }
   const poolOf = (pod: Pod | undefined): string => poolByNode.get(pod?.spec.nodeName) ?? NO_POOL;
   const byKey = indexBy(running, keyOf);
   for (const pod of running) rowOf(poolOf(pod)).pods++;
-  if (running.some(({ spec }) => !poolByNode.has(spec.nodeName))) unsound.add(NO_POOL);
-  for (const { pod } of planned.unschedulable) unsound.add(poolOf(byKey.get(pod)));
+  if (running.some(({ spec }) => !poolByNode.has(spec.nodeName))) unpriced.add(NO_POOL);
+  for (const { pod } of planned.unschedulable) unpriced.add(poolOf(byKey.get(pod)));
   for (const node of planned.nodes) {
     const pods = node.pods.flatMap((key) => byKey.get(key) ?? []);
     for (const [name, share] of sharesOf(node, pods, poolOf)) {
       rowOf(name).costPerHour += share * node.pricePerHour;
-      if (!quotes.isKnown(node)) unsound.add(name);
+      if (!pricer.isKnown(node)) unpriced.add(name);
     }
   }
   const finished = [...rows.values()].map((row) => ({
     ...row,
     costPerHour: roundDollars(row.costPerHour),
-    savingPerHour: unsound.has(row.name) ? undefined : roundDollars(row.currentCostPerHour - row.costPerHour),
+    savingPerHour: unpriced.has(row.name) ? undefined : roundDollars(row.currentCostPerHour - row.costPerHour),
   }));
   return finished.sort((a, b) => b.currentCostPerHour - a.currentCostPerHour);
 }
@@ -169,24 +167,29 @@ function unbound({ metadata, spec }: Pod): Pod {
 }
 
 /** A pause or a sleep passes, and says nothing of what nodes cost. */
-function atWork({ metadata: { name }, spec }: Provisioner): Provisioner {
+function withoutPauseOrSleep({ metadata: { name }, spec }: Provisioner): Provisioner {
   return { metadata: { name }, spec: { ...spec, sleep: [] } };
 }
 
 /** A last resort for pods that select their present pool: it has the labels that all of the pool's nodes share. */
-function lookalikeOf(name: string, members: readonly ClusterNode[], model: Provisioner, catalog: Catalog): Provisioner {
-  const [first] = members;
+function provisionerLike(
+  name: string,
+  poolNodes: readonly ClusterNode[],
+  model: Provisioner,
+  catalog: Catalog,
+): Provisioner {
+  const [first] = poolNodes;
   const isShared = ([key, value]: [string, string]): boolean =>
-    key !== LABEL.hostname && members.every(({ labels }) => labels[key] === value);
+    key !== LABEL.hostname && poolNodes.every(({ labels }) => labels[key] === value);
   const labels = Object.entries(first?.labels ?? {}).filter(
     (label) =>
       isShared(label) && labelSourceOf(label[0], catalog) === 'custom' && !/(^|[./])(beta|topology)\./.test(label[0]),
   );
   const asFound = (key: string): ProvisionerSpec['requirements'] => {
-    const values = [...new Set(members.flatMap((member) => member.labels[key] ?? []))];
+    const values = [...new Set(poolNodes.flatMap((node) => node.labels[key] ?? []))];
     return values.length > 0 ? [{ key, operator: 'In', values }] : [];
   };
-  const hasDevices = members.some(({ allocatable }) => Object.keys(allocatable).some(isAccelerator));
+  const hasDevices = poolNodes.some(({ allocatable }) => Object.keys(allocatable).some(isAccelerator));
   return {
     metadata: { name: `like-${name === NO_POOL ? 'others' : name}` },
     spec: {

@@ -1,11 +1,10 @@
 import { type NodeTemplate, nodeTemplateSchema } from '../../model/api/node-template.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import type { Node } from '../../model/objects/node.ts';
-import type { Plan } from '../../model/plan.ts';
+import type { Cause, Plan } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { formatResources, parseResources, subtractResources, sumResources } from '../../model/values/resources.ts';
-import type { Cause } from '../offerings/obstacles.ts';
 
 /* Whether Karpenter can serve a pod is found by planning once in its place. */
 

@@ -1,35 +1,31 @@
 import type { Provisioner } from '../../model/api/provisioner.ts';
-import type { PriceAdjustment, SettingsSpec } from '../../model/api/settings.ts';
+import type { PriceAdjustment } from '../../model/api/settings.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
+import type { PlannedNode } from '../../model/plan.ts';
 import { allows } from '../../model/requirements.ts';
 import { sleepProblems } from '../../model/sleep.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { standardKey } from '../../scheduling/place.ts';
-import type { ParsedPriorities } from '../expanders/priorities.ts';
+import type { Pricer } from '../cluster/pricer.ts';
 import { listOf } from '../explain/wording.ts';
 import type { Limit } from '../offerings/limits.ts';
 import { offeringLabel, type TypeAndPlacement } from '../offerings/node-offering.ts';
-import type { PlanDraft } from '../placement/draft.ts';
-import type { NewNode } from '../placement/new-node.ts';
+import type { SolverState } from '../solver-state.ts';
 
 const STANDARD_PREFIX = /^(karpenter\.sh|karpenter\.k8s\.aws|((node|topology)\.)?kubernetes\.io)\//;
 const LIMITED = ['cpu', 'memory', 'nodes', 'costPerHour', 'pods', 'ephemeral-storage'];
 
 /** What is amiss in the input, or in the prices that the plan rests on. */
-export function warningsOf(
-  { index, nodes }: PlanDraft,
-  catalog: Catalog,
-  settings: SettingsSpec,
-  priorities?: ParsedPriorities,
-): string[] {
+export function warningsOf({ input, index, limits }: SolverState, newNodes: readonly PlannedNode[]): string[] {
+  const { catalog, settings, priorities, pricer } = input;
   return [
     ...(catalog.notice ? [catalog.notice] : []),
     ...(priorities?.kind === 'invalid' ? [`The priority configuration is ignored, because ${priorities.cause}.`] : []),
     ...index.provisioners.flatMap((provisioner) => badSleepWindows(provisioner)),
     ...index.provisioners.flatMap((provisioner) => unknownKeys(provisioner, catalog)),
-    ...index.limits.flatMap((limit) => idleLimit(limit, catalog)),
+    ...limits.flatMap((limit) => idleLimit(limit, catalog)),
     ...idleAdjustments(settings.priceAdjustments, index.all.all),
-    ...unknownSpotPrices([...nodes]),
+    ...unknownSpotPrices(newNodes, pricer),
   ];
 }
 
@@ -66,13 +62,10 @@ function idleAdjustments(adjustments: readonly PriceAdjustment[], offerings: rea
   );
 }
 
-function unknownSpotPrices(nodes: readonly NewNode[]): string[] {
+function unknownSpotPrices(nodes: readonly PlannedNode[], pricer: Pricer): string[] {
   const unpriced = nodes
-    .filter(
-      ({ offering: { sized: machine, placement: site } }) =>
-        site.capacityType === 'spot' && !machine.type.spotPrices?.[site.zone],
-    )
-    .map(({ offering: group }) => group.sized.type.name);
+    .filter((node) => node.capacityType === 'spot' && !pricer.isKnown(node))
+    .map(({ instanceType }) => instanceType);
   if (unpriced.length === 0) return [];
   return [`The spot price of ${listOf(unpriced.sort())} is unknown, so it counts as the on-demand price.`];
 }

@@ -1,29 +1,34 @@
-import type { NodeClaim } from '../../model/api/node-claim.ts';
-import type { NodeTemplate } from '../../model/api/node-template.ts';
-import type { Catalog } from '../../model/catalog/catalog.ts';
-import { conditionOf, type Labels } from '../../model/objects/meta.ts';
-import { allows, labelValue, meetsAll } from '../../model/requirements.ts';
-import { LABEL } from '../../model/values/names.ts';
-import { standardKey } from '../../scheduling/place.ts';
-import type { ClusterNode } from '../cluster/nodes.ts';
-import { type ResolvedProvisioner, typeLabels } from '../offerings/node-offering.ts';
-import { labelSourceOf } from '../offerings/resolve-provisioner.ts';
-import { fingerprintsOf, SECURITY_GROUPS } from './fingerprints.ts';
+import type { NodeClaim } from '../../../model/api/node-claim.ts';
+import type { NodeTemplate } from '../../../model/api/node-template.ts';
+import { conditionOf, type Labels } from '../../../model/objects/meta.ts';
+import { typeLabels } from '../../../model/offering.ts';
+import { allows, labelValue, meetsAll } from '../../../model/requirements.ts';
+import { LABEL } from '../../../model/values/names.ts';
+import { standardKey } from '../../../scheduling/place.ts';
+import type { PlanningInput } from '../../input.ts';
+import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
+import { labelSourceOf } from '../../offerings/resolve-provisioner.ts';
+import { fingerprintsOf, SECURITY_GROUPS } from '../fingerprints.ts';
+import type { Detector, DisruptionMethod } from './method.ts';
+import { rollOut } from './rollout.ts';
 
-/** Tells how a node differs from what its provisioner would launch now. What is not known is never a difference. */
-export function driftDetector(
-  pool: ResolvedProvisioner,
-  template: NodeTemplate | undefined,
-  catalog: Catalog,
-): (member: ClusterNode) => string | undefined {
-  const types = new Map(catalog.instanceTypes.map((type) => [type.name, type]));
-  const wanted = template && fingerprintsOf(pool, template);
+/** Replaces nodes that differ from what their provisioner would launch now. */
+export const drift: DisruptionMethod = {
+  reason: 'Drifted',
+  detector: driftDetector,
+  addMoves: (plan, candidates) => rollOut(plan, candidates, 'Drifted'),
+};
+
+/** What is not known is never a difference. */
+function driftDetector(provisioner: ResolvedProvisioner, { snapshot, catalog, pricer }: PlanningInput): Detector {
+  const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === provisioner.spec.nodeTemplate);
+  const wanted = template && fingerprintsOf(provisioner, template);
   const resolved = template && isCurrent(template) ? template.status : undefined;
-  const isCustom = new Map(pool.requirements.map(({ key }) => [key, labelSourceOf(key, catalog) === 'custom']));
-  const fixed = new Set(Object.keys(pool.spec.labels).map(standardKey));
+  const isCustom = new Map(provisioner.requirements.map(({ key }) => [key, labelSourceOf(key, catalog) === 'custom']));
+  const fixed = new Set(Object.keys(provisioner.spec.labels).map(standardKey));
 
   const byRequirements = (labels: Labels): string | undefined => {
-    for (const requirement of pool.requirements) {
+    for (const requirement of provisioner.requirements) {
       const { key, operator, values = [] } = requirement;
       const value = labelValue(labels, key);
       // `spec.labels` count by their fingerprint, so that a label that someone took off a node does not replace it.
@@ -43,7 +48,7 @@ export function driftDetector(
 
   const byAccount = ({ spec, status: { instance } }: NodeClaim): string | undefined => {
     const { amis, subnets, securityGroups } = resolved ?? {};
-    const type = types.get(instance?.instanceType ?? '');
+    const type = pricer.typeNamed(instance?.instanceType);
     const image = type && amis?.find(({ requirements }) => meetsAll(requirements, typeLabels(type)));
     if (instance?.imageID && image && image.id !== instance.imageID) {
       return `It runs image ${instance.imageID}, and its template now selects ${image.id}.`;
@@ -51,7 +56,8 @@ export function driftDetector(
     if (instance?.subnetID && subnets?.length && !subnets.some(({ id }) => id === instance.subnetID)) {
       return `Its subnet ${instance.subnetID} is no longer selected.`;
     }
-    // What was asked for counts, not what the instance has: a tool that adds a group would have it replaced for ever.
+    // The groups that were requested count, not those that the instance has. Otherwise a tool that adds a group to
+    // each instance would have every node replaced without end.
     const launchedWith = spec.fingerprints?.[SECURITY_GROUPS];
     if (launchedWith && securityGroups?.length && launchedWith !== wanted?.[SECURITY_GROUPS]) {
       return `Its template now selects other security groups: ${securityGroups.map(({ id }) => id).join(', ')}.`;
@@ -60,13 +66,14 @@ export function driftDetector(
   };
 
   return ({ claim, labels: own }) => {
-    // A label that something puts on every new Node would have each replaced in turn, so a claim's own record counts.
+    // The labels that the claim recorded count, not the Node's. Otherwise a tool that labels each new Node would have
+    // every node replaced without end.
     const launched: Labels = {
       ...(claim?.spec.fingerprints ? { [LABEL.capacityType]: claim.spec.capacityType } : own),
       ...claim?.spec.labels,
       ...claim?.status.instance?.labels,
     };
-    const type = types.get(launched[LABEL.instanceType] ?? '');
+    const type = pricer.typeNamed(launched[LABEL.instanceType]);
     const labels = { ...(type && typeLabels(type)), ...launched };
     return (claim && bySettings(claim)) ?? byRequirements(labels) ?? (claim && byAccount(claim));
   };

@@ -1,0 +1,123 @@
+import { chunks, groupBy } from '../../../model/values/collections.ts';
+import { plural } from '../../../model/values/text.ts';
+import { listOf } from '../../explain/wording.ts';
+import type { Removal } from '../simulation.ts';
+import { ConsolidationEvaluator, type Proposal } from './consolidation-evaluator.ts';
+import { byWaste, groupSizesUpTo, groupsOf, rotated } from './consolidation-order.ts';
+import { blockerOfPolicy } from './consolidation-policy.ts';
+import type { Candidate, DisruptionMethod } from './method.ts';
+import { type DisruptionPlanBuilder, NOT_EXAMINED } from './plan-builder.ts';
+import { typesOf } from './savings.ts';
+
+/** So many of a provisioner's most wasteful nodes are also tried in groups that its budget does not allow. */
+const MOST_BEYOND_BUDGET = 6;
+/** The shares of the remaining work that may go to single nodes and to groups. The rest confirms what they found. */
+const WORK_SHARE = { singles: 0.45, groups: 0.25 };
+
+/**
+ * Moves pods to other nodes, to cheaper new ones or to both, as `solve` decides. It tries nodes alone and in groups, and
+ * makes the moves that save most for each evicted pod.
+ */
+export const consolidation: DisruptionMethod = {
+  reason: 'Underutilized',
+  addMoves(plan, candidates) {
+    const ranked = byWaste(
+      plan,
+      candidates.filter((candidate) => isEligible(plan, candidate) && mayMove(plan, candidate)),
+    );
+    if (ranked.length === 0) return;
+    // Pods go first to the nodes that are least likely to leave next.
+    const rank = new Map(ranked.map(({ name }, i) => [name, ranked.length - i]));
+    const hosts = plan.hosts().sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
+    plan.simulation.keepSlack(hosts);
+    const evaluator = new ConsolidationEvaluator(plan, hosts);
+
+    // The sort is stable. Of two that save alike, the smaller was found first and stays first.
+    const proposals = search(plan, evaluator, ranked).sort((a, b) => b.savingPerEviction - a.savingPerEviction);
+    for (const { leaving } of proposals) {
+      const isStillPossible = leaving.every(
+        (it) => !plan.isInMove(it) && mayMove(plan, it) && plan.allowance(it, 'Underutilized').nodes >= leaving.length,
+      );
+      const removal = isStillPossible && plan.workLeft > 0 && evaluator.confirm(leaving);
+      if (removal) plan.addMove(leaving, { reason: 'Underutilized', message: describe(removal) }, removal);
+    }
+    for (const candidate of ranked) {
+      const isUnexplained = !plan.isInMove(candidate) && !plan.blockerOf(candidate, 'Underutilized');
+      if (isUnexplained && mayMove(plan, candidate)) plan.block(candidate, 'Underutilized', NOT_EXAMINED);
+    }
+    for (const own of groupBy(ranked, ({ owner }) => owner).values()) {
+      if (!own.some((candidate) => plan.isInMove(candidate))) reportTooSmallBudget(plan, evaluator, own);
+    }
+  },
+};
+
+/** An empty node that is kept for headroom may still be replaced by a cheaper one. */
+function isEligible(plan: DisruptionPlanBuilder, candidate: Candidate): boolean {
+  const { workloadPods, owner, due } = candidate;
+  if (due && plan.blockerOf(candidate, due.reason)?.code === 'RolloutHalted') return false;
+  if (workloadPods.length === 0) {
+    const holdsHeadroom = plan.blockerOf(candidate, 'Empty')?.code === 'Headroom';
+    return holdsHeadroom && owner.spec.disruption.consolidationPolicy !== 'WhenEmpty';
+  }
+  const blocker = blockerOfPolicy(candidate, plan.input.snapshot.now);
+  if (blocker) plan.block(candidate, 'Underutilized', blocker);
+  return !blocker;
+}
+
+/** Whether a node may move after the moves so far. If not, its blocker is recorded. */
+function mayMove(plan: DisruptionPlanBuilder, candidate: Candidate): boolean {
+  const blocker = plan.blockerOfMove(candidate, 'Underutilized');
+  // An earlier blocker, such as too small a saving, is more useful to know than that the budget is spent.
+  const keepsEarlier = blocker?.code === 'Budget' && plan.blockerOf(candidate, 'Underutilized');
+  if (blocker && !keepsEarlier) plan.block(candidate, 'Underutilized', blocker);
+  return !blocker;
+}
+
+function search(
+  plan: DisruptionPlanBuilder,
+  evaluator: ConsolidationEvaluator,
+  ranked: readonly Candidate[],
+): Proposal[] {
+  const proposals: Proposal[] = [];
+  const workAtStart = plan.workLeft;
+  const tryEach = (groups: readonly (readonly Candidate[])[], share: number): void => {
+    const workToLeave = plan.workLeft - share * workAtStart;
+    for (const group of groups) {
+      if (plan.workLeft <= workToLeave) return;
+      const proposal = evaluator.propose(group);
+      if (proposal) proposals.push(proposal);
+    }
+  };
+  const inOrder = rotated(ranked, plan.input.snapshot.now);
+  tryEach(chunks(inOrder, 1), WORK_SHARE.singles);
+  tryEach(groupsOf(plan, inOrder, new Set(proposals.flatMap(({ leaving }) => leaving))), WORK_SHARE.groups);
+  return proposals;
+}
+
+/** If nodes save nothing alone, and would in a group that is larger than the budget, their blocker is the budget. */
+function reportTooSmallBudget(
+  plan: DisruptionPlanBuilder,
+  evaluator: ConsolidationEvaluator,
+  own: readonly [Candidate, ...Candidate[]],
+): void {
+  const savesNothingAlone = (candidate: Candidate): boolean => {
+    const code = plan.blockerOf(candidate, 'Underutilized')?.code;
+    return code === 'NoSaving' || code === 'SavingTooSmall';
+  };
+  const nodes = own.filter(savesNothingAlone).slice(0, MOST_BEYOND_BUDGET);
+  const allowance = plan.allowance(own[0], 'Underutilized');
+  const group = groupSizesUpTo(nodes.length)
+    .flatMap((size) => chunks(nodes, size))
+    .find((each) => each.length > allowance.nodes && plan.workLeft > 0 && evaluator.confirm(each));
+  if (!group) return;
+  const names = group.map(({ name }) => name).sort();
+  const message = `Moving ${listOf(names)} together would save money, and takes a budget of ${names.length}. ${allowance.message}`;
+  for (const candidate of group) plan.block(candidate, 'Underutilized', { code: 'Budget', message });
+}
+
+function describe({ leaving, newNodes, placed, keptFree }: Removal): string {
+  const subject = leaving.length === 1 ? 'Its pods' : `The pods of these ${leaving.length} nodes`;
+  if (newNodes.length === 0) return `${subject} fit on other nodes.`;
+  const bought = `${plural(newNodes.length, 'new node')} (${typesOf(newNodes)})`;
+  return `${subject} fit on ${placed.length + keptFree.length > 0 ? 'other nodes and ' : ''}${bought} for less.`;
+}

@@ -1,0 +1,60 @@
+import { type ClusterNode, isMoving } from '../../cluster/nodes.ts';
+import type { Blocker } from '../move.ts';
+import type { Candidate } from './method.ts';
+import { blockerOfRemoval, causeOf, type DisruptionPlanBuilder, NOT_EXAMINED } from './plan-builder.ts';
+
+/** The share of a pass's work that a rollout leaves for consolidation. */
+const WORK_TO_LEAVE = 0.25;
+
+/**
+ * Replaces drifted or expired nodes one by one: first the empty ones, then the oldest. So that no pod is evicted twice,
+ * pods go to new nodes or to nodes that are not due, and only failing that to any node.
+ */
+export function rollOut(
+  plan: DisruptionPlanBuilder,
+  candidates: readonly Candidate[],
+  reason: 'Drifted' | 'Expired',
+): void {
+  const { now } = plan.input.snapshot;
+  const inOrder = candidates.toSorted(
+    (a, b) =>
+      Math.sign(a.workloadPods.length) - Math.sign(b.workloadPods.length) ||
+      launchTimeOf(a, now) - launchTimeOf(b, now),
+  );
+  const hosts = plan.hosts();
+  const hostsNotDue = hosts.filter((name) => !plan.isDue(name));
+  const tryToReplace = (candidate: Candidate): Blocker | undefined => {
+    const blocker = haltOf(plan, candidate) ?? plan.blockerOfMove(candidate, reason);
+    if (blocker) return blocker;
+    if (plan.workLeft < WORK_TO_LEAVE) return NOT_EXAMINED;
+    let removal = plan.simulation.simulateRemoval([candidate.name], hostsNotDue);
+    if (blockerOfRemoval(removal)) removal = plan.simulation.simulateRemoval([candidate.name], hosts);
+    const noRoom = blockerOfRemoval(removal);
+    if (!noRoom) plan.addMove([candidate], causeOf(candidate), removal);
+    return noRoom;
+  };
+  for (const candidate of inOrder) {
+    const blocker = tryToReplace(candidate);
+    if (blocker) plan.block(candidate, reason, blocker);
+  }
+}
+
+export function launchTimeOf({ claim, node }: ClusterNode, now: number): number {
+  const time = claim?.status.instance?.launchedAt ?? node?.metadata.creationTimestamp;
+  return time ? Date.parse(time) : now;
+}
+
+/** While new nodes cannot be trusted to join, the old ones stay, even those whose pods would fit on the rest. */
+function haltOf({ input, moves }: DisruptionPlanBuilder, { owner }: Candidate): Blocker | undefined {
+  const { name, blockedBy } = owner;
+  const { nodeTemplate } = owner.spec;
+  const halted = (why: string): Blocker => ({ code: 'RolloutHalted', message: `The rollout is halted: ${why}` });
+  const failure = input.snapshot.backoffs.find((it) => it.scope === 'NodeTemplate' && it.name === nodeTemplate);
+  const failed = failure && `new nodes of NodeTemplate ${nodeTemplate} failed (${failure.cause}).`;
+  if (blockedBy) return halted(blockedBy.code === 'BackingOff' && failed ? failed : blockedBy.message);
+  if (!failed) return undefined;
+  const isTryingOne =
+    input.nodes.some((node) => node.provisioner === name && isMoving(node)) ||
+    moves.some((move) => move.provisioner === name && move.destinations.length + move.replacements.length > 0);
+  return isTryingOne ? halted(`${failed} Until one joins, a single node is tried at a time.`) : undefined;
+}

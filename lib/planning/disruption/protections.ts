@@ -1,0 +1,107 @@
+import type { Provisioner } from '../../model/api/provisioner.ts';
+import { controllerOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import type { Pod } from '../../model/objects/pod.ts';
+import type { PodDisruptionBudget } from '../../model/objects/workloads.ts';
+import { isPaused, resumeCommand } from '../../model/pause.ts';
+import { isFinished, isStaticPod } from '../../model/pods.ts';
+import { isProtected } from '../../model/protection.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { isSurged, surgeableReplicas } from '../../model/surge.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { ANNOTATION } from '../../model/values/names.ts';
+import type { ClusterNode } from '../cluster/nodes.ts';
+import { isWorkloadPod } from '../cluster/pods.ts';
+import type { Blocker } from './move.ts';
+import { isHealthy, PdbIndex } from './pdbs.ts';
+
+/** What forbids a node's removal: a paused provisioner, do-not-disrupt, PDBs, and pods with no controller. */
+export class Protections {
+  readonly #snapshot: Snapshot;
+  readonly #podsByNode: ReadonlyMap<string | undefined, readonly Pod[]>;
+  readonly #pdbs: PdbIndex;
+  /** For each PDB, how many moves and drains have yet to evict pods that it covers. */
+  readonly #reservedDisruptions = new Map<PodDisruptionBudget, number>();
+  #surgeableLoneReplicas: ReadonlySet<Pod> | undefined;
+
+  constructor(snapshot: Snapshot) {
+    this.#snapshot = snapshot;
+    this.#podsByNode = groupBy(snapshot.pods, ({ spec }) => spec.nodeName);
+    this.#pdbs = new PdbIndex(snapshot);
+  }
+
+  workloadPodsOn({ name }: ClusterNode): Pod[] {
+    return (this.#podsByNode.get(name) ?? []).filter(isWorkloadPod);
+  }
+
+  /** What stops even a forced move. */
+  blockerOfAnyMove({ node, claim }: ClusterNode, provisioner: Provisioner): Blocker | undefined {
+    if (isPaused(provisioner, 'disruption')) {
+      return { code: 'Paused', message: `Disruption is paused. Run \`${resumeCommand(provisioner, 'disruption')}\`.` };
+    }
+    const isMarked = [node, claim].some((it) => it?.metadata.annotations?.[ANNOTATION.doNotDisrupt] === 'true');
+    return isMarked
+      ? { code: 'DoNotDisrupt', message: `The node is annotated ${ANNOTATION.doNotDisrupt}.` }
+      : undefined;
+  }
+
+  blockerOfVoluntaryMove(node: ClusterNode, provisioner: Provisioner, reason: string): Blocker | undefined {
+    const general = this.blockerOfAnyMove(node, provisioner);
+    if (general) return general;
+    const pods = this.#podsToEvictFrom(node);
+    const bare = pods.find((pod) => !controllerOf(pod));
+    if (bare) {
+      return {
+        code: 'NoController',
+        message: `Pod ${keyOf(bare)} has no controller, so nothing would start it again.`,
+      };
+    }
+    // With a terminationGracePeriod, a drifted or expired node may start to drain although pods are protected. The
+    // drain itself respects them until that period ends.
+    const { terminationGracePeriod } = node.claim?.spec ?? provisioner.spec.disruption;
+    const hasDeadline = (reason === 'Drifted' || reason === 'Expired') && terminationGracePeriod !== undefined;
+    const marked = !hasDeadline && pods.find((pod) => isProtected(pod, this.#snapshot.now));
+    if (marked) return { code: 'DoNotDisrupt', message: `Pod ${keyOf(marked)} is marked do-not-disrupt.` };
+    for (const pod of pods.filter(isWorkloadPod)) {
+      // Only one such drain waits for a PDB at a time. Several would reach their deadlines together, and stop all its pods.
+      if (hasDeadline && !this.#pdbs.covering(pod).some((pdb) => this.#reservedDisruptions.has(pdb))) continue;
+      const message = this.#evictionRefusal(pod, provisioner);
+      if (message) return { code: 'PodDisruptionBudget', message };
+    }
+    return undefined;
+  }
+
+  /** A drain evicts a PDB's pods one after another, so a move needs one of its disruptions, however many pods it has. */
+  reserveDisruptions(leaving: readonly ClusterNode[]): void {
+    const pods = leaving.flatMap((node) => this.#podsToEvictFrom(node)).filter(isHealthy);
+    for (const pdb of new Set(pods.flatMap((pod) => this.#pdbs.covering(pod)))) {
+      this.#reservedDisruptions.set(pdb, (this.#reservedDisruptions.get(pdb) ?? 0) + 1);
+    }
+  }
+
+  #podsToEvictFrom({ name }: ClusterNode): Pod[] {
+    const pods = this.#podsByNode.get(name) ?? [];
+    return pods.filter((pod) => !isFinished(pod) && !isDeleting(pod) && !isStaticPod(pod) && !isSurged(pod));
+  }
+
+  /** Why the Eviction API would refuse a pod. */
+  #evictionRefusal(pod: Pod, { spec }: Provisioner): string | undefined {
+    const [pdb, second] = pod.status?.phase === 'Pending' ? [] : this.#pdbs.covering(pod);
+    if (!pdb) return undefined;
+    if (second) {
+      return `Pod ${keyOf(pod)} is under two PDBs, ${keyOf(pdb)} and ${keyOf(second)}, so Kubernetes will not evict it.`;
+    }
+    const { disruptionsAllowed, isMet } = this.#pdbs.statusOf(pdb);
+    if (disruptionsAllowed > (this.#reservedDisruptions.get(pdb) ?? 0)) return undefined;
+    if (!isHealthy(pod) && (isMet || pdb.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow')) return undefined;
+    if (isMet && spec.disruption.surge && this.#isSurgeableLoneReplica(pod)) return undefined;
+    const meanwhile = this.#reservedDisruptions.has(pdb) ? ' while other nodes with its pods are leaving' : '';
+    return `PDB ${keyOf(pdb)} allows no eviction of pod ${keyOf(pod)}${meanwhile}.`;
+  }
+
+  #isSurgeableLoneReplica(pod: Pod): boolean {
+    this.#surgeableLoneReplicas ??= new Set(
+      surgeableReplicas(this.#snapshot).flatMap((all) => (all.length === 1 ? all : [])),
+    );
+    return this.#surgeableLoneReplicas.has(pod);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Pod } from '../model/objects/pod.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { ClusterState } from '../scheduling/cluster-state.ts';
+import { PodShapes } from '../scheduling/shapes.ts';
+import { expectedState } from './cluster/expected-state.ts';
+import { type SortedPods, sortPods } from './cluster/pods.ts';
+import type { PlanningInput } from './input.ts';
+import { type Limit, limitsOf, limitsOfCounts } from './offerings/limits.ts';
+import { OfferingIndex } from './offerings/offering-index.ts';
+import type { SpareRoom } from './placement/spare-room.ts';
+import { headroomOf } from './provisioning/headroom.ts';
+
+/** A `PlanningInput` in the form that `solve` works on. A simulation of moves changes `cluster` and `limits`. */
+export interface SolverState {
+  input: PlanningInput;
+  /** As it will be once the nodes in flight have opened and the leaving ones are gone. */
+  cluster: ClusterState;
+  index: OfferingIndex;
+  limits: readonly Limit[];
+  shapes: PodShapes;
+  /** Whether any node or provisioner has a `PreferNoSchedule` taint, which pods then try to avoid. */
+  softTaintsExist: boolean;
+  /** `cluster` holds the settled and the assigned ones. Those that no longer fit where they were assigned are unassigned. */
+  pods: SortedPods;
+  /** `cluster` does not hold it. */
+  headroom: readonly SpareRoom[];
+}
+
+/** `movable` are running pods that may be given to `solve` later, beside those that need a node now. */
+export function solverStateOf(input: PlanningInput, movable: readonly Pod[] = []): SolverState {
+  const { snapshot, settings, nodes, offeringCounts } = input;
+  const shapes = new PodShapes(snapshot);
+  const sorted = sortPods(snapshot, nodes);
+  const { cluster, assigned, displaced } = expectedState({ nodes, csiNodes: snapshot.csiNodes }, sorted, shapes, {
+    emptiestHostIsZero: true,
+    // This is first called when a spread is checked, which `expectedState` does not do.
+    launchableDomains: (scope) => index.launchableDomains(scope),
+  });
+  const pods = { ...sorted, assigned, unassigned: sorted.unassigned.concat(displaced) };
+  const headroom = headroomOf(snapshot, nodes, pods, shapes);
+  const limits = [...limitsOf(snapshot.provisioners, settings.limits, nodes), ...limitsOfCounts(offeringCounts)];
+  const softTaintsExist = hasSoftTaints(snapshot);
+
+  const podShapes = new Set(pods.unassigned.concat(movable).map((pod) => shapes.ofSuccessor(pod)));
+  const variants = [...podShapes].flatMap((shape) => shapes.variantsOf(shape, softTaintsExist));
+  const index: OfferingIndex = new OfferingIndex({
+    ...input,
+    limits,
+    daemons: shapes.daemons,
+    shapes: [...variants, ...headroom].map(({ shape }) => shape),
+  });
+  return { input, cluster, index, limits, shapes, softTaintsExist, pods, headroom };
+}
+
+function hasSoftTaints({ provisioners, nodes }: Snapshot): boolean {
+  return [...provisioners, ...nodes].some(({ spec }) =>
+    spec.taints?.some(({ effect }) => effect === 'PreferNoSchedule'),
+  );
+}
