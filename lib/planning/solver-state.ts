@@ -7,8 +7,8 @@ import { type SortedPods, sortPods } from './cluster/pods.ts';
 import type { PlanningInput } from './input.ts';
 import { type Limit, limitsOf, limitsOfCounts } from './offerings/limits.ts';
 import { OfferingIndex } from './offerings/offering-index.ts';
+import { headroomOf } from './placement/headroom.ts';
 import type { SpareRoom } from './placement/spare-room.ts';
-import { headroomOf } from './provisioning/headroom.ts';
 
 /** A `PlanningInput` in the form that `solve` works on. A simulation of moves changes `cluster` and `limits`. */
 export interface SolverState {

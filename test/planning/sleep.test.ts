@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { withoutSleepers } from '../../lib/planning/provisioning/sleepers.ts';
+import { withoutSleepers } from '../../lib/planning/provisioning/sleeping-pods.ts';
 import { nodeTemplate, pod, provisioner } from '../support/builders.ts';
 import { CATALOG, codesOf, messageOf, planFor } from './support/world.ts';
 

@@ -9,7 +9,7 @@ import { indexBy } from '../../lib/model/values/collections.ts';
 import { timestamp } from '../../lib/model/values/duration.ts';
 import { LABEL } from '../../lib/model/values/names.ts';
 import { assignmentsFor, withReplacementPods } from '../../lib/planning/cluster/assignments.ts';
-import { evictionWaves } from '../../lib/planning/disruption/eviction-order.ts';
+import { evictionWaves } from '../../lib/planning/disruption/rules/eviction-order.ts';
 import { planningInput } from '../../lib/planning/input.ts';
 import { planBindings } from '../../lib/planning/steering/binding-plan.ts';
 import { daemonSet, type NodeOptions, node, type PodOptions, pod } from '../support/builders.ts';

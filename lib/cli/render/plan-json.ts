@@ -1,6 +1,6 @@
 import type { Plan, PlannedNode, UnschedulablePod } from '../../model/plan.ts';
 import { formatResources } from '../../model/values/resources.ts';
-import type { DisruptionPlan } from '../../planning/disruption/move.ts';
+import type { DisruptionPlan } from '../../planning/disruption/rules/move.ts';
 import type { Repack } from '../../planning/preview/repack.ts';
 
 type NodeJson = Omit<PlannedNode, 'options' | 'labels' | 'requests' | 'headroom' | 'slack'> & {

@@ -1,6 +1,6 @@
 import { groupBy, sumBy } from '../../model/values/collections.ts';
 import { plural } from '../../model/values/text.ts';
-import type { BlockedNode, Move } from '../../planning/disruption/move.ts';
+import type { BlockedNode, Move } from '../../planning/disruption/rules/move.ts';
 import type { PoolComparison, Repack } from '../../planning/preview/repack.ts';
 import { dollars, dollarsAMonth, dollarsAnHour, firstFew, percent } from './figures.ts';
 

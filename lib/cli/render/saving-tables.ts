@@ -1,6 +1,6 @@
 import { sumBy } from '../../model/values/collections.ts';
 import { plural, printable } from '../../model/values/text.ts';
-import type { BlockedNode, DisruptionPlan, Move } from '../../planning/disruption/move.ts';
+import type { BlockedNode, DisruptionPlan, Move } from '../../planning/disruption/rules/move.ts';
 import type { PoolComparison, Repack } from '../../planning/preview/repack.ts';
 import { firstFew } from './figures.ts';
 import { more } from './plan-table.ts';

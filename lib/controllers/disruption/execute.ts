@@ -2,7 +2,7 @@ import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
-import type { Destination } from '../../planning/disruption/move.ts';
+import type { Destination } from '../../planning/disruption/rules/move.ts';
 import { updateStatus } from '../nodeclaim/reconciler.ts';
 import { remove } from '../nodeclaim/removal.ts';
 import { dueHint } from '../nodeclaim/step.ts';

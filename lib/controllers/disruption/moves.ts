@@ -2,7 +2,7 @@ import type { MoveRecord, NodeClaim } from '../../model/api/node-claim.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { groupBy } from '../../model/values/collections.ts';
-import type { Destination } from '../../planning/disruption/move.ts';
+import type { Destination } from '../../planning/disruption/rules/move.ts';
 
 /** A move as its claims record it. It is stored nowhere else, so any invocation can continue it. */
 export interface ActiveMove {

@@ -3,7 +3,7 @@ import { isDeleting } from '../../model/objects/meta.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import { isSameJson } from '../../model/values/json.ts';
-import { isForced, type Move } from '../../planning/disruption/move.ts';
+import { isForced, type Move } from '../../planning/disruption/rules/move.ts';
 import { retryWithLatest, updateStatus } from '../nodeclaim/reconciler.ts';
 import { removeWithRetry } from '../nodeclaim/removal.ts';
 import { dueHint } from '../nodeclaim/step.ts';

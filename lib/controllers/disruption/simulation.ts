@@ -5,7 +5,7 @@ import { hasTaint } from '../../model/taints.ts';
 import { required } from '../../model/values/assert.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
-import type { Blocker, Destination } from '../../planning/disruption/move.ts';
+import type { Blocker, Destination } from '../../planning/disruption/rules/move.ts';
 import type { DisruptionInput } from './input.ts';
 import { type ActiveMove, isOnAny, leavingNodes } from './moves.ts';
 

@@ -5,7 +5,7 @@ import type { Pod } from '../../model/objects/pod.ts';
 import { isAsleep } from '../../model/sleep.ts';
 import { InvariantError, required } from '../../model/values/assert.ts';
 import { HOUR, MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
-import type { BlockerCode, Destination } from '../../planning/disruption/move.ts';
+import type { BlockerCode, Destination } from '../../planning/disruption/rules/move.ts';
 import type { ClaimEvent } from '../nodeclaim/claim-event.ts';
 import { isFailed } from '../nodeclaim/predicates.ts';
 import { ageMs } from '../shared/age.ts';

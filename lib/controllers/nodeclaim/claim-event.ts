@@ -1,5 +1,5 @@
 import type { ClaimedInstance, MoveRecord, NodeClaimStatus, StoredLaunch } from '../../model/api/node-claim.ts';
-import type { BlockedNode } from '../../planning/disruption/move.ts';
+import type { BlockedNode } from '../../planning/disruption/rules/move.ts';
 
 type Assignments = Pick<NodeClaimStatus, 'plannedPods' | 'plannedWorkloads'>;
 

@@ -7,7 +7,7 @@ import { tolerates } from '../../model/taints.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { MINUTE, SECOND } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT } from '../../model/values/names.ts';
-import { PdbIndex } from '../../planning/disruption/pdbs.ts';
+import { PdbIndex } from '../../planning/disruption/rules/pdbs.ts';
 
 const CRITICAL_CLASSES = new Set<string | undefined>(['system-cluster-critical', 'system-node-critical']);
 const LAST_WAVE = 4;

@@ -5,7 +5,7 @@ import type { Pod } from '../../model/objects/pod.ts';
 import { hasTaint } from '../../model/taints.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
-import { evictionWaves } from '../../planning/disruption/eviction-order.ts';
+import { evictionWaves } from '../../planning/disruption/rules/eviction-order.ts';
 import { ClusterError, type Eviction } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
 import { ageMs } from '../shared/age.ts';

@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { clusterNodesOf } from '../../planning/cluster/nodes.ts';
-import { allowanceOf, isNotReady } from '../../planning/disruption/budgets.ts';
+import { allowanceOf, isNotReady } from '../../planning/disruption/rules/budgets.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
 import { doEach } from '../shared/concurrency.ts';

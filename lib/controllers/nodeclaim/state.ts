@@ -5,7 +5,7 @@ import { hasTaint } from '../../model/taints.ts';
 import { InvariantError } from '../../model/values/assert.ts';
 import { formatDuration, MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
 import { ANNOTATION, DISRUPTED_TAINT } from '../../model/values/names.ts';
-import type { MoveReason } from '../../planning/disruption/move.ts';
+import type { MoveReason } from '../../planning/disruption/rules/move.ts';
 import type { Patch } from '../ports/cluster.ts';
 import { ageMs } from '../shared/age.ts';
 import { backoffMs, pollDelayMs } from '../shared/backoff.ts';

@@ -4,7 +4,7 @@ import type { Provisioner } from '../../model/api/provisioner.ts';
 import type { PlannedNode } from '../../model/plan.ts';
 import { FINALIZER, LABEL } from '../../model/values/names.ts';
 import { formatResources } from '../../model/values/resources.ts';
-import { fingerprintsOf } from '../../planning/disruption/fingerprints.ts';
+import { fingerprintsOf } from '../../planning/disruption/rules/fingerprints.ts';
 
 /** A claim before its commit. It copies from the provisioner all that the node will ever need. */
 export function newClaim(

@@ -7,7 +7,7 @@ import { isBound } from '../../model/pods.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { isSameJson } from '../../model/values/json.ts';
 import { assignmentsFor } from '../../planning/cluster/assignments.ts';
-import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
+import { wantsHeadroom } from '../../planning/placement/headroom.ts';
 import { planProvisioning } from '../../planning/provisioning/plan.ts';
 import { isUnopened } from '../nodeclaim/predicates.ts';
 import { updateStatus } from '../nodeclaim/reconciler.ts';

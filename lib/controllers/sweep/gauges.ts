@@ -2,7 +2,7 @@ import { conditionOf } from '../../model/objects/meta.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { usageOf } from '../../planning/cluster/nodes.ts';
 import { limitsOf } from '../../planning/offerings/limits.ts';
-import { withoutSleepers } from '../../planning/provisioning/sleepers.ts';
+import { withoutSleepers } from '../../planning/provisioning/sleeping-pods.ts';
 import type { Context } from '../ports/index.ts';
 import type { MetricName } from '../ports/telemetry.ts';
 import { ageMs } from '../shared/age.ts';

@@ -4,7 +4,7 @@ import { isDeleting } from '../../model/objects/meta.ts';
 import { providerIdOf } from '../../model/objects/node.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { SECOND } from '../../model/values/duration.ts';
-import { wantsHeadroom } from '../../planning/provisioning/headroom.ts';
+import { wantsHeadroom } from '../../planning/placement/headroom.ts';
 import { nextStep } from '../nodeclaim/state.ts';
 import { dueHint, type InstanceObservation, ownerOf } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';

@@ -4,7 +4,7 @@ import type { Condition } from '../../model/objects/meta.ts';
 import { pausedActivities } from '../../model/pause.ts';
 import { sleepOf, sleepProblems } from '../../model/sleep.ts';
 import { timestamp } from '../../model/values/duration.ts';
-import { budgetProblems } from '../../planning/disruption/budgets.ts';
+import { budgetProblems } from '../../planning/disruption/rules/budgets.ts';
 
 /** Whether a provisioner is paused, whether it sleeps, and whether its budgets and hours of sleep can be read. */
 export function pauseAndScheduleConditions(

@@ -6,10 +6,10 @@ import { groupBy } from '../../model/values/collections.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import type { PlanningInput } from '../input.ts';
 import type { ResolvedProvisioner } from '../offerings/node-offering.ts';
-import { isNotReady } from './budgets.ts';
 import type { Candidate, DisruptionMethod } from './methods/method.ts';
-import type { Blocker } from './move.ts';
-import type { Protections } from './protections.ts';
+import { isNotReady } from './rules/budgets.ts';
+import type { Blocker } from './rules/move.ts';
+import type { Protections } from './rules/protections.ts';
 
 export interface CandidateContext {
   input: PlanningInput;

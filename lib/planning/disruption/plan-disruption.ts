@@ -2,7 +2,6 @@ import { groupBy, indexBy } from '../../model/values/collections.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { listOf } from '../explain/wording.ts';
 import type { PlanningInput } from '../input.ts';
-import { budgetProblems } from './budgets.ts';
 import { findCandidates, temporaryBlocker } from './candidates.ts';
 import { consolidation } from './methods/consolidation.ts';
 import { drift } from './methods/drift.ts';
@@ -12,9 +11,10 @@ import type { Candidate, DisruptionMethod } from './methods/method.ts';
 import { DisruptionPlanBuilder } from './methods/plan-builder.ts';
 import { repair } from './methods/repair.ts';
 import { sleep } from './methods/sleep.ts';
-import { type BlockedNode, type Blocker, type DisruptionPlan, isForced } from './move.ts';
-import { Protections } from './protections.ts';
-import { ClusterSimulation } from './simulation.ts';
+import { budgetProblems } from './rules/budgets.ts';
+import { type BlockedNode, type Blocker, type DisruptionPlan, isForced } from './rules/move.ts';
+import { Protections } from './rules/protections.ts';
+import { ClusterSimulation } from './simulation/cluster-simulation.ts';
 
 export interface DisruptionOptions {
   /** Also move nodes that carry a provisioner's label and have no NodeClaim, as those in a dump do. */

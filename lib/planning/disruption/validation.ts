@@ -4,10 +4,10 @@ import { DISRUPTED_TAINT } from '../../model/values/names.ts';
 import { type ClusterNode, isMoving } from '../cluster/nodes.ts';
 import { isOnAny, needsSuccessor } from '../cluster/pods.ts';
 import type { PlanningInput } from '../input.ts';
-import { allowanceOf } from './budgets.ts';
-import { type Blocker, type Destination, destinationOf, type VoluntaryReason } from './move.ts';
-import { Protections } from './protections.ts';
-import { ClusterSimulation } from './simulation.ts';
+import { allowanceOf } from './rules/budgets.ts';
+import { type Blocker, type Destination, destinationOf, type VoluntaryReason } from './rules/move.ts';
+import { Protections } from './rules/protections.ts';
+import { ClusterSimulation } from './simulation/cluster-simulation.ts';
 
 /** A voluntary move, as its claims record it. Its nodes may or may not be tainted yet. */
 export interface MoveToValidate {

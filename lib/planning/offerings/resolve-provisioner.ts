@@ -11,9 +11,9 @@ import { QuantityError } from '../../model/values/quantity.ts';
 import { standardKey } from '../../scheduling/place.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { customLabelSets, type RequestedLabels } from './custom-labels.ts';
+import { launchBlockerOf } from './launch-blockers.ts';
 import { type LearnedMemory, learnedMemory } from './learned-memory.ts';
 import type { Placement, ResolvedProvisioner, SizedInstanceType } from './node-offering.ts';
-import { launchBlockerOf } from './obstacles.ts';
 import { cachedTest } from './selection.ts';
 
 export const DEFAULT_REQUIREMENTS = requirementsOfLabels({

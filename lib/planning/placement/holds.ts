@@ -3,7 +3,7 @@ import type { Pod } from '../../model/objects/pod.ts';
 import type { Cause } from '../../model/plan.ts';
 import { workloadOf } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { backingOff, backoffsInForce } from '../offerings/obstacles.ts';
+import { backingOff, backoffsInForce } from '../offerings/launch-blockers.ts';
 
 /** Why no node is bought for a pod, though it may use one that exists. */
 export type Holds = (pod: Pod) => Cause | undefined;

@@ -9,7 +9,7 @@ import { labelValue } from '../../model/requirements.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
-import { isHealthy } from '../disruption/pdbs.ts';
+import { isHealthy } from '../disruption/rules/pdbs.ts';
 
 /* What lets a preview make sense of nodes that something else launched, and of a dump that holds only nodes and pods. */
 

@@ -77,7 +77,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
   },
   budgets: {
     removes: 'the budgets: any number of nodes may leave at once',
-    file: 'lib/planning/disruption/budgets.ts',
+    file: 'lib/planning/disruption/rules/budgets.ts',
     find: 'Math.max(0, strictest.nodes)',
     replacement: 'Infinity',
     breaks: 'no budget exceeded',

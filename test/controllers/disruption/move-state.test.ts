@@ -10,7 +10,7 @@ import {
 import type { MoveRecord, NodeClaim, NodeClaimStatus } from '../../../lib/model/api/node-claim.ts';
 import { InvariantError } from '../../../lib/model/values/assert.ts';
 import { HOUR, MINUTE, SECOND, timestamp } from '../../../lib/model/values/duration.ts';
-import type { BlockerCode } from '../../../lib/planning/disruption/move.ts';
+import type { BlockerCode } from '../../../lib/planning/disruption/rules/move.ts';
 import { pod, provisioner } from '../../support/builders.ts';
 import { claimWith, moveRecord, NOW } from '../support.ts';
 

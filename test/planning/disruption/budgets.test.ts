@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { Budget } from '../../../lib/model/api/provisioner.ts';
 import { clusterNodesOf } from '../../../lib/planning/cluster/nodes.ts';
-import { allowanceOf, budgetProblems } from '../../../lib/planning/disruption/budgets.ts';
+import { allowanceOf, budgetProblems } from '../../../lib/planning/disruption/rules/budgets.ts';
 import { clusterOf, disrupt, moveRecord, pool, type RunningOptions, running } from './support.ts';
 
 const nodes = (count: number, options?: RunningOptions, prefix = 'n') =>

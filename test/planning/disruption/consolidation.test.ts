@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { LABEL } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
-import { podsDigestOf } from '../../../lib/planning/disruption/pod-events.ts';
+import { podsDigestOf } from '../../../lib/planning/disruption/rules/pod-events.ts';
 import { planningInput } from '../../../lib/planning/input.ts';
 import { daemonSet, node, onlyTypes, pod } from '../../support/builders.ts';
 import {

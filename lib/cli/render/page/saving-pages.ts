@@ -2,7 +2,7 @@ import type { Pod } from '../../../model/objects/pod.ts';
 import type { Plan } from '../../../model/plan.ts';
 import { groupBy, sumBy } from '../../../model/values/collections.ts';
 import { plural } from '../../../model/values/text.ts';
-import type { DisruptionPlan, Move } from '../../../planning/disruption/move.ts';
+import type { DisruptionPlan, Move } from '../../../planning/disruption/rules/move.ts';
 import type { Repack } from '../../../planning/preview/repack.ts';
 import { dollarsAMonth, dollarsAnHour, firstFew } from '../figures.ts';
 import {

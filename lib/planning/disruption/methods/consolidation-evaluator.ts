@@ -1,8 +1,8 @@
 import { keyOf } from '../../../model/objects/meta.ts';
 import { required } from '../../../model/values/assert.ts';
 import { roundDollars } from '../../cluster/pricer.ts';
-import type { Blocker } from '../move.ts';
-import type { Removal } from '../simulation.ts';
+import type { Blocker } from '../rules/move.ts';
+import type { Removal } from '../simulation/cluster-simulation.ts';
 import type { Candidate } from './method.ts';
 import { blockerOfRemoval, type DisruptionPlanBuilder } from './plan-builder.ts';
 import { checkMinSaving, filterOptionsByPrice, type Replacement, savingOf } from './savings.ts';

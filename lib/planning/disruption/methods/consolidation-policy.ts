@@ -1,6 +1,6 @@
 import { durationMs } from '../../../model/values/duration.ts';
-import type { Blocker } from '../move.ts';
-import { lastPodEventTime } from '../pod-events.ts';
+import type { Blocker } from '../rules/move.ts';
+import { lastPodEventTime } from '../rules/pod-events.ts';
 import type { Candidate } from './method.ts';
 
 /** What a provisioner's `consolidationPolicy` and `consolidateAfter` say against removing a node to save money now. */

@@ -1,7 +1,7 @@
 import { chunks, groupBy } from '../../../model/values/collections.ts';
 import { plural } from '../../../model/values/text.ts';
 import { listOf } from '../../explain/wording.ts';
-import type { Removal } from '../simulation.ts';
+import type { Removal } from '../simulation/cluster-simulation.ts';
 import { ConsolidationEvaluator, type Proposal } from './consolidation-evaluator.ts';
 import { byWaste, groupSizesUpTo, groupsOf, rotated } from './consolidation-order.ts';
 import { blockerOfPolicy } from './consolidation-policy.ts';

@@ -8,7 +8,7 @@ import { standardKey } from '../../../scheduling/place.ts';
 import type { PlanningInput } from '../../input.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
 import { labelSourceOf } from '../../offerings/resolve-provisioner.ts';
-import { fingerprintsOf, SECURITY_GROUPS } from '../fingerprints.ts';
+import { fingerprintsOf, SECURITY_GROUPS } from '../rules/fingerprints.ts';
 import type { Detector, DisruptionMethod } from './method.ts';
 import { rollOut } from './rollout.ts';
 

@@ -1,4 +1,4 @@
-import type { Blocker } from '../move.ts';
+import type { Blocker } from '../rules/move.ts';
 import { blockerOfPolicy } from './consolidation-policy.ts';
 import type { Candidate, DisruptionMethod } from './method.ts';
 import { blockerOfRemoval } from './plan-builder.ts';

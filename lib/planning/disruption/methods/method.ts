@@ -2,7 +2,7 @@ import type { Pod } from '../../../model/objects/pod.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
-import type { BlockedNode, MoveReason } from '../move.ts';
+import type { BlockedNode, MoveReason } from '../rules/move.ts';
 import type { DisruptionPlanBuilder } from './plan-builder.ts';
 
 /** A node that a provisioner may disrupt. */

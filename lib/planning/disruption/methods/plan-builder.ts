@@ -4,10 +4,10 @@ import { required } from '../../../model/values/assert.ts';
 import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
-import { allowanceOf, type BudgetAllowance } from '../budgets.ts';
-import { type Blocker, destinationOf, type Move, type MoveReason, type VoluntaryReason } from '../move.ts';
-import type { Protections } from '../protections.ts';
-import type { ClusterSimulation, Removal } from '../simulation.ts';
+import { allowanceOf, type BudgetAllowance } from '../rules/budgets.ts';
+import { type Blocker, destinationOf, type Move, type MoveReason, type VoluntaryReason } from '../rules/move.ts';
+import type { Protections } from '../rules/protections.ts';
+import type { ClusterSimulation, Removal } from '../simulation/cluster-simulation.ts';
 import type { Candidate } from './method.ts';
 import { savingOf } from './savings.ts';
 

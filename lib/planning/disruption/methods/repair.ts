@@ -1,8 +1,8 @@
 import { conditionOf } from '../../../model/objects/meta.ts';
 import { durationMs } from '../../../model/values/duration.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
-import { isNotReady } from '../budgets.ts';
-import type { Blocker } from '../move.ts';
+import { isNotReady } from '../rules/budgets.ts';
+import type { Blocker } from '../rules/move.ts';
 import type { DisruptionMethod } from './method.ts';
 import { causeOf } from './plan-builder.ts';
 

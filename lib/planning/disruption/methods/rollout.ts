@@ -1,5 +1,5 @@
 import { type ClusterNode, isMoving } from '../../cluster/nodes.ts';
-import type { Blocker } from '../move.ts';
+import type { Blocker } from '../rules/move.ts';
 import type { Candidate } from './method.ts';
 import { blockerOfRemoval, causeOf, type DisruptionPlanBuilder, NOT_EXAMINED } from './plan-builder.ts';
 

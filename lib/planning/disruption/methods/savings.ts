@@ -8,7 +8,7 @@ import { formatDollars, type NodePrice, roundDollars } from '../../cluster/price
 import { listOf } from '../../explain/wording.ts';
 import { minValuesOf } from '../../offerings/min-values.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
-import type { Blocker } from '../move.ts';
+import type { Blocker } from '../rules/move.ts';
 
 /** A spot replacement keeps this many types to choose from, or all that it has. With fewer, interruptions are likelier. */
 const SPOT_TYPES = 5;

@@ -10,7 +10,7 @@ import { labelSelection } from '../../scheduling/node-rules.ts';
 import type { PodShapes } from '../../scheduling/shapes.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { isWorkloadPod, type SortedPods } from '../cluster/pods.ts';
-import type { SpareRoom } from '../placement/spare-room.ts';
+import type { SpareRoom } from './spare-room.ts';
 
 /** A provisioner stops buying headroom once it has this many more empty nodes than its headroom could ever need. */
 const MOST_USELESS_NODES = 3;

@@ -1,8 +1,8 @@
-import type { Budget, Provisioner } from '../../model/api/provisioner.ts';
-import { conditionOf } from '../../model/objects/meta.ts';
-import { formatLocalTime, type WindowState, windowAt, windowProblem } from '../../model/schedule.ts';
-import { plural } from '../../model/values/text.ts';
-import type { ClusterNode } from '../cluster/nodes.ts';
+import type { Budget, Provisioner } from '../../../model/api/provisioner.ts';
+import { conditionOf } from '../../../model/objects/meta.ts';
+import { formatLocalTime, type WindowState, windowAt, windowProblem } from '../../../model/schedule.ts';
+import { plural } from '../../../model/values/text.ts';
+import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { VoluntaryReason } from './move.ts';
 
 export interface BudgetAllowance {

@@ -1,10 +1,10 @@
-import { conditionOf, isDeleting, namespaceOf } from '../../model/objects/meta.ts';
-import type { Pod } from '../../model/objects/pod.ts';
-import type { PodDisruptionBudget } from '../../model/objects/workloads.ts';
-import { isBound, isFinished } from '../../model/pods.ts';
-import { selects } from '../../model/requirements.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
-import { getOrCreate, groupBy } from '../../model/values/collections.ts';
+import { conditionOf, isDeleting, namespaceOf } from '../../../model/objects/meta.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import type { PodDisruptionBudget } from '../../../model/objects/workloads.ts';
+import { isBound, isFinished } from '../../../model/pods.ts';
+import { selects } from '../../../model/requirements.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { getOrCreate, groupBy } from '../../../model/values/collections.ts';
 
 export interface PdbStatus {
   disruptionsAllowed: number;

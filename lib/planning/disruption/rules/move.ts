@@ -1,8 +1,8 @@
-import { keyOf } from '../../model/objects/meta.ts';
-import type { Pod } from '../../model/objects/pod.ts';
-import type { PlannedNode } from '../../model/plan.ts';
-import { workloadOf } from '../../model/pods.ts';
-import { required } from '../../model/values/assert.ts';
+import { keyOf } from '../../../model/objects/meta.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import type { PlannedNode } from '../../../model/plan.ts';
+import { workloadOf } from '../../../model/pods.ts';
+import { required } from '../../../model/values/assert.ts';
 
 /** These keep to budgets, and wait for their replacements. */
 export type VoluntaryReason = 'Empty' | 'Underutilized' | 'Drifted' | 'Expired';

@@ -1,8 +1,8 @@
-import type { Pod } from '../../model/objects/pod.ts';
-import { workloadOf } from '../../model/pods.ts';
-import { podRequests } from '../../model/requests.ts';
-import { groupBy } from '../../model/values/collections.ts';
-import { bulkOf, type Resources } from '../../model/values/resources.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import { workloadOf } from '../../../model/pods.ts';
+import { podRequests } from '../../../model/requests.ts';
+import { groupBy } from '../../../model/values/collections.ts';
+import { bulkOf, type Resources } from '../../../model/values/resources.ts';
 
 /** Where a simulation put some of a leaving node's pods. */
 export interface PlannedDestination {

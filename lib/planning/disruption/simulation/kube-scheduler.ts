@@ -1,11 +1,11 @@
-import type { Pod } from '../../model/objects/pod.ts';
-import { seededRandom } from '../../model/values/random.ts';
-import type { ClusterState } from '../../scheduling/cluster-state.ts';
-import type { NodeState } from '../../scheduling/node-state.ts';
-import { SPREADING } from '../../scheduling/scheduler/priorities.ts';
-import { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import type { PodInfo } from '../../scheduling/shapes.ts';
-import { sizeClassOf } from './eviction-order.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import { seededRandom } from '../../../model/values/random.ts';
+import type { ClusterState } from '../../../scheduling/cluster-state.ts';
+import type { NodeState } from '../../../scheduling/node-state.ts';
+import { SPREADING } from '../../../scheduling/scheduler/priorities.ts';
+import { Scheduler } from '../../../scheduling/scheduler/scheduler.ts';
+import type { PodInfo } from '../../../scheduling/shapes.ts';
+import { sizeClassOf } from '../rules/eviction-order.ts';
 
 /**
  * Places pods on `nodes` as kube-scheduler would, in the order of a drain, and returns the first that finds no node.

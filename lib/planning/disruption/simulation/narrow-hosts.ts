@@ -1,10 +1,10 @@
-import { getOrCreate } from '../../model/values/collections.ts';
-import { LABEL } from '../../model/values/names.ts';
-import type { Resources } from '../../model/values/resources.ts';
-import { admits } from '../../scheduling/node-rules.ts';
-import type { NodeState } from '../../scheduling/node-state.ts';
-import type { Scheduler } from '../../scheduling/scheduler/scheduler.ts';
-import type { PodShape } from '../../scheduling/shapes.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
+import { LABEL } from '../../../model/values/names.ts';
+import type { Resources } from '../../../model/values/resources.ts';
+import { admits } from '../../../scheduling/node-rules.ts';
+import type { NodeState } from '../../../scheduling/node-state.ts';
+import type { Scheduler } from '../../../scheduling/scheduler/scheduler.ts';
+import type { PodShape } from '../../../scheduling/shapes.ts';
 
 /** With this many nodes or fewer, all that have room are used. */
 const FEW_NODES = 24;
