@@ -70,7 +70,7 @@ export class ApiClient {
         return await exchangeOnce(target, request, read);
       } catch (error) {
         if (request.signal?.aborted) throw error;
-        if (error instanceof NetworkError || hasCode(error, 401)) this.#connection.distrust();
+        if (error instanceof NetworkError || hasCode(error, 401)) this.#connection.invalidate();
         if (attempt === ATTEMPTS || !isRetryable(request, error, attempt)) throw error;
         await this.clock.sleep(retryDelayMs(error, attempt), request.signal);
       }

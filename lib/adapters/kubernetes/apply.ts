@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ClusterError } from '../../controllers/ports/cluster.ts';
 import type { ApiClient } from './api-client.ts';
-import { isNotServed } from './failures.ts';
-import { type ApiResource, objectPath, versionPath } from './paths.ts';
+import { servedResources } from './discovery.ts';
+import { type ApiResource, objectPath } from './paths.ts';
 
 const SERVED_WITHIN_MS = 15_000;
 const POLL_MS = 100;
@@ -12,10 +12,6 @@ export interface AppliedObject {
   kind: string;
   metadata: { name: string; namespace?: string };
 }
-
-const discoverySchema = z.object({
-  resources: z.array(z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean() })),
-});
 
 const definitionSchema = z.object({
   spec: z.object({
@@ -43,14 +39,8 @@ export async function apply(api: ApiClient, manifests: readonly AppliedObject[])
 }
 
 async function discover(api: ApiClient, apiVersion: string, kind: string): Promise<ApiResource | undefined> {
-  try {
-    const { resources } = discoverySchema.parse(await api.request({ path: versionPath(apiVersion) }));
-    const found = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
-    return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
-  } catch (error) {
-    if (isNotServed(error)) return undefined;
-    throw error;
-  }
+  const found = (await servedResources(api, apiVersion)).find((resource) => resource.kind === kind);
+  return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
 }
 
 async function untilServed(api: ApiClient, { spec }: z.infer<typeof definitionSchema>): Promise<void> {

@@ -11,7 +11,7 @@ export interface RequestTarget {
 export interface Connection {
   target(): Promise<RequestTarget>;
   /** Drops the cached address and credentials, after a request with them has failed. */
-  distrust(): void;
+  invalidate(): void;
 }
 
 /**

@@ -28,6 +28,6 @@ export function eksConnection({ describe, token, clock }: EksAccess): Connection
     async target() {
       return { ...(await endpoints.get('cluster', lookUp)), headers: { authorization: `Bearer ${await token()}` } };
     },
-    distrust: () => endpoints.clear(),
+    invalidate: () => endpoints.clear(),
   };
 }

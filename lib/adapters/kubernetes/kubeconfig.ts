@@ -49,7 +49,7 @@ export function kubeconfigConnection({ kubeconfig, context }: KubeconfigChoice =
     namespace,
     clusterEntry,
     target: () => targets.get(clusterEntry, loadTarget),
-    distrust: () => targets.clear(),
+    invalidate: () => targets.clear(),
   };
 }
 

@@ -2,18 +2,14 @@ import { z } from 'zod';
 import type { AnyObject, Objects } from '../../controllers/ports/operator.ts';
 import { metadataSchema } from '../../model/objects/meta.ts';
 import type { ApiClient } from './api-client.ts';
+import { servedResources } from './discovery.ts';
 import { hasCode, isNotFound, isNotServed } from './failures.ts';
-import { type ApiResource, collectionPath, objectPath, versionPath } from './paths.ts';
+import { type ApiResource, collectionPath, objectPath } from './paths.ts';
 
 const objectSchema = z.looseObject({ metadata: metadataSchema });
 const listSchema = z.object({ items: z.array(objectSchema).nullish() });
 const groupsSchema = z.object({
   groups: z.array(z.object({ preferredVersion: z.object({ groupVersion: z.string() }) })),
-});
-const resourcesSchema = z.object({
-  resources: z.array(
-    z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean(), verbs: z.array(z.string()) }),
-  ),
 });
 
 /** The `Objects` port over a real API server. Its lists are short, so they are not paged. */
@@ -25,13 +21,10 @@ export function kubernetesObjects(api: ApiClient): Objects {
 
   async function contentsIn(apiVersion: string, namespace: string): Promise<AnyObject[]> {
     // An aggregated API, such as metrics-server's, is unavailable once the nodes that ran it are gone.
-    const served = await api.request({ path: versionPath(apiVersion) }).catch((error: unknown) => {
-      if (!hasCode(error, 503) && !isNotServed(error)) throw error;
-      return { resources: [] };
-    });
-    const deletable = resourcesSchema
-      .parse(served)
-      .resources.filter(({ namespaced, verbs }) => namespaced && verbs.includes('list') && verbs.includes('delete'));
+    const served = await servedResources(api, apiVersion).catch(ignoring((error) => hasCode(error, 503)));
+    const deletable = (served ?? []).filter(
+      ({ namespaced, verbs }) => namespaced && verbs.includes('list') && verbs.includes('delete'),
+    );
     const lists = deletable.map(({ name: plural, kind }) =>
       list(apiVersion, kind, collectionPath({ apiVersion, plural, namespaced: true }, namespace)),
     );

@@ -38,7 +38,7 @@ function open(flags: KubeconfigChoice, needsKubeconfig: boolean): { connection: 
     return { connection, address: { server: connection.server.origin, clusterEntry: connection.clusterEntry } };
   } catch (error) {
     if (needsKubeconfig || !(error instanceof UserError)) throw error;
-    return { connection: { target: () => Promise.reject(error), distrust() {} } };
+    return { connection: { target: () => Promise.reject(error), invalidate() {} } };
   }
 }
 

@@ -13,7 +13,7 @@ function warn(message: string, fields: Record<string, unknown> = {}): void {
   process.stderr.write(`warning: ${printable(`${message}: ${Object.values(fields).filter(Boolean).join(' ')}`)}\n`);
 }
 
-/** What the workflows' readers warn of, such as an object that they had to skip, goes to standard error. */
+/** Warnings from the controllers' code, such as about an object that was skipped, go to standard error. */
 export const terminalLog: Log = { debug: ignore, info: ignore, warn, error: warn };
 
 /** Runs a command that needs the cluster alone. */

@@ -9,7 +9,7 @@ export interface PauseFlags extends KubeconfigChoice, OutputFlags {
   only?: Activity;
 }
 
-/** `dovetail pause -o json`. `paused` lists every switch that is on, not only the one that was turned. */
+/** `dovetail pause -o json`. `paused` lists every pause in effect, not only the one that was changed. */
 interface PauseReport {
   changed: boolean;
   paused: Pause[];

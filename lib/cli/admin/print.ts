@@ -1,6 +1,6 @@
 import { formatDuration, HOUR, MINUTE } from '../../model/values/duration.ts';
 import { printable } from '../../model/values/text.ts';
-import type { Life } from '../operations/health.ts';
+import type { Health } from '../operations/health.ts';
 import { renderJson } from '../render/json.ts';
 import { type Terminal, terminalOf, wrap } from '../render/terminal.ts';
 
@@ -37,7 +37,7 @@ export function age(time: string | undefined, now: number): string {
 }
 
 export function renderHealth(
-  { state, lastSweepAt, lastPassAt, problems }: Life,
+  { state, lastSweepAt, lastPassAt, problems }: Health,
   terminal: Terminal,
   now: number,
 ): string {

@@ -28,7 +28,7 @@ export function renderStatus(status: StatusReport, terminal: Terminal, now: numb
   const { nodes, costPerHour, paused, functions } = status;
   const { bold, yellow } = terminal.colors;
   const hourly = `${dollarsAnHour(costPerHour)} an hour`;
-  // A node that is launching counts at its dearest alternative, which may be several times the planned price.
+  // A node that is launching counts at its most expensive alternative, which may be several times the planned price.
   const cost = nodes.some(({ state }) => state === 'Launching')
     ? `at most ${hourly}, until EC2 has chosen the types of those that are launching`
     : `${hourly}, about ${dollarsAMonth(costPerHour)} a month`;

@@ -7,7 +7,7 @@ import { parseInput, readInput } from '../input/read.ts';
 import type { ReplicaCounts } from '../input/replicas.ts';
 import { EventPrinter } from './event-printer.ts';
 import { SAMPLE } from './sample.ts';
-import { pendingPods, setStage } from './setup.ts';
+import { pendingPods, populateCluster } from './setup.ts';
 import { runSteps } from './steps.ts';
 
 export interface DemoFlags {
@@ -35,7 +35,7 @@ export async function runDemo({ filename, replicas, ...flags }: DemoFlags): Prom
       'Dovetail demo',
       'The real functions, against a stand-in AWS and an in-memory cluster, on a simulated clock.',
     );
-    await simulation.clock.finish(setStage(simulation.cluster, input, pods));
+    await simulation.clock.finish(populateCluster(simulation.cluster, input, pods));
     const isComplete = await runSteps(simulation, printer, pods);
     printer.notes([
       ...input.warnings,

@@ -5,7 +5,7 @@ import { terminalOf, wrap } from '../render/terminal.ts';
 
 const INDENT = ' '.repeat(7);
 
-/** Prints a story as lines stamped with the simulated time. */
+/** Prints the demo's events as lines stamped with the simulated time. */
 export class EventPrinter {
   readonly terminal = terminalOf(process.stdout);
   readonly #clock: Clock;

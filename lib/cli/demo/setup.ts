@@ -18,7 +18,7 @@ export function pendingPods({ snapshot }: Input): Pod[] {
 }
 
 /** Puts the input into an empty cluster. Its Nodes and claims are left out. */
-export async function setStage(
+export async function populateCluster(
   cluster: MemoryCluster,
   { snapshot, settings }: Input,
   pods: readonly Pod[],

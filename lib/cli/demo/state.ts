@@ -7,7 +7,7 @@ import { podRequests } from '../../model/requests.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { parseResources, sumResources } from '../../model/values/resources.ts';
 
-/* What the narrator says is read from the cluster and the account, never from the plan. */
+/* What the demo prints is read from the cluster and the account, never from the plan. */
 
 export function workloadPods({ cluster }: Simulation): Pod[] {
   return cluster.store.all('Pod').filter((pod) => !isDaemonPod(pod));

@@ -12,7 +12,7 @@ import { labelOf, sharesAmong } from '../render/plan-summary.ts';
 import type { EventPrinter } from './event-printer.ts';
 import { drainBlocker, remainingObjects, runningNodes, unschedulablePods, waitingPods, workloadPods } from './state.ts';
 
-/** No stage of the story takes this long in simulated time, even with EC2 pacing thousands of launches. */
+/** No step of the demo takes this long in simulated time, even with EC2 pacing thousands of launches. */
 const STEP_TIMEOUT_MS = 30 * MINUTE;
 
 /** Runs the whole life cycle, and returns whether all of it worked. */

@@ -20,7 +20,7 @@ export interface Inventory extends Omit<Snapshot, 'now' | 'shortages' | 'backoff
   warnings: readonly string[];
 }
 
-/** Parses manifests, converts Karpenter's and fills in defaults. Throws if `findings` then holds any problem. */
+/** Parses manifests, converts Karpenter's and fills in defaults. Throws if `diagnostics` then holds any problem. */
 export function inventoryOf(manifests: readonly SourceManifest[], diagnostics: Diagnostics): Inventory {
   const objects = new ParsedObjects(diagnostics);
   for (const manifest of manifests) objects.parse(manifest);
@@ -117,7 +117,7 @@ function provisioning(
   const nodeTemplates = objects.all('NodeTemplate');
   const names = nodeTemplates.map(({ metadata }) => metadata.name);
   const missing = new Set(provisioners.map(({ spec }) => spec.nodeTemplate).filter((name) => !names.includes(name)));
-  // With other templates at hand, a missing one is more likely a slip than a short example.
+  // With other templates at hand, a missing one is more likely a typo than a short example.
   if (names.length > 0)
     for (const name of missing) warn(`Node template ${name} is not in the input, so AL2023 defaults are used for it`);
   return { provisioners, nodeTemplates: [...nodeTemplates, ...[...missing].map(defaultTemplate)] };

@@ -44,7 +44,7 @@ const envelopeSchema = z.strictObject({
   metadata: z.strictObject(unknownFieldsShape([...Object.keys(metadataSchema.shape), ...UNREAD_METADATA])).optional(),
 });
 
-/** The parsed objects of the input, by kind. As with `kubectl apply`, the last of a name stands. */
+/** The parsed objects of the input, by kind. As with `kubectl apply`, the last object of a name wins. */
 export class ParsedObjects {
   readonly #byKind = new Map<InputKind, Map<string, { object: KubernetesObject; manifest: SourceManifest }>>();
   readonly #diagnostics: Diagnostics;
@@ -142,7 +142,7 @@ export class ParsedObjects {
     return { ...manifest, name, value: { ...manifest.value, metadata: { ...metadata, name } } };
   }
 
-  /** Other kinds go without a word, unless a reader would expect them to change the plan. */
+  /** Other kinds are skipped silently, unless a user would expect them to change the plan. */
   #skip(manifest: SourceManifest): void {
     if (manifest.kind === 'LimitRange') {
       this.#diagnostics.warnAt(

@@ -15,7 +15,7 @@ const TOLERATION_VALUES = {
   effect: ['NoSchedule', 'PreferNoSchedule', 'NoExecute'],
 };
 
-/** The slips that change a plan. Left unsaid, they would show only as a puzzling refusal or a wrong price. */
+/** The mistakes that change a plan. Without a warning, they would show only as a puzzling refusal or a wrong price. */
 export function podSpecWarnings(spec: PodSpec): SpecWarning[] {
   return [...resourceWarnings(spec), ...tolerationWarnings(spec), ...affinityWarnings(spec)];
 }

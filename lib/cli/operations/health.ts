@@ -31,16 +31,16 @@ interface HealthInput extends PendingWork {
 }
 
 /** Whether the functions run, as far as the cluster can tell. */
-export interface Life {
-  /** `Failing`: the sweep runs, but a chore fails or work lies undone. `Silent`: no recent sweep, or none ever. */
+export interface Health {
+  /** `Failing`: the sweep runs, but one of its tasks fails or other work is overdue. `Silent`: no recent sweep, or none ever. */
   state: 'Alive' | 'Failing' | 'Silent';
   lastSweepAt?: string;
   lastPassAt?: string;
-  /** A sentence for each thing that is amiss. */
+  /** A sentence for each problem. */
   problems: string[];
 }
 
-export async function readLife(store: Store, work: PendingWork, now: number): Promise<Life> {
+export async function readHealth(store: Store, work: PendingWork, now: number): Promise<Health> {
   const [heartbeat, lastPassAt, searchedAt] = await Promise.all([
     storedHeartbeat.read(store),
     readLastPass(store.cluster),
@@ -53,8 +53,8 @@ export function isRecent(heartbeat: Heartbeat | undefined, now: number): boolean
   return heartbeat !== undefined && ageMs(heartbeat.sweptAt, now) <= OVERDUE_AFTER_MS;
 }
 
-/** A sweep proves only itself. The other functions run on demand, so they are judged by the work that they leave. */
-function healthOf(input: HealthInput, now: number): Life {
+/** A heartbeat shows only that the sweep runs. The other functions run on demand, so they are judged by overdue work. */
+function healthOf(input: HealthInput, now: number): Health {
   const { heartbeat, lastPassAt } = input;
   const times = { lastSweepAt: heartbeat?.sweptAt, lastPassAt };
   if (!heartbeat) return { state: 'Silent', ...times, problems: ['The cluster has no record of a sweep.'] };
@@ -83,7 +83,7 @@ function overduePods({ provisionable, claims, lastPassAt }: HealthInput, now: nu
   return [`The provision function has completed no plan ${since}, though ${keyOf(pod)} waits.`];
 }
 
-/** One sentence for each function, however many claims it has left lying. */
+/** One sentence for each function, however many of its claims are overdue. */
 function overdueClaims({ claims, nodes }: HealthInput, now: number): string[] {
   const nodesById = indexBy(nodes, ({ spec }) => spec.providerID);
   const late = new Map<string, string>();

@@ -9,14 +9,14 @@ import { ANNOTATION } from '../../model/values/names.ts';
 
 export interface PauseChange {
   to: 'pause' | 'resume';
-  /** Absent for the whole cluster's switch. */
+  /** Absent for the whole cluster. */
   provisioner?: string;
   only?: Activity;
 }
 
-/** A switch that is on. */
+/** A pause that is in effect. */
 export interface Pause {
-  /** Absent for the whole cluster's switch. */
+  /** Absent for the whole cluster. */
   provisioner?: string;
   activities: Activity[];
 }
@@ -38,7 +38,7 @@ export function describePause({ provisioner, activities }: Pause): string {
     : `${what} paused for provisioner ${provisioner}. \`dovetail resume ${provisioner}\` lifts that.`;
 }
 
-/** What a switch stops after a turn. A turn for one activity leaves the other as it was. */
+/** The activities that are paused after a change. A change to one activity leaves the other as it was. */
 export function pausedAfter(before: readonly Activity[], { to, only }: PauseChange): Activity[] {
   return ACTIVITIES.filter((activity) =>
     (only ?? activity) === activity ? to === 'pause' : before.includes(activity),

@@ -1,15 +1,14 @@
 import { isOpen, storedBackoffs } from '../../controllers/shared/breaker.ts';
 import type { Store } from '../../controllers/shared/documents.ts';
 import { storedShortages } from '../../controllers/shared/shortages.ts';
-import { readSweepSnapshot, type SweepSnapshot } from '../../controllers/sweep/snapshot.ts';
+import { readSweepSnapshot } from '../../controllers/sweep/snapshot.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
-import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Backoff, Shortage } from '../../model/launch-failures.ts';
 import { byCreationTime, conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import { type ClusterNode, clusterNodesOf, usageOf } from '../../planning/cluster/nodes.ts';
 import { formatLimitSetting, type Limit, limitsOf } from '../../planning/offerings/limits.ts';
-import { type Life, readLife } from './health.ts';
+import { type Health, readHealth } from './health.ts';
 import { type NodeSummary, summaryOf } from './nodes.ts';
 import { type Pause, pausesOf } from './pause.ts';
 import { catalogInUse } from './prices.ts';
@@ -36,52 +35,39 @@ export interface ProvisionerSummary {
 
 /** `dovetail status -o json`. */
 export interface StatusReport {
-  functions: Life;
+  functions: Health;
   paused: Pause[];
   costPerHour: number;
   provisioners: ProvisionerSummary[];
   limits: LimitUsage[];
   nodes: NodeSummary[];
-  /** The longest wait first. `claim` is the node on its way that has a seat for the pod. */
+  /** The longest wait first. `claim` is the NodeClaim that the pod is planned for. */
   pendingPods: { pod: string; since?: string; claim?: string }[];
   backoffs: Backoff[];
   shortages: Shortage[];
 }
 
-interface StatusInput {
-  census: SweepSnapshot;
-  catalog: Catalog;
-  functions: Life;
-  backoffs?: Backoff[];
-  shortages?: Shortage[];
-}
-
-/** It reads no running pod, so it is quick on a large cluster. */
+/**
+ * It reads no running pod, so it is quick on a large cluster. Totals are computed here, since those in a provisioner's
+ * status date from the last sweep.
+ */
 export async function readStatus(store: Store, now: number): Promise<StatusReport> {
-  const [census, catalog, backoffs, shortages] = await Promise.all([
+  const [snapshot, catalog, backoffs = [], shortages = []] = await Promise.all([
     readSweepSnapshot(store, undefined),
     catalogInUse(store),
     storedBackoffs.read(store),
     storedShortages.read(store),
   ]);
-  return statusOf({ census, catalog, backoffs, shortages, functions: await readLife(store, census, now) }, now);
-}
-
-/** The figures are worked out afresh, since those in a provisioner's status are only as new as the last sweep. */
-function statusOf(
-  { census, catalog, functions, backoffs = [], shortages = [] }: StatusInput,
-  now: number,
-): StatusReport {
-  const { provisioners, settings, claims, provisionable } = census;
+  const { provisioners, settings, claims, provisionable } = snapshot;
   const spec = settings?.spec ?? DEFAULT_SETTINGS;
-  const managedNodes = clusterNodesOf(census, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
+  const managedNodes = clusterNodesOf(snapshot, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
   const claimByPod = new Map(
     claims
       .filter((claim) => !isDeleting(claim))
       .flatMap(({ metadata, status }) => (status.plannedPods ?? []).map((pod) => [pod, metadata.name] as const)),
   );
   return {
-    functions,
+    functions: await readHealth(store, snapshot, now),
     paused: pausesOf(settings, provisioners),
     costPerHour: usageOf(managedNodes).costPerHour ?? 0,
     provisioners: provisioners.map((provisioner) => provisionerSummary(provisioner, managedNodes)),

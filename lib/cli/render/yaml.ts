@@ -1,22 +1,19 @@
-import { dump } from 'js-yaml';
+import { DEFAULT_SCHEMA, dump, Type } from 'js-yaml';
 import { printable } from '../../model/values/text.ts';
 
-/**
- * Objects as a YAML stream for `kubectl apply`. js-yaml quotes words such as `no` and `Off`, which are booleans in the
- * YAML 1.1 that kubectl reads.
- */
-export function renderYaml(objects: readonly object[]): string {
-  return objects
-    .map((object) =>
-      dump(object, { noRefs: true, lineWidth: -1, quotingType: '"', forceQuotes: needsEscapes(object) }).replace(
-        /[^\n\t]+/g,
-        printable,
-      ),
-    )
-    .join('---\n');
-}
+/** kubectl reads `2024_01` as a number, so it needs quotes. js-yaml knows the other such words, like `no` and `Off`. */
+const numberWithUnderscores = new Type('!number', {
+  kind: 'scalar',
+  resolve: (word) => /^[-+.]?\d\S*_/.test(word),
+});
+const STYLE = { schema: DEFAULT_SCHEMA.extend({ implicit: [numberWithUnderscores] }), noRefs: true, lineWidth: -1 };
 
-/** js-yaml leaves bidirectional controls unescaped. YAML reads our escapes for them only between double quotes. */
-function needsEscapes(object: object): boolean {
-  return /\p{Bidi_Control}/u.test(JSON.stringify(object));
+/** Objects as a YAML stream for `kubectl apply`. */
+export function renderYaml(objects: readonly object[]): string {
+  const documents = objects.map((object) => {
+    // js-yaml leaves bidirectional controls unescaped. YAML reads our escapes for them only between double quotes.
+    const forceQuotes = /\p{Bidi_Control}/u.test(JSON.stringify(object));
+    return dump(object, { ...STYLE, quotingType: '"', forceQuotes });
+  });
+  return documents.join('---\n').replace(/[^\n\t]+/g, printable);
 }

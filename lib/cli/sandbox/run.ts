@@ -40,7 +40,7 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
     if (!isReady || (flags.quiet && entry.level === 'debug')) return;
     process.stdout.write(`${isTerminal ? readableLine(entry, terminal) : jsonLine(entry)}\n`);
   };
-  // Heard from the start, so that a sandbox stopped as soon as it is ready still takes its webhooks away.
+  // Listen from the start, so that a sandbox that is stopped as soon as it is ready still removes its webhooks.
   const interrupted = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   const sandbox = await prepareSandbox({
     connection,

@@ -41,7 +41,7 @@ export const ANNOTATION = {
   doNotEvict: 'karpenter.sh/do-not-evict',
 } as const;
 
-/** A node joins with this taint, which keeps it shut until it is linked to its claim. */
+/** A node joins with this taint, which keeps pods off it until it is linked to its claim. */
 export const GATE_TAINT = { key: 'dovetail.sh/unregistered', effect: 'NoSchedule' } as const;
 
 /** What a cordon means to tolerations. A controller keeps it on every cordoned node. */

@@ -12,7 +12,7 @@ import {
   timesWithin,
   totalValue,
 } from './model.ts';
-import { type Rating, type Relaxation, solveRelaxation } from './relaxation.ts';
+import { type LinearRelaxation, type Rating, solveRelaxation } from './relaxation.ts';
 import { bucketBySize, dropExhausted, hardestShape, remainingItems, type SizeBucket } from './size-buckets.ts';
 
 /*
@@ -42,12 +42,12 @@ interface Ranking {
   ratings: readonly Rating[];
 }
 
-function byShareWasted({ ratings }: Relaxation): Ranking {
+function byShareWasted({ ratings }: LinearRelaxation): Ranking {
   return { waste: (price, value) => 1 - value / price, ratings };
 }
 
 /** For when anti-affinity fixes the number of nodes. A larger node then saves no other, so absolute waste counts. */
-function byDollarsWasted({ ratings }: Relaxation): Ranking {
+function byDollarsWasted({ ratings }: LinearRelaxation): Ranking {
   return {
     waste: (price, value) => price - value,
     ratings: ratings.toSorted((a, b) => a.binType.price - a.maxValue - (b.binType.price - b.maxValue)),
@@ -55,7 +55,7 @@ function byDollarsWasted({ ratings }: Relaxation): Ranking {
 }
 
 /** From 0 to 1: the share of a good node that would go to waste if it held nothing but this shape. */
-function imbalance({ size, binSet, sizeValue }: Shape, { ratings }: Relaxation): number {
+function imbalance({ size, binSet, sizeValue }: Shape, { ratings }: LinearRelaxation): number {
   let used = 0;
   for (let i = 0, compared = 0; i < ratings.length && compared < BIN_TYPES_TO_COMPARE; i++) {
     const { room, price, binMasks } = ratings[i]!.binType;
@@ -94,7 +94,7 @@ function bestContents(
 function packSome(
   binTypes: readonly BinType[],
   items: readonly ShapeCount[],
-  relaxation: Relaxation,
+  relaxation: LinearRelaxation,
   work: StepCounter,
 ) {
   const [byShare, byDollars] = [byShareWasted(relaxation), byDollarsWasted(relaxation)];
@@ -119,7 +119,7 @@ function packSome(
 export function packGreedily(
   binTypes: readonly BinType[],
   items: readonly ShapeCount[],
-  relaxation: Relaxation,
+  relaxation: LinearRelaxation,
   work: StepCounter,
 ): FilledNode[] {
   const { filled, rest } = packSome(binTypes, items, relaxation, work);

@@ -1,7 +1,7 @@
 import { getOrCreate, sumBy } from '../../model/values/collections.ts';
 import { podsIn, type Shape, type ShapeCount, totalValue } from './model.ts';
 import { type AntiAffinityGroup, isInGroup, maxPerNodeOf } from './node-counters.ts';
-import type { Relaxation } from './relaxation.ts';
+import type { LinearRelaxation } from './relaxation.ts';
 
 /* Reduces a batch to a few item types. Each is one row of the linear programme in column-generation.ts. */
 
@@ -61,7 +61,7 @@ function withoutRarest(types: readonly ShapeCount[][]): ShapeCount[][] {
 /** The item types that make up nearly all of a batch. Undefined if there are more than `most`. */
 export function commonItemTypes(
   items: readonly ShapeCount[],
-  { groups, nodes }: Relaxation,
+  { groups, nodes }: LinearRelaxation,
   most: number,
 ): PatternProblem | undefined {
   const tightGroups = [...groups.values()].filter((group) => group.pods / group.most > TIGHT_SHARE * nodes);

@@ -3,7 +3,7 @@ import { commonItemTypes, hardness, type ItemType } from './item-types.ts';
 import { copiesLeft, type FilledNode, type ShapeCount, take } from './model.ts';
 import { NodeCounters, usesCounters } from './node-counters.ts';
 import type { Pattern } from './pattern-builder.ts';
-import type { Relaxation } from './relaxation.ts';
+import type { LinearRelaxation } from './relaxation.ts';
 
 /*
  * Packs a batch of many nodes and few pod sizes. A greedy packing would spend the pods that fill gaps well on its first
@@ -64,7 +64,7 @@ function assignPods(pattern: Pattern, types: readonly ItemType[]): ShapeCount[] 
 /** Packs most of a batch, or nothing if patterns do not suit it. `relaxation` must be the latest for these items. */
 export function packByPatterns(
   items: readonly ShapeCount[],
-  relaxation: Relaxation,
+  relaxation: LinearRelaxation,
 ): { filled: FilledNode[]; rest: readonly ShapeCount[] } {
   const maxTypes = Math.min(MAX_ITEM_TYPES, relaxation.nodes);
   const common = relaxation.nodes >= MIN_NODES ? commonItemTypes(items, relaxation, maxTypes) : undefined;

@@ -17,7 +17,7 @@ export interface Rating {
   maxValue: number;
 }
 
-export interface Relaxation {
+export interface LinearRelaxation {
   /** The best value for money first. */
   ratings: Rating[];
   /** No packing costs less. */
@@ -169,7 +169,7 @@ function setValues(
 }
 
 /** Solves the relaxation, and sets the `value` and `sizeValue` of the batch's shapes. */
-export function solveRelaxation(binTypes: readonly BinType[], items: readonly ShapeCount[]): Relaxation {
+export function solveRelaxation(binTypes: readonly BinType[], items: readonly ShapeCount[]): LinearRelaxation {
   const groups = antiAffinityGroupsOf(items);
   const largest = [...groups.values()].sort((a, b) => b.pods / b.most - a.pods / a.most).slice(0, MAX_GROUPS);
   const classes = demandClassesOf(items, largest);

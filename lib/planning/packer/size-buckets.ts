@@ -1,6 +1,6 @@
 import { SIZE_CLASSES } from './classify.ts';
 import type { Shape, ShapeCount } from './model.ts';
-import type { Relaxation } from './relaxation.ts';
+import type { LinearRelaxation } from './relaxation.ts';
 
 /*
  * Groups similar shapes into buckets, so that filling a node compares one shape from each bucket and not every shape.
@@ -22,7 +22,7 @@ export interface SizeBucket {
 const EXCLUSION_WEIGHT = 1.5;
 const ANTI_AFFINITY_LEVELS = 4;
 
-type BatchSummary = Pick<Relaxation, 'groups' | 'nodes'>;
+type BatchSummary = Pick<LinearRelaxation, 'groups' | 'nodes'>;
 
 /** From 0 to 1: the share of the nodes that must hold a pod of the shape's largest anti-affinity group. */
 function antiAffinityShare({ caps }: Shape, { groups, nodes }: BatchSummary): number {

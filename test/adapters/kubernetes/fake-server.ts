@@ -32,7 +32,7 @@ export async function scriptedServer(replies: Reply[], options = {}) {
   const url = new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
   const sleeps: number[] = [];
   const clock = { now: () => 0, sleep: async (ms: number) => void sleeps.push(ms) };
-  const connection = { target: async () => ({ server: url, options: { agent: false }, headers: {} }), distrust() {} };
+  const connection = { target: async () => ({ server: url, options: { agent: false }, headers: {} }), invalidate() {} };
   const api = new ApiClient(connection, { clock });
   return { api, cluster: new KubernetesCluster(api, options), url, requests, sleeps, close };
 }

@@ -1,4 +1,4 @@
-import { setStage } from '../../../lib/cli/demo/setup.ts';
+import { populateCluster } from '../../../lib/cli/demo/setup.ts';
 import { expand } from '../../../lib/cli/input/expand.ts';
 import type { Inventory } from '../../../lib/cli/input/inventory.ts';
 import { provisionerSpecSchema } from '../../../lib/model/api/provisioner.ts';
@@ -97,7 +97,7 @@ export async function replayDay(
   };
 
   try {
-    await clock.finish(setStage(cluster, inputAt(steps[0]!), []));
+    await clock.finish(populateCluster(cluster, inputAt(steps[0]!), []));
     scaleTo(steps[0]!);
     await pass(STEP_MS);
     const launchedBefore = launched.size;

@@ -35,7 +35,7 @@ async function readNewestApi(reader: ClusterReader): Promise<SourceManifest[]> {
   return [];
 }
 
-/** A fault in a file stops the command, since the user can mend it. One in the cluster must not. */
+/** An invalid object in a file stops the command, since the user can fix it. One in the cluster is skipped. */
 function isReadable(manifest: SourceManifest, diagnostics: Diagnostics): boolean {
   const own = new Diagnostics();
   convertKarpenter([manifest], own);

@@ -19,7 +19,7 @@ import { currentManifests, podClassManifests, scalableManifests } from './object
 import { ClusterReader, type OnProgress } from './reader.ts';
 
 export interface ClusterOverrides {
-  /** Laid over the cluster: an object in a file takes the place of its namesake. */
+  /** An object in these files replaces the cluster's object of the same kind and name. */
   filename?: readonly string[];
   replicas?: ReplicaCounts;
   /** A file. By default the catalog that Dovetail keeps in the cluster, or else the built-in one. */
@@ -46,7 +46,7 @@ export async function readCluster(
 ): Promise<ClusterInput> {
   const { filename, replicas } = overrides;
   const diagnostics = new Diagnostics();
-  // Files come first, so that a slip in one is reported before the long wait.
+  // Files come first, so that a mistake in one is reported before the long wait.
   const written = filename ? await readManifests(filename, diagnostics) : [];
   diagnostics.throwIfProblems();
   const givenCatalog = overrides.catalog === undefined ? undefined : await readCatalog(overrides.catalog);

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { ApiClient } from '../../../adapters/kubernetes/api-client.ts';
 import { KubernetesCluster } from '../../../adapters/kubernetes/cluster.ts';
-import { hasCode, isNotServed } from '../../../adapters/kubernetes/failures.ts';
-import { collectionPath, versionPath } from '../../../adapters/kubernetes/paths.ts';
+import { type ServedResource, servedResources } from '../../../adapters/kubernetes/discovery.ts';
+import { hasCode } from '../../../adapters/kubernetes/failures.ts';
+import { collectionPath } from '../../../adapters/kubernetes/paths.ts';
 import type { Cluster, Query } from '../../../controllers/ports/cluster.ts';
 import { KINDS, type Kind } from '../../../model/kinds.ts';
 import { getOrCreate } from '../../../model/values/collections.ts';
@@ -12,7 +13,6 @@ import { type JsonObject, textAt } from '../manifests/values.ts';
 
 export type OnProgress = (kind: string, objectsRead: number) => void;
 
-const discoverySchema = z.object({ resources: z.array(z.object({ name: z.string(), kind: z.string() })) });
 const listSchema = z.object({ items: z.array(z.record(z.string(), z.unknown())).nullish() });
 
 /** Lists a cluster's objects as the manifests that `kubectl get` would write. A kind that is not served has none. */
@@ -20,7 +20,7 @@ export class ClusterReader {
   readonly cluster: Cluster;
   readonly #api: ApiClient;
   readonly #diagnostics: Diagnostics;
-  readonly #served = new Map<string, Promise<z.infer<typeof discoverySchema>['resources']>>();
+  readonly #served = new Map<string, Promise<ServedResource[]>>();
 
   constructor(api: ApiClient, diagnostics: Diagnostics, onProgress?: OnProgress) {
     this.cluster = new KubernetesCluster(api, { onProgress });
@@ -50,16 +50,8 @@ export class ClusterReader {
 
   /** Asks discovery, which is open to all: a user with few rights is told 403 for a kind that does not exist. */
   async pluralOf(apiVersion: string, kind: string): Promise<string | undefined> {
-    const resources = await getOrCreate(this.#served, apiVersion, async () => {
-      try {
-        return discoverySchema.parse(await this.#api.request({ path: versionPath(apiVersion) })).resources;
-      } catch (error) {
-        // Every API server has the core group, so without it this is something else.
-        if (isNotServed(error) && apiVersion !== 'v1') return [];
-        throw error;
-      }
-    });
-    return resources.find((resource) => resource.kind === kind && !resource.name.includes('/'))?.name;
+    const resources = await getOrCreate(this.#served, apiVersion, () => servedResources(this.#api, apiVersion));
+    return resources.find((resource) => resource.kind === kind)?.name;
   }
 
   /** Goes without what the user may not read, and says what that does to the plan. */

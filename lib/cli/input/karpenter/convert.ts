@@ -55,8 +55,8 @@ const LAUNCH_RECORD_KINDS = ['NodeClaim', 'Machine'];
 const KUBELET_ANNOTATION = 'compatibility.karpenter.sh/v1beta1-kubelet-conversion';
 
 /**
- * Karpenter's resources among `manifests`, as Dovetail's. `standIn` makes a template for the kubelet settings of an old
- * pool whose own is not in the input; without it they are not carried over.
+ * Karpenter's resources among `manifests`, as Dovetail's. `fallbackTemplate` makes a template to hold the kubelet
+ * settings of an old pool whose node class is not in the input; without it they are not carried over.
  */
 export function convertKarpenter(
   manifests: readonly SourceManifest[],

@@ -43,7 +43,7 @@ function boundOf(origin: string, relation: string, bound: number | bigint): stri
   return `must have ${relation} ${bound} ${origin === 'array' ? 'items' : 'characters'}`;
 }
 
-/** What to tell the author of `root` about an issue that was worded by `plainWording`. */
+/** What to tell the author of `root` about an issue that was worded by `plainMessage`. */
 export function messagesOf(issue: z.core.$ZodIssue, root: unknown): { path: Path; message: string }[] {
   const { path, message } = issue;
   if (issue.code === 'unrecognized_keys') {

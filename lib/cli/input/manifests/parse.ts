@@ -9,12 +9,12 @@ type Issue = z.core.$ZodIssue;
 /** What becomes of a field that a strict schema does not know. */
 type UnknownFields = 'refuse' | 'drop';
 
-/** Mending one field can uncover another, since a schema skips its refinements while a type is wrong. */
+/** Coercing one field can uncover an issue in another, since a schema skips its refinements while a type is wrong. */
 const MAX_ROUNDS = 4;
 
 /**
  * Parses a manifest as forgivingly as people write them: an empty field is an absent one, and a word is text, a number
- * or a boolean as its field needs. What is still wrong goes to `findings`, and the result is then undefined.
+ * or a boolean as its field needs. What is still wrong goes to `diagnostics`, and the result is then undefined.
  */
 export function parseManifest<T>(
   manifest: Located & { value: unknown },

@@ -1,6 +1,6 @@
 import type { Path } from './values.ts';
 
-/** Fields, with all that is under them, that have no say in a plan. */
+/** Fields, with all that is under them, that do not affect a plan. */
 const UNUSED_BY_PLANNING = new Set([
   ...['annotations', 'uid', 'creationTimestamp', 'containerPort', 'terminationGracePeriodSeconds'],
   ...['role', 'instanceProfile', 'userData', 'tags', 'metadataOptions', 'detailedMonitoring', 'clusterDNS'],

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 
-/** The known name that `word` is most likely a slip for. */
+/** The known name that `word` is most likely a misspelling of. */
 function nearestName(word: string, known: Iterable<string>): string | undefined {
   const candidates = [...known]
     .filter((name) => Math.abs(name.length - word.length) <= 3)

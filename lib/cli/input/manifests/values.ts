@@ -1,4 +1,4 @@
-/* Reading and mending data whose shape is not known yet. */
+/* Reading and changing data whose shape is not known yet. */
 
 export type Path = readonly PropertyKey[];
 export type JsonObject = Record<PropertyKey, unknown>;
@@ -42,7 +42,7 @@ export function copyOf(value: unknown): unknown {
   return JSON.parse(JSON.stringify(value));
 }
 
-/** The paths of the fields that say something in `before` and are absent from `after`. */
+/** The paths of the fields that have a value in `before` and are absent from `after`. */
 export function lostFields(before: unknown, after: unknown, path: Path = []): Path[] {
   if (before === null || before === undefined) return [];
   if (after === undefined) return isCollection(before) && Object.keys(before).length === 0 ? [] : [path];

@@ -73,7 +73,7 @@ interface ParsedNode {
   children: ParsedNode[];
 }
 
-/** The documents, in which the last of a repeated key stands, and how each list and mapping in them was written. */
+/** The documents, in which the last of a repeated key wins, and how each list and mapping in them was written. */
 function parseNodes(text: string): { documents: unknown[]; nodes: Map<unknown, ParsedNode> } {
   const nodes = new Map<unknown, ParsedNode>();
   const open: ParsedNode[] = [];
@@ -101,7 +101,7 @@ export interface RepeatedKey {
   document: unknown;
 }
 
-/** Reads as kubectl does, for which the last of a repeated key stands. */
+/** Reads as kubectl does, for which the last of a repeated key wins. */
 export function parseYamlWithRepeats(text: string): { documents: unknown[]; repeats: RepeatedKey[] } {
   const { documents, nodes } = parseNodes(text);
   const repeats: RepeatedKey[] = [];

@@ -9,7 +9,7 @@ const ruleSchema = z.object({
   verbs: names,
   resourceNames: names.default([]),
 });
-type PolicyRule = z.infer<typeof ruleSchema>;
+type ParsedRule = z.infer<typeof ruleSchema>;
 
 /** A role or a binding. */
 const roleOrBindingSchema = z.object({
@@ -42,8 +42,8 @@ export function missingPermissions(shipped: AnyObject, stored: AnyObject): strin
   return [...permissions, ...groups.map(({ name }) => `the group ${name}`), ...role];
 }
 
-function covers(held: PolicyRule, wanted: PolicyRule): boolean {
-  const has = (field: keyof PolicyRule): boolean =>
+function covers(held: ParsedRule, wanted: ParsedRule): boolean {
+  const has = (field: keyof ParsedRule): boolean =>
     held[field].includes('*') || wanted[field].every((name) => held[field].includes(name));
   const isNamedEnough = held.resourceNames.length === 0 || (wanted.resourceNames.length > 0 && has('resourceNames'));
   return has('apiGroups') && has('resources') && has('verbs') && isNamedEnough;

@@ -6,7 +6,7 @@ import * as configuration from './configuration-checks.ts';
 import { type DoctorOptions, type Facts, gatherFacts, PrerequisiteError } from './facts.ts';
 import * as installation from './installation-checks.ts';
 
-/** By the names that `-o json` gives, and in the order in which to mend them. */
+/** By the names that `-o json` gives, and in the order in which to fix their failures. */
 const CHECKS = {
   'api-server': installation.checkApiServer,
   credentials: account.checkCredentials,

@@ -8,7 +8,7 @@ import type { NodeTemplate } from '../../../model/api/node-template.ts';
 import { conditionOf } from '../../../model/objects/meta.ts';
 import { messageOf } from '../../../model/values/errors.ts';
 import { clusterNameOf, isSameCluster } from '../eks-cluster.ts';
-import { readLife } from '../health.ts';
+import { readHealth } from '../health.ts';
 import { readKarpenter } from './karpenter.ts';
 import { isDelivered } from './probe.ts';
 
@@ -17,15 +17,15 @@ export interface DoctorOptions {
   stack?: string;
 }
 
-/** A fact was not sought, because one that it rests on is wanting. The check of that one gives the remedy. */
+/** A fact was not read because another that it depends on is missing. That one's check gives the remedy. */
 export class PrerequisiteError extends Error {
-  override name = 'Unknowable';
+  override name = 'PrerequisiteError';
 }
 
-/** Gives what was read, or throws why it was not. */
+/** Returns the value that was read, or throws the error that reading it gave. */
 type Fact<T> = () => T;
 
-/** What a template's selectors come to. With neither field, nobody has been able to look them up. */
+/** The result of looking up a template's selectors. With neither optional field, the lookup was not possible. */
 interface Resolution {
   template: string;
   instanceProfile?: string;
@@ -48,7 +48,7 @@ export function orUndefined<T>(fact: Fact<T>): T | undefined {
   }
 }
 
-/** Reads all at once. A read that fails spoils only the facts that rest on it. */
+/** Reads all at once. A failed read affects only the facts that depend on it. */
 export async function gatherFacts(operator: Operator, options: DoctorOptions) {
   const inCluster = clusterReads(operator);
   const inAccount = accountReads(operator, options, inCluster);
@@ -72,7 +72,7 @@ function clusterReads(operator: Operator) {
     if ((await definitions.catch(() => undefined))?.length === 0)
       throw new PrerequisiteError('The CRDs are not installed.');
   });
-  const census = served.then(() => readSweepSnapshot(operator, undefined));
+  const sweepSnapshot = served.then(() => readSweepSnapshot(operator, undefined));
   const webhooks = storedOf('ValidatingWebhookConfiguration').then(([stored]) => stored);
   return {
     serverVersion,
@@ -81,7 +81,7 @@ function clusterReads(operator: Operator) {
     webhooks,
     isDelivered: webhooks.then((stored) => stored !== undefined && isDelivered(operator)),
     heartbeat: reachable.then(() => storedHeartbeat.read(operator)),
-    health: census.then((work) => readLife(operator, work, clock.now())),
+    health: sweepSnapshot.then((work) => readHealth(operator, work, clock.now())),
     settings: served.then(() => getSettings(cluster)),
     provisioners: served.then(() => cluster.list('Provisioner')),
     templates: served.then(() => cluster.list('NodeTemplate')),
@@ -132,7 +132,7 @@ function accountReads({ account, address }: Operator, options: DoctorOptions, in
 }
 
 function templateReads({ templates }: ClusterReads, { own }: ReturnType<typeof accountReads>) {
-  /** The functions' own word comes first, since it is their permissions that count. */
+  /** The status that the functions wrote is preferred, since it reflects their permissions and not the user's. */
   async function resolve(template: NodeTemplate): Promise<Resolution> {
     const { name, generation } = template.metadata;
     const ready = conditionOf(template, 'Ready');

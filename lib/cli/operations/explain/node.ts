@@ -6,7 +6,7 @@ import { type Resources, sumResources } from '../../../model/values/resources.ts
 import { type ClusterNode, clusterNodesOf } from '../../../planning/cluster/nodes.ts';
 import { planDisruption } from '../../../planning/disruption/plan-disruption.ts';
 import { planningInput } from '../../../planning/input.ts';
-import type { Life } from '../health.ts';
+import type { Health } from '../health.ts';
 import { type NodeSummary, summaryOf } from '../nodes.ts';
 import type { Scene } from './scene.ts';
 
@@ -22,10 +22,10 @@ export interface NodeExplanation {
   pods: string[];
   /** The share of its allocatable that its pods request. */
   requested: { cpu: number; memory: number };
-  functions: Life;
+  functions: Health;
 }
 
-type Outlook = Pick<NodeExplanation, 'verdict' | 'code' | 'message' | 'savingPerHour'>;
+type NodeFinding = Pick<NodeExplanation, 'verdict' | 'code' | 'message' | 'savingPerHour'>;
 
 /** Why a node stays, by the same search that `disrupt` would make. `name` is a Node's, a claim's or an instance's. */
 export function explainNode(name: string, scene: Scene): NodeExplanation {
@@ -40,14 +40,14 @@ export function explainNode(name: string, scene: Scene): NodeExplanation {
   const node = summaryOf(member);
   return {
     node,
-    ...(outlookByState(member, node) ?? outlookBySearch(member, scene)),
+    ...(findingByState(member, node) ?? findingBySearch(member, scene)),
     pods: pods.filter((pod) => !isDaemonPod(pod) && !isStaticPod(pod)).map(keyOf),
     requested: { cpu: share('cpu'), memory: share('memory') },
     functions,
   };
 }
 
-function outlookByState({ provisioner, state, claim }: ClusterNode, { message }: NodeSummary): Outlook | undefined {
+function findingByState({ provisioner, state, claim }: ClusterNode, { message }: NodeSummary): NodeFinding | undefined {
   if (provisioner === undefined) {
     return { verdict: 'NotManaged', message: 'Dovetail did not launch it, and never removes it.' };
   }
@@ -57,7 +57,7 @@ function outlookByState({ provisioner, state, claim }: ClusterNode, { message }:
   return { verdict: 'Leaving', code, message: message ?? 'It was deleted, and is being drained and terminated.' };
 }
 
-function outlookBySearch({ name }: ClusterNode, { snapshot, catalog, settings }: Scene): Outlook {
+function findingBySearch({ name }: ClusterNode, { snapshot, catalog, settings }: Scene): NodeFinding {
   const { moves, blocked } = planDisruption(planningInput(snapshot, catalog, settings));
   const move = moves.find(({ nodes }) => nodes.includes(name));
   if (move)

@@ -5,7 +5,7 @@ import { isDaemonPod, isFinished } from '../../../model/pods.ts';
 import { clusterNodesOf } from '../../../planning/cluster/nodes.ts';
 import { formatDollars } from '../../../planning/cluster/pricer.ts';
 import { plan } from '../../../planning/provisioning/plan.ts';
-import type { Life } from '../health.ts';
+import type { Health } from '../health.ts';
 import { type NodeSummary, summaryOf } from '../nodes.ts';
 import type { Scene } from './scene.ts';
 
@@ -22,10 +22,10 @@ export interface PodExplanation {
   /** What kube-scheduler last said. */
   scheduler?: string;
   warnings: string[];
-  functions: Life;
+  functions: Health;
 }
 
-type Finding = Pick<PodExplanation, 'verdict' | 'message'> & Partial<PodExplanation>;
+type PodFinding = Pick<PodExplanation, 'verdict' | 'message'> & Partial<PodExplanation>;
 
 /** Why a pod waits, by the same plan that `provision` would make. */
 export function explainPod(pod: Pod, scene: Scene): PodExplanation {
@@ -35,13 +35,13 @@ export function explainPod(pod: Pod, scene: Scene): PodExplanation {
   return { pod: keyOf(pod), verdict, message, reasons: [], scheduler, warnings: [], ...details, functions };
 }
 
-function withoutPlanning(pod: Pod, { snapshot, catalog, settings }: Scene): Finding | undefined {
+function withoutPlanning(pod: Pod, { snapshot, catalog, settings }: Scene): PodFinding | undefined {
   if (isFinished(pod)) return { verdict: 'NeedsNoNode', message: `It has finished (${pod.status?.phase}).` };
   if (isDeleting(pod)) return { verdict: 'NeedsNoNode', message: 'It is being deleted.' };
-  const fleet = clusterNodesOf(snapshot, catalog, settings);
+  const nodes = clusterNodesOf(snapshot, catalog, settings);
   const { nodeName } = pod.spec;
   if (nodeName) {
-    const host = fleet.find(({ name }) => name === nodeName);
+    const host = nodes.find(({ name }) => name === nodeName);
     const leaving = host?.state === 'Leaving' ? ', which is being removed' : '';
     const starting = pod.status?.phase === 'Pending' ? ' It has not started, and `kubectl describe pod` says why.' : '';
     return {
@@ -53,13 +53,15 @@ function withoutPlanning(pod: Pod, { snapshot, catalog, settings }: Scene): Find
   if (isDaemonPod(pod)) {
     return { verdict: 'NeedsNoNode', message: 'It belongs to a DaemonSet, so only its own node can run it.' };
   }
-  const seat = fleet.find(
+  const planned = nodes.find(
     ({ state, claim }) => state === 'InFlight' && claim?.status.plannedPods?.includes(keyOf(pod)),
   );
-  return seat && { verdict: 'NodeOnItsWay', message: `${seat.name} was bought for it.`, node: summaryOf(seat) };
+  return (
+    planned && { verdict: 'NodeOnItsWay', message: `${planned.name} was bought for it.`, node: summaryOf(planned) }
+  );
 }
 
-function byPlanning(key: string, { snapshot, catalog, settings }: Scene): Finding {
+function byPlanning(key: string, { snapshot, catalog, settings }: Scene): PodFinding {
   const { nodes, existing, unschedulable, warnings } = plan(snapshot, catalog, settings);
   const bought = nodes.find(({ pods }) => pods.includes(key));
   if (bought) {

@@ -5,12 +5,12 @@ import { readPlanningInput } from '../../../controllers/shared/planning-input.ts
 import type { Pod } from '../../../model/objects/pod.ts';
 import { isBound } from '../../../model/pods.ts';
 import type { PlanningInput } from '../../../planning/input.ts';
-import { type Life, readLife } from '../health.ts';
+import { type Health, readHealth } from '../health.ts';
 import { catalogInUse } from '../prices.ts';
 
 /** What the functions would decide on if they ran now, and whether they do run. */
 export interface Scene extends PlanningInput {
-  functions: Life;
+  functions: Health;
 }
 
 /** It only reads. `subject` joins the pods that want a node, even if the scheduler has not tried it. */
@@ -23,5 +23,5 @@ export async function readScene(store: Store, now: number, subject?: Pod): Promi
   const { input, storedClaims: claims } = await readPlanningInput(store, { now: () => now }, catalog, async () =>
     subject ? [...others, subject] : others,
   );
-  return { ...input, functions: await readLife(store, { claims, nodes: input.snapshot.nodes, provisionable }, now) };
+  return { ...input, functions: await readHealth(store, { claims, nodes: input.snapshot.nodes, provisionable }, now) };
 }

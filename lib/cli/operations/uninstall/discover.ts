@@ -34,7 +34,7 @@ export interface Installation {
   notes: string[];
 }
 
-type AwsConnection = Pick<Installation, 'identity' | 'notes'> & Pick<Connections, 'cloud'>;
+type CloudAccess = Pick<Installation, 'identity' | 'notes'> & Pick<Connections, 'cloud'>;
 
 const CHOOSE = "Choose the cluster's account and region with --profile and --region.";
 
@@ -78,7 +78,7 @@ async function connectWithApiServer(
   { account, address }: Operator,
   name?: string,
   heartbeat?: Heartbeat,
-): Promise<AwsConnection> {
+): Promise<CloudAccess> {
   if (!account) return { notes: ['The sandbox has stopped, and its instances ended with it.'] };
   if (!name) return { notes: ['Nothing names the EKS cluster, so AWS was not looked at. With --cluster NAME it is.'] };
   const identity = await account.identity();
@@ -99,7 +99,7 @@ async function connectWithoutApiServer(
   name: string | undefined,
   options: UninstallOptions,
   apiServerError: string,
-): Promise<AwsConnection> {
+): Promise<CloudAccess> {
   if (!name) throw new UserError(`${apiServerError}. Name the EKS cluster with --cluster.`);
   if (!account) throw new UserError(apiServerError);
   const identity = await account.identity();

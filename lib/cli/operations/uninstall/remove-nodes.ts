@@ -17,7 +17,7 @@ import {
 } from './node-resources.ts';
 
 const POLL_MS = 2 * SECOND;
-/** A drain may use up all the time, and what comes after it needs a few looks. */
+/** A drain may use up all the time, and the termination after it still needs a few polls. */
 const FINAL_POLLS_MS = 3 * POLL_MS;
 
 export interface UninstallContext {
@@ -25,11 +25,11 @@ export interface UninstallContext {
   connections: Connections;
   /** When to stop waiting, in milliseconds since the epoch. */
   deadline: number;
-  /** May be told the same thing again and again. */
+  /** May be called repeatedly with the same message. */
   progress(message: string): void;
 }
 
-/** Deletes what stands, and waits for the functions, which drain within every budget. */
+/** Deletes the provisioners and claims, and waits while the functions drain their nodes, which respects PDBs. */
 export async function drainNodes({ operator, connections, deadline, progress }: UninstallContext): Promise<void> {
   for (;;) {
     const resources = await readNodeResources(operator, connections);
@@ -58,7 +58,7 @@ export async function terminateInstances({
   if (!cloud) return;
   for (;;) {
     const resources = await readNodeResources(operator, connections);
-    // A deleted claim is never launched, even by a function that read the stop switch just before it was set.
+    // A deleted claim is never launched, even by a function that checked for a pause just before it was set.
     await requestDeletion(operator, resources);
     const alive = resources.instances.filter(isAlive);
     const unseen = claimsWithUnseenInstances(resources, operator.clock.now());

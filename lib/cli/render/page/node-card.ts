@@ -35,7 +35,7 @@ export function colorKey(workload: string, palette: Palette): Markup {
   return html`<i class="key" style="--hue:${palette.hueOf(workload)}"></i>`;
 }
 
-/** One element stands for all of a workload's pods, and is ruled into them, which keeps a large page light. */
+/** All of a workload's pods are one element, divided by lines, which keeps a large page small. */
 function meter(node: PlannedNode, resource: 'cpu' | 'memory', shares: readonly Share[], palette: Palette): Markup {
   const room = allocatableOf(node, resource);
   const requested = node.requests[resource] ?? 0;
