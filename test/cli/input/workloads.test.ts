@@ -101,6 +101,10 @@ describe('other objects', () => {
     expect(namesOf({ apiVersion: 'v1', kind: 'PodList', items: [{ metadata, spec }] })).toEqual(['a']);
   });
 
+  it.each(['LIST', 'List ', 'list'])('come out of a list whose kind is spelt %j', (kind) => {
+    expect(namesOf({ apiVersion: 'v1', kind, items: [podManifest('a')] })).toEqual(['a']);
+  });
+
   it('get a name from generateName', () => {
     const pod = { ...podManifest(''), metadata: { generateName: 'run-' } };
     expect(namesOf(pod, pod)).toEqual(['run-1', 'run-2']);

@@ -65,9 +65,10 @@ function unpack(source: Source, { value: root, lineOf }: Document, diagnostics: 
     if (!isJsonObject(value)) return [];
     const apiVersion = textAt(value, ['apiVersion']) ?? implied?.apiVersion;
     const kind = textAt(value, ['kind']) ?? implied?.kind;
-    // The items of a typed list, such as the API server's PodList, do not repeat their kind.
-    if (kind?.endsWith('List') && 'items' in value) {
-      const itemKind = kind.slice(0, -'List'.length);
+    // As in kubectl, any object with a list of `items` is a list, however its kind is spelt.
+    if (kind && (Array.isArray(value.items) || (kind.endsWith('List') && 'items' in value))) {
+      // The items of a typed list, such as the API server's PodList, do not repeat their kind.
+      const itemKind = /^(.+)List$/.exec(kind)?.[1];
       return visit(value.items, [...at, 'items'], itemKind ? { apiVersion, kind: itemKind } : undefined);
     }
     const name = textAt(value, ['metadata', 'name']);
