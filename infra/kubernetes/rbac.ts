@@ -1,5 +1,4 @@
-import { groupOf } from '../../lib/adapters/kubernetes/paths.ts';
-import { KINDS, type Kind } from '../../lib/model/kinds.ts';
+import { apiGroupOf, KINDS, type Kind } from '../../lib/model/kinds.ts';
 import { groupBy } from '../../lib/model/values/collections.ts';
 import { NAMESPACE, PRIORITY_CONFIG_MAP } from '../../lib/model/values/names.ts';
 import { type Manifest, metadata } from './manifest.ts';
@@ -19,7 +18,7 @@ function allow(verbs: string[], resources: RbacResource[]): PolicyRule[] {
   const named = resources.map((resource) => {
     const [kind, ...subresource] = resource.split('/');
     const { plural } = KINDS[kind as Kind];
-    return { group: groupOf(kind as Kind), name: [plural, ...subresource].join('/') };
+    return { group: apiGroupOf(KINDS[kind as Kind].apiVersion), name: [plural, ...subresource].join('/') };
   });
   return [...groupBy(named, ({ group }) => group)].map(([group, members]) => ({
     apiGroups: [group],

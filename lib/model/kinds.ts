@@ -56,3 +56,8 @@ export const KINDS = {
 
 export type Kind = keyof typeof KINDS;
 export type ObjectOf<K extends Kind> = z.infer<(typeof KINDS)[K]['schema']>;
+
+/** The API group in an `apiVersion`. It is empty for the core group. */
+export function apiGroupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}

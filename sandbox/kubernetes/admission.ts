@@ -1,6 +1,5 @@
-import { groupOf } from '../../lib/adapters/kubernetes/paths.ts';
 import type { Ref } from '../../lib/controllers/ports/cluster.ts';
-import { KINDS, type Kind, type ObjectOf } from '../../lib/model/kinds.ts';
+import { apiGroupOf, KINDS, type Kind, type ObjectOf } from '../../lib/model/kinds.ts';
 import type { Event } from '../../lib/model/objects/core.ts';
 
 /** A write that is about to be stored. */
@@ -26,7 +25,7 @@ export interface AdmissionRequest extends Ref, Pick<PendingWrite, 'operation' | 
 export function admissionRequest(uid: string, write: PendingWrite): AdmissionRequest {
   const { operation, kind, subResource, ref, object, oldObject } = write;
   const isFromScheduler = kind === 'Event' && (object as Event | undefined)?.source?.component === 'default-scheduler';
-  const group = isFromScheduler ? 'events.k8s.io' : groupOf(kind);
+  const group = isFromScheduler ? 'events.k8s.io' : apiGroupOf(KINDS[kind].apiVersion);
   const typed = (body: object | undefined): object | null =>
     body ? { apiVersion: group ? `${group}/v1` : 'v1', kind, ...body } : null;
   return {

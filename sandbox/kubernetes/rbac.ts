@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { groupOf } from '../../lib/adapters/kubernetes/paths.ts';
 import { type Cluster, ClusterError, type Patch, type Ref } from '../../lib/controllers/ports/cluster.ts';
-import { KINDS, type Kind } from '../../lib/model/kinds.ts';
+import { apiGroupOf, KINDS, type Kind } from '../../lib/model/kinds.ts';
 import { type KubernetesObject, metadataSchema } from '../../lib/model/objects/meta.ts';
 import { API_VERSION } from '../../lib/model/values/names.ts';
 
@@ -49,7 +48,7 @@ export function restrictedCluster(cluster: Cluster, grants: readonly Grant[]): C
     const allows = (grant: Grant): boolean =>
       has(grant.verbs, verb) &&
       has(grant.resources, resource) &&
-      has(grant.apiGroups, groupOf(kind)) &&
+      has(grant.apiGroups, apiGroupOf(KINDS[kind].apiVersion)) &&
       (!grant.namespace || grant.namespace === scope) &&
       (!grant.resourceNames?.length || grant.resourceNames.includes(name ?? ''));
     if (grants.some(allows)) return;

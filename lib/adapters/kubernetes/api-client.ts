@@ -3,8 +3,8 @@ import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import type { Clock } from '../../controllers/ports/clock.ts';
 import { ClusterError } from '../../controllers/ports/cluster.ts';
+import { backoffMs } from '../../controllers/shared/backoff.ts';
 import { messageOf } from '../../model/values/errors.ts';
-import { backoffMs } from '../backoff.ts';
 import { systemClock } from '../telemetry/system-clock.ts';
 import { type Connection, type RequestTarget, requestTo } from './connection.ts';
 import { ApiError, hasCode, isBudgetRefusal, statusOf } from './failures.ts';
@@ -105,7 +105,7 @@ async function exchangeOnce<T>(
 
 function retryDelayMs(error: unknown, attempt: number): number {
   const askedMs = error instanceof ApiError ? error.retryAfterMs : undefined;
-  return Math.min(askedMs ?? backoffMs(attempt, FIRST_BACKOFF_MS), MAX_BACKOFF_MS);
+  return Math.min(askedMs ?? backoffMs(attempt - 1, FIRST_BACKOFF_MS), MAX_BACKOFF_MS);
 }
 
 function isRetryable({ method = 'GET' }: ApiRequest, error: unknown, attempt: number): boolean {

@@ -1,16 +1,10 @@
 import { ClusterError, type Ref } from '../../controllers/ports/cluster.ts';
-import { KINDS, type Kind } from '../../model/kinds.ts';
 
 /** Where the API serves a kind. */
 export interface ApiResource {
   apiVersion: string;
   plural: string;
   namespaced: boolean;
-}
-
-/** The API group of a kind, which is empty for the core kinds. */
-export function groupOf(kind: Kind): string {
-  return KINDS[kind].apiVersion.replace(/\/?[^/]+$/, '');
 }
 
 export function versionPath(apiVersion: string): string {

@@ -1,10 +1,10 @@
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { type Change, ClusterError, type Listing, type LiveListing } from '../../controllers/ports/cluster.ts';
+import { backoffMs } from '../../controllers/shared/backoff.ts';
 import { KINDS, type Kind, type ObjectOf } from '../../model/kinds.ts';
 import { required } from '../../model/values/assert.ts';
 import { messageOf } from '../../model/values/errors.ts';
-import { backoffMs } from '../backoff.ts';
 import { ApiError, hasCode, statusSchema } from './failures.ts';
 import { type Collection, type Pages, readPages } from './paging.ts';
 import { listingOf, type ParsedObject, parseObject, refOf } from './parse-object.ts';
@@ -64,7 +64,7 @@ export class WatchedListing<K extends Kind> implements LiveListing<ObjectOf<K>> 
         if (hasCode(error, 410)) this.#resourceVersion = undefined;
         if (++this.#consecutiveFailures === MAX_CONSECUTIVE_FAILURES) return this.#fail(error);
       }
-      await this.#collection.api.clock.sleep(backoffMs(this.#consecutiveFailures + 1, RESUME_DELAY_MS, 4), signal);
+      await this.#collection.api.clock.sleep(backoffMs(2 * this.#consecutiveFailures, RESUME_DELAY_MS), signal);
     }
   }
 

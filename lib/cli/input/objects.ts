@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { KINDS } from '../../model/kinds.ts';
+import { apiGroupOf, KINDS } from '../../model/kinds.ts';
 import { type KubernetesObject, metadataSchema, namespaceOf } from '../../model/objects/meta.ts';
 import type { PodSpec } from '../../model/objects/pod.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { API_VERSION, GROUP, PRIORITY_CONFIG_MAP } from '../../model/values/names.ts';
 import { priorityClassSchema, runtimeClassSchema } from './admission.ts';
 import { type Diagnostics, describeAt } from './manifests/diagnostics.ts';
-import { groupOf, type SourceManifest } from './manifests/manifests.ts';
+import type { SourceManifest } from './manifests/manifests.ts';
 import { parseManifest } from './manifests/parse.ts';
 import { isPlaceholder } from './manifests/placeholders.ts';
 import { suggestion } from './manifests/spelling.ts';
@@ -60,9 +60,9 @@ export class ParsedObjects {
 
   parse(manifest: SourceManifest): void {
     const { kind } = manifest;
-    const isOwn = groupOf(manifest.apiVersion) === GROUP;
+    const isOwn = apiGroupOf(manifest.apiVersion) === GROUP;
     if (isOwn && !this.#checkEnvelope(manifest)) return;
-    if (!isInputKind(kind) || groupOf(INPUT_KINDS[kind].apiVersion) !== groupOf(manifest.apiVersion)) {
+    if (!isInputKind(kind) || apiGroupOf(INPUT_KINDS[kind].apiVersion) !== apiGroupOf(manifest.apiVersion)) {
       this.#skip(manifest);
     } else if (kind !== 'ConfigMap' || this.#isPriorityConfigMap(manifest)) {
       const schema: z.ZodType<KubernetesObject> = INPUT_KINDS[kind].schema;

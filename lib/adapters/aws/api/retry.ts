@@ -1,6 +1,6 @@
 import type { Clock } from '../../../controllers/ports/clock.ts';
+import { backoffMs } from '../../../controllers/shared/backoff.ts';
 import type { Random } from '../../../model/values/random.ts';
-import { backoffMs } from '../../backoff.ts';
 import { type AwsFailure, failureOf } from './failure.ts';
 
 export interface RetryPolicy {
@@ -26,7 +26,7 @@ export async function withRetries<T>(action: string, send: () => Promise<T>, pol
     } catch (error) {
       const failure = failureOf(action, error);
       if (attempt >= attempts || !shouldRetry(failure)) throw failure;
-      await clock.sleep(Math.round(backoffMs(attempt, FIRST_DELAY_MS[failure.kind]) * (0.5 + random())));
+      await clock.sleep(Math.round(backoffMs(attempt - 1, FIRST_DELAY_MS[failure.kind]) * (0.5 + random())));
     }
   }
 }

@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { amiFamilyOf, type NodeTemplate } from '../../../model/api/node-template.ts';
 import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { provisionerOf } from '../../../model/karpenter/node-pool.ts';
+import { apiGroupOf } from '../../../model/kinds.ts';
 import { allows } from '../../../model/requirements.ts';
 import { LABEL } from '../../../model/values/names.ts';
 import type { Diagnostics } from '../manifests/diagnostics.ts';
-import { groupOf, type SourceManifest } from '../manifests/manifests.ts';
+import type { SourceManifest } from '../manifests/manifests.ts';
 import { suggestion } from '../manifests/spelling.ts';
 import {
   forBottlerocket,
@@ -70,7 +71,7 @@ export function convertKarpenter(
     const object = manifest && read(manifest, diagnostics, notes);
     if (object) nodeTemplates.push({ manifest, object });
   };
-  for (const manifest of manifests.filter(({ apiVersion }) => GROUPS.includes(groupOf(apiVersion)))) {
+  for (const manifest of manifests.filter(({ apiVersion }) => GROUPS.includes(apiGroupOf(apiVersion)))) {
     const type = `${manifest.apiVersion} ${manifest.kind}`;
     const [poolReader, classReader] = [POOL_READERS.get(type), CLASS_READERS.get(type)];
     const pool = poolReader?.(manifest, diagnostics, notes);

@@ -29,11 +29,6 @@ export function manifestsOf(sources: readonly Source[], diagnostics: Diagnostics
     .flatMap((source) => documentsOf(source, diagnostics).flatMap((document) => unpack(source, document, diagnostics)));
 }
 
-/** The group of an `apiVersion`: empty for the core group. */
-export function groupOf(apiVersion: string): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
-}
-
 /** Counts by the look of the text, since parsing that many pods only to refuse them would take a while. */
 function refuseTooManyPods(sources: readonly Source[]): void {
   const count = sumBy(sources, ({ text }) => text.match(/\bkind"?: ?"?Pod\b/g)?.length ?? 0);
