@@ -25,8 +25,19 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['test/cluster/**/*.test.ts'],
+          exclude: ['test/cluster/long/**'],
           fileParallelism: false,
           testTimeout: 180_000,
+          hookTimeout: 120_000,
+          env,
+        },
+      },
+      {
+        // Cluster tests that spend minutes waiting on the real clock, so CI runs them beside the others.
+        test: {
+          name: 'long',
+          include: ['test/cluster/long/*.test.ts'],
+          testTimeout: 600_000,
           hookTimeout: 120_000,
           env,
         },

@@ -1,8 +1,8 @@
 import { isFinished } from '../model/pods.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { indexBy } from '../model/values/collections.ts';
+import { factsOf, type NodeFacts } from './node-facts.ts';
 import { NodeState } from './node-state.ts';
-import { factsOf, type NodeFacts } from './place.ts';
 import type { PodInfo, PodShapes } from './shapes.ts';
 import { Topology, type TopologyOptions } from './topology.ts';
 
@@ -27,29 +27,29 @@ export class ClusterState {
 
   /** Takes a node and its pods out of the cluster. The node remembers its pods, so `restoreNode` undoes this. */
   removeNode(node: NodeState): void {
-    const { facts, pods: residents } = node;
+    const { facts, pods } = node;
     if (!this.#nodes.delete(facts.name)) throw new Error(`Node ${facts.name} is not in the cluster`);
-    for (const { shape } of residents) this.topology.add(shape, facts, -1);
+    for (const { shape } of pods) this.topology.add(shape, facts, -1);
     this.topology.removeNode(facts);
   }
 
   restoreNode(node: NodeState): void {
-    const { facts, pods: residents } = node;
+    const { facts, pods } = node;
     if (this.#nodes.has(facts.name)) throw new Error(`Node ${facts.name} is already in the cluster`);
     this.#nodes.set(facts.name, node);
     this.topology.addNode(facts);
-    for (const { shape } of residents) this.topology.add(shape, facts, 1);
+    for (const { shape } of pods) this.topology.add(shape, facts, 1);
   }
 
   /** Puts a pod on a node without asking whether it fits. */
-  place(resident: PodInfo, node: NodeState): void {
-    node.add(resident);
-    this.topology.add(resident.shape, node.facts, 1);
+  place(podInfo: PodInfo, node: NodeState): void {
+    node.add(podInfo);
+    this.topology.add(podInfo.shape, node.facts, 1);
   }
 
-  unplace(resident: PodInfo, node: NodeState): void {
-    node.remove(resident);
-    this.topology.add(resident.shape, node.facts, -1);
+  unplace(podInfo: PodInfo, node: NodeState): void {
+    node.remove(podInfo);
+    this.topology.add(podInfo.shape, node.facts, -1);
   }
 }
 

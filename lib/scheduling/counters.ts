@@ -12,7 +12,7 @@ export class Counters {
   readonly #counters = new Map<string, TopologyCounter>();
   readonly #scopes = new Map<string, SpreadScope>();
   readonly #ofSelected = new SelectorIndex<TopologyCounter>();
-  readonly #ofRepellers = new SelectorIndex<TopologyCounter>();
+  readonly #ofAntiAffinity = new SelectorIndex<TopologyCounter>();
   #lastId = 0;
   #sealed = false;
 
@@ -40,8 +40,8 @@ export class Counters {
   }
 
   /** Counts the pods that have a required anti-affinity to the pods of another counter. */
-  repellers({ id, selector, key }: TopologyCounter): TopologyCounter {
-    return this.#intern(`against ${id}`, selector, key, this.#ofRepellers);
+  withAntiAffinityTo({ id, selector, key }: TopologyCounter): TopologyCounter {
+    return this.#intern(`against ${id}`, selector, key, this.#ofAntiAffinity);
   }
 
   /** Counts the pods that mount a claim, by zone. No selector finds them, so it may be asked for at any time. */
@@ -56,9 +56,9 @@ export class Counters {
     return this.#ofSelected.selecting(pod).sort(byId);
   }
 
-  /** The counters of the pods that will not have this one near them. */
-  repelling(pod: Pod): TopologyCounter[] {
-    return this.#ofRepellers.selecting(pod).sort(byId);
+  /** The counters of the pods whose required anti-affinity selects this one. */
+  avoiding(pod: Pod): TopologyCounter[] {
+    return this.#ofAntiAffinity.selecting(pod).sort(byId);
   }
 
   #intern(name: string, selector: PodSelector, key: string, index: SelectorIndex<TopologyCounter>): TopologyCounter {

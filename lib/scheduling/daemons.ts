@@ -6,8 +6,8 @@ import { podRequests } from '../model/requests.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { formatResources, maxResources } from '../model/values/resources.ts';
 import { hostPortsOf } from './host-ports.ts';
+import type { NodeLike } from './node-facts.ts';
 import { admits } from './node-rules.ts';
-import type { NodeLike } from './place.ts';
 import type { PodInfo } from './shapes.ts';
 
 function tolerate(condition: string, effect: string): Toleration {
@@ -31,15 +31,15 @@ export function daemonPods({ daemonSets, pods }: Pick<Snapshot, 'daemonSets' | '
   return daemonSets.filter((set) => !isDeleting(set)).map((set) => daemonPod(set, newest.get(keyOf(set))));
 }
 
-/** The daemons that would run in a place. */
-export function daemonsOn(daemons: readonly PodInfo[], place: NodeLike): PodInfo[] {
+/** The daemons that would run on a node. */
+export function daemonsOn(daemons: readonly PodInfo[], node: NodeLike): PodInfo[] {
   return daemons.filter(
-    ({ pod, shape }) => (!pod.spec.nodeName || pod.spec.nodeName === place.name) && admits(shape.nodeRules, place),
+    ({ pod, shape }) => (!pod.spec.nodeName || pod.spec.nodeName === node.name) && admits(shape.nodeRules, node),
   );
 }
 
 function newestByDaemonSet(pods: readonly Pod[]): Map<string, Pod> {
-  const rank = ({ metadata }: Pod): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
+  const rank = ({ metadata }: Pod): string => [metadata.creationTimestamp, metadata.name].join(' ');
   const newest = new Map<string, Pod>();
   for (const pod of pods) {
     const owner = controllerOf(pod);
@@ -51,7 +51,7 @@ function newestByDaemonSet(pods: readonly Pod[]): Map<string, Pod> {
   return newest;
 }
 
-/** Admission may raise a pod's requests above its template's, so a live pod lends its size, and nothing else. */
+/** Admission may raise a pod's requests above its template's, so a live pod supplies the size, and nothing else. */
 function daemonPod(daemonSet: DaemonSet, live: Pod | undefined): Pod {
   const { name, uid } = daemonSet.metadata;
   const { metadata, spec } = daemonSet.spec.template;

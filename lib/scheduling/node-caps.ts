@@ -1,7 +1,7 @@
 import { LABEL } from '../model/values/names.ts';
 import type { PodShape } from './shapes.ts';
 
-/** Rules within one node, as sums: where the shape is present, the node's tally of `counter` is at most `most`. */
+/** Rules within one node, as sums: where the shape is present, the node's count of `counter` is at most `most`. */
 export interface NodeCaps {
   /** The counters to which each pod adds one. */
   countedBy: number[];
@@ -12,9 +12,9 @@ export interface NodeCaps {
  * A shape's hostname spread, hostname anti-affinity and host ports, for a new node, where the emptiest host counts as 0.
  * Other pods' anti-affinity needs no cap here, since theirs holds wherever they are.
  */
-export function nodeCaps({ countedBy: tallies, topologyRules, portCounters }: PodShape): NodeCaps {
+export function nodeCaps({ countedBy, topologyRules, portCounters }: PodShape): NodeCaps {
   const result: NodeCaps = { countedBy: [], caps: [] };
-  for (const { id, key } of tallies) if (key === LABEL.hostname) result.countedBy.push(id);
+  for (const { id, key } of countedBy) if (key === LABEL.hostname) result.countedBy.push(id);
   for (const rule of topologyRules) {
     const { id, key } = rule.counter;
     if (key !== LABEL.hostname) continue;

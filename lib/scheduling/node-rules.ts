@@ -4,12 +4,12 @@ import type { PodSpec, Toleration } from '../model/objects/pod.ts';
 import type { NodeSelectorTerm } from '../model/objects/selectors.ts';
 import { allows, type Requirement, requirementsOfLabels } from '../model/requirements.ts';
 import { tolerates } from '../model/taints.ts';
-import { labelOf, type NodeLike } from './place.ts';
+import { labelOf, type NodeLike } from './node-facts.ts';
 
 /** The key under which `matchFields` tests a node's name. No label can be spelt like this. */
 export const NODE_NAME = '.metadata.name';
 
-/** A demand on a node's labels, which is met when all the requirements of any one term are. */
+/** A condition on a node's labels, which is met when all the requirements of any one term are. */
 export interface NodeSelection {
   source: 'nodeSelector' | 'nodeAffinity' | 'preference' | 'volume';
   terms: readonly (readonly Requirement[])[];
@@ -62,12 +62,12 @@ export function requiredSelections({ nodeSelector, affinity }: PodSpec): NodeSel
   return selections;
 }
 
-function valueAt(place: NodeLike, key: string): string | undefined {
-  return key === NODE_NAME ? place.name : labelOf(place, key);
+function valueAt(node: NodeLike, key: string): string | undefined {
+  return key === NODE_NAME ? node.name : labelOf(node, key);
 }
 
-export function meetsSelection({ terms }: NodeSelection, place: NodeLike): boolean {
-  return terms.some((term) => term.every((requirement) => allows(requirement, valueAt(place, requirement.key))));
+export function meetsSelection({ terms }: NodeSelection, node: NodeLike): boolean {
+  return terms.some((term) => term.every((requirement) => allows(requirement, valueAt(node, requirement.key))));
 }
 
 export function untoleratedTaint(rules: NodeRules, taints: readonly Taint[]): Taint | undefined {
@@ -76,8 +76,8 @@ export function untoleratedTaint(rules: NodeRules, taints: readonly Taint[]): Ta
   );
 }
 
-export function admits(rules: NodeRules, place: NodeLike): boolean {
-  return !untoleratedTaint(rules, place.taints) && rules.selections.every((it) => meetsSelection(it, place));
+export function admits(rules: NodeRules, node: NodeLike): boolean {
+  return !untoleratedTaint(rules, node.taints) && rules.selections.every((it) => meetsSelection(it, node));
 }
 
 const COMPARISONS = { Gt: '>', Gte: '>=', Lt: '<', Lte: '<=' };
@@ -105,11 +105,11 @@ const SOURCES = {
   volume: 'a volume',
 };
 
-/** Both sides of a selection that a place does not meet, going by its first term. */
-export function describeUnmet({ source, terms }: NodeSelection, place: NodeLike): string {
-  const unmet = terms[0]?.find((requirement) => !allows(requirement, valueAt(place, requirement.key)));
+/** Both sides of a selection that a node does not meet, going by its first term. */
+export function describeUnmet({ source, terms }: NodeSelection, node: NodeLike): string {
+  const unmet = terms[0]?.find((requirement) => !allows(requirement, valueAt(node, requirement.key)));
   if (!unmet) return `${SOURCES[source]} has only empty terms, which match no node`;
-  const value = valueAt(place, unmet.key);
+  const value = valueAt(node, unmet.key);
   const found = value === undefined ? 'no such label' : `${unmet.key}=${value}`;
   return `${SOURCES[source]} needs ${formatRequirement(unmet)}, but the node has ${found}`;
 }

@@ -2,7 +2,7 @@ import type { PodSpec } from '../model/objects/pod.ts';
 import { scoringRequests } from '../model/requests.ts';
 import { getOrCreate } from '../model/values/collections.ts';
 import { type Resources, sumResources } from '../model/values/resources.ts';
-import type { NodeFacts } from './place.ts';
+import type { NodeFacts } from './node-facts.ts';
 import type { PodInfo } from './shapes.ts';
 import { NO_VOLUMES, type VolumeNeeds } from './volumes.ts';
 
@@ -13,7 +13,7 @@ export class NodeState {
   /** Allocatable less requests. It is negative where the node is overcommitted. */
   readonly free: Record<string, number>;
   readonly #attached = new Map<string, number>();
-  /** By id: how many residents mount a shared volume. */
+  /** By id: how many pods mount a shared volume. */
   readonly #sharers = new Map<string, number>();
   #scored: Resources | undefined;
 
@@ -22,15 +22,15 @@ export class NodeState {
     this.free = { ...facts.allocatable };
   }
 
-  add(resident: PodInfo): void {
-    this.pods.push(resident);
-    this.#account(resident, 1);
+  add(podInfo: PodInfo): void {
+    this.pods.push(podInfo);
+    this.#account(podInfo, 1);
   }
 
   remove({ pod }: PodInfo): void {
-    const index = this.pods.findLastIndex((resident) => resident.pod === pod);
+    const index = this.pods.findLastIndex((podInfo) => podInfo.pod === pod);
     if (index < 0) throw new Error(`Pod ${pod.metadata.name} is not on node ${this.facts.name}`);
-    for (const resident of this.pods.splice(index, 1)) this.#account(resident, -1);
+    for (const podInfo of this.pods.splice(index, 1)) this.#account(podInfo, -1);
   }
 
   /** Takes room out of `free` for pods that do not exist yet. A negative count gives it back. */
@@ -38,7 +38,7 @@ export class NodeState {
     for (const name in requests) this.free[name] = (this.free[name] ?? 0) - count * (requests[name] ?? 0);
   }
 
-  /** The residents' requests as the priorities count them. */
+  /** The pods' requests as the priorities count them. */
   get scored(): Resources {
     this.#scored ??= sumResources(this.pods.map(scoredRequests));
     return this.#scored;
@@ -56,11 +56,11 @@ export class NodeState {
       : attachments;
   }
 
-  #account(resident: PodInfo, sign: 1 | -1): void {
-    const { requests, volumes } = resident.shape;
+  #account(podInfo: PodInfo, sign: 1 | -1): void {
+    const { requests, volumes } = podInfo.shape;
     this.reserve(requests, sign);
     if (this.#scored) {
-      const { cpu = 0, memory = 0 } = scoredRequests(resident);
+      const { cpu = 0, memory = 0 } = scoredRequests(podInfo);
       this.#scored = { cpu: (this.#scored.cpu ?? 0) + sign * cpu, memory: (this.#scored.memory ?? 0) + sign * memory };
     }
     if (volumes === NO_VOLUMES) return;

@@ -2,7 +2,7 @@ import { isDeleting, type Labels, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod } from '../model/objects/pod.ts';
 import type { LabelSelector } from '../model/objects/selectors.ts';
 import { labelValue, meetsAll, type Requirement, requirementsOfLabels } from '../model/requirements.ts';
-import { getOrCreate } from '../model/values/collections.ts';
+import { getOrCreate, sumBy } from '../model/values/collections.ts';
 import { formatRequirement } from './node-rules.ts';
 
 /** A set of pods, by their labels and namespaces. */
@@ -57,7 +57,8 @@ export function describePods({ requirements }: PodSelector): string {
 
 const EVERY_NAMESPACE = '*';
 
-interface Shelf<T> {
+/** The entries of one namespace. */
+interface NamespaceIndex<T> {
   byLabel: Map<string, Map<string, T[]>>;
   /** Selectors with no `In`, which must be tried on every pod. */
   unindexed: T[];
@@ -65,52 +66,58 @@ interface Shelf<T> {
 
 /** Finds the entries that select a pod, without trying them all. */
 export class SelectorIndex<T extends { selector: PodSelector }> {
-  readonly #shelves = new Map<string, Shelf<T>>();
+  readonly #byNamespace = new Map<string, NamespaceIndex<T>>();
 
   add(entry: T): void {
     const { requirements, namespaces = [EVERY_NAMESPACE] } = entry.selector;
     for (const namespace of new Set(namespaces)) {
-      const shelf = getOrCreate(this.#shelves, namespace, (): Shelf<T> => ({ byLabel: new Map(), unindexed: [] }));
-      const rarest = rarestLabel(shelf, requirements);
+      const index = getOrCreate(
+        this.#byNamespace,
+        namespace,
+        (): NamespaceIndex<T> => ({ byLabel: new Map(), unindexed: [] }),
+      );
+      const rarest = rarestLabel(index, requirements);
       if (!rarest) {
-        shelf.unindexed.push(entry);
+        index.unindexed.push(entry);
         continue;
       }
-      const byValue = getOrCreate(shelf.byLabel, rarest.key, () => new Map<string, T[]>());
+      const byValue = getOrCreate(index.byLabel, rarest.key, () => new Map<string, T[]>());
       for (const value of new Set(rarest.values)) getOrCreate(byValue, value, (): T[] => []).push(entry);
     }
   }
 
   selecting(pod: Pod): T[] {
     const found: T[] = [];
-    if (this.#shelves.size === 0) return found;
+    if (this.#byNamespace.size === 0) return found;
     this.#search(namespaceOf(pod), pod, found);
     this.#search(EVERY_NAMESPACE, pod, found);
     return found;
   }
 
   #search(namespace: string, pod: Pod, found: T[]): void {
-    const shelf = this.#shelves.get(namespace);
-    if (!shelf) return;
+    const index = this.#byNamespace.get(namespace);
+    if (!index) return;
     const { labels } = pod.metadata;
-    for (const entry of shelf.unindexed) if (selectsPod(entry.selector, pod)) found.push(entry);
-    for (const key in labels) {
-      const entries = shelf.byLabel.get(key)?.get(labels[key] ?? '');
+    for (const entry of index.unindexed) if (selectsPod(entry.selector, pod)) found.push(entry);
+    for (const [key, byValue] of index.byLabel) {
+      const value = labelValue(labels, key);
+      const entries = value !== undefined && byValue.get(value);
       if (entries) for (const entry of entries) if (selectsPod(entry.selector, pod)) found.push(entry);
     }
   }
 }
 
-/** The `In` under which the fewest entries are filed, so that a label which all workloads share gathers no crowd. */
-function rarestLabel<T>({ byLabel }: Shelf<T>, requirements: readonly Requirement[]): Requirement | undefined {
+/** The `In` under which the fewest entries are listed, so that a label which all workloads share does not collect them all. */
+function rarestLabel<T>({ byLabel }: NamespaceIndex<T>, requirements: readonly Requirement[]): Requirement | undefined {
   let rarest: Requirement | undefined;
   let fewest = Number.POSITIVE_INFINITY;
   for (const requirement of requirements) {
     if (requirement.operator !== 'In') continue;
-    const filed = byLabel.get(requirement.key)?.get(requirement.values?.[0] ?? '')?.length ?? 0;
-    if (filed >= fewest) continue;
+    const byValue = byLabel.get(requirement.key);
+    const listed = sumBy(requirement.values ?? [], (value) => byValue?.get(value)?.length ?? 0);
+    if (listed >= fewest) continue;
     rarest = requirement;
-    fewest = filed;
+    fewest = listed;
   }
   return rarest;
 }

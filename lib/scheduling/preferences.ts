@@ -40,7 +40,7 @@ export function preferencesOf({ affinity, topologySpreadConstraints = [] }: PodS
 }
 
 /**
- * Ever weaker demands. The first keeps every preference, and the last none, so a preference never strands a pod. Once
+ * The steps by which a pod gives up its preferences. The first keeps every preference, and the last none, so a preference never strands a pod. Once
  * one is given up, the lighter ones get another chance, for they may not have been what stood in the way.
  */
 export function relaxations(spec: PodSpec, softTaintsExist: boolean): Relaxation[] {

@@ -25,20 +25,20 @@ export class RuleCompiler {
   }
 
   /** The pod's own hard rules, and the counters through which its anti-affinity binds other pods. */
-  required(pod: Pod): { rules: TopologyRule[]; repels: TopologyCounter[] } {
+  required(pod: Pod): { rules: TopologyRule[]; antiAffinityCounters: TopologyCounter[] } {
     const { affinity, topologySpreadConstraints = [] } = pod.spec;
     const spreads = topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule');
     const keys = spreads.map(({ topologyKey }) => topologyKey).sort();
     const rules = spreads.map((constraint) => this.#spread(constraint, keys, pod));
     const together = affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
     if (together?.length) rules.push(...this.#affinity(together, pod));
-    const repels = new Set<TopologyCounter>();
+    const antiAffinityCounters = new Set<TopologyCounter>();
     for (const term of affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []) {
       const rule = this.#antiAffinity(term, pod);
       rules.push(rule);
-      repels.add(this.#counters.repellers(rule.counter));
+      antiAffinityCounters.add(this.#counters.withAntiAffinityTo(rule.counter));
     }
-    return { rules, repels: [...repels] };
+    return { rules, antiAffinityCounters: [...antiAffinityCounters] };
   }
 
   /** The rules that a preference stands for when it is treated as required. */

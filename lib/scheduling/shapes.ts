@@ -46,15 +46,15 @@ export interface ShapeVariant {
 /** A pod's own rules about other pods. */
 interface Relations {
   rules: readonly TopologyRule[];
-  repels: readonly TopologyCounter[];
+  antiAffinityCounters: readonly TopologyCounter[];
   /** Equal for pods with the same rules and the same preferences. */
   key: string;
 }
 
-const NO_RELATIONS: Relations = { rules: [], repels: [], key: '' };
+const NO_RELATIONS: Relations = { rules: [], antiAffinityCounters: [], key: '' };
 
-/** Whether two pods were stamped from one template, and differ in nothing but their names. */
-function areTwins(a: Pod, b: Pod): boolean {
+/** Whether two pods differ in nothing but their names. */
+function areFromOneTemplate(a: Pod, b: Pod): boolean {
   return (
     a.spec === b.spec &&
     a.metadata.labels === b.metadata.labels &&
@@ -99,7 +99,7 @@ export class PodShapes {
   /** A pod's hard rules: those that kube-scheduler filters nodes by. */
   of(pod: Pod): PodShape {
     const known = this.#bySpec.get(pod.spec);
-    if (known && (known.pod === pod || (areTwins(known.pod, pod) && !hasClaims(pod)))) return known.shape;
+    if (known && (known.pod === pod || (areFromOneTemplate(known.pod, pod) && !hasClaims(pod)))) return known.shape;
     const shape = this.#intern(pod);
     this.#bySpec.set(pod.spec, { pod, shape });
     return shape;
@@ -156,27 +156,27 @@ export class PodShapes {
   #relationsOf(pod: Pod): Relations {
     if (!pod.spec.affinity && !pod.spec.topologySpreadConstraints) return NO_RELATIONS;
     const known = this.#relations.get(pod.spec);
-    if (known && areTwins(known.pod, pod)) return known.relations;
-    const { rules, repels } = this.#compiler.required(pod);
+    if (known && areFromOneTemplate(known.pod, pod)) return known.relations;
+    const { rules, antiAffinityCounters } = this.#compiler.required(pod);
     let key = rules.map(keyOfRule).join();
     for (const preference of preferencesOf(pod.spec)) {
       key += `${JSON.stringify(preference)}${this.#compiler.preferred(preference, pod).map(keyOfRule)}`;
     }
-    const relations = { rules, repels, key };
+    const relations = { rules, antiAffinityCounters, key };
     this.#relations.set(pod.spec, { pod, relations });
     return relations;
   }
 
   #intern(pod: Pod): PodShape {
     const { spec } = pod;
-    const { rules, repels, key: relations } = this.#relationsOf(pod);
+    const { rules, antiAffinityCounters, key: relations } = this.#relationsOf(pod);
     const volumes = hasClaims(pod) ? this.#volumes.of(pod) : undefined;
     const selections = requiredSelections(spec).concat(volumes?.selections ?? []);
     const nodeRules = this.#nodeRules.of(selections, spec.tolerations ?? []);
     const requests = withoutZeros(podRequests(pod));
     const hostPorts = hostPortsOf(spec);
     const selecting = this.#counters.selecting(pod);
-    const repelling = this.#counters.repelling(pod);
+    const avoiding = this.#counters.avoiding(pod);
     const mounting = volumes?.needs.awaited?.map((claim) => this.#counters.mounting(claim)) ?? [];
     const priority = spec.priority ?? 0;
 
@@ -184,7 +184,7 @@ export class PodShapes {
     for (const name in requests) key += `${name}=${requests[name]},`;
     for (const port of hostPorts) key += `${formatHostPort(port)},`;
     for (const { id } of selecting) key += `${id},`;
-    for (const { id } of repelling) key += `${id},`;
+    for (const { id } of avoiding) key += `${id},`;
 
     const known = this.#byKey.get(key);
     if (known) return known;
@@ -201,10 +201,16 @@ export class PodShapes {
       })),
       volumes: volumes?.needs ?? NO_VOLUMES,
       topologyRules: rules.concat(
-        repelling.map((counter): TopologyRule => ({ kind: 'repelled', counter, self: repels.includes(counter) })),
+        avoiding.map(
+          (counter): TopologyRule => ({
+            kind: 'othersAntiAffinity',
+            counter,
+            self: antiAffinityCounters.includes(counter),
+          }),
+        ),
         mounting.map((counter) => ({ kind: 'affinity', counter, self: true, group: [counter] })),
       ),
-      countedBy: selecting.concat(repels, mounting),
+      countedBy: selecting.concat(antiAffinityCounters, mounting),
     };
     this.#byKey.set(key, shape);
     this.#examples.set(shape, pod);

@@ -1,5 +1,5 @@
+import { labelOf, type NodeLike } from './node-facts.ts';
 import { admits, type NodeRules } from './node-rules.ts';
-import { labelOf, type NodeLike } from './place.ts';
 import { describePods, type PodSelector } from './pod-selectors.ts';
 
 /** The nodes that a topology spread looks at. Their values of `key` are its domains. */
@@ -11,8 +11,8 @@ export interface SpreadScope {
   rules: NodeRules;
 }
 
-export function inScope({ keys, rules }: SpreadScope, place: NodeLike): boolean {
-  return keys.every((key) => labelOf(place, key) !== undefined) && admits(rules, place);
+export function inScope({ keys, rules }: SpreadScope, node: NodeLike): boolean {
+  return keys.every((key) => labelOf(node, key) !== undefined) && admits(rules, node);
 }
 
 /** Something to count in each domain of `key`. A `Topology` holds the figures. */
@@ -22,7 +22,7 @@ export interface TopologyCounter {
   selector: PodSelector;
   /** For a spread: pods on other nodes do not count. */
   scope?: SpreadScope;
-  /** In place of the selector: it counts the pods that mount this PersistentVolumeClaim. */
+  /** In node of the selector: it counts the pods that mount this PersistentVolumeClaim. */
   claim?: string;
 }
 
@@ -46,8 +46,8 @@ export interface AffinityRule extends Counted {
 }
 
 interface AvoidanceRule extends Counted {
-  /** `repelled` is the other direction: its counter counts the pods whose anti-affinity selects this one. */
-  kind: 'antiAffinity' | 'repelled';
+  /** `othersAntiAffinity` is the other direction: its counter counts the pods whose anti-affinity selects this one. */
+  kind: 'antiAffinity' | 'othersAntiAffinity';
 }
 
 /** A rule that ties a pod to where other pods are. */
@@ -64,7 +64,7 @@ export function describeRule(rule: TopologyRule): string {
       return `the affinity to ${pods} on ${key}`;
     case 'antiAffinity':
       return `the anti-affinity to ${pods} on ${key}`;
-    case 'repelled':
+    case 'othersAntiAffinity':
       return `another pod's anti-affinity to ${pods} on ${key}`;
   }
 }

@@ -1,6 +1,6 @@
 import type { Labels } from '../model/objects/meta.ts';
 import { LABEL } from '../model/values/names.ts';
-import { labelOf, type NodeLike } from './place.ts';
+import { labelOf, type NodeLike } from './node-facts.ts';
 import type { PodShape } from './shapes.ts';
 import {
   type AffinityRule,
@@ -20,7 +20,7 @@ export interface TopologyOptions {
 }
 
 /** One counter's figures. A domain whose count is 0 is left out. */
-interface Tally {
+interface DomainCounts {
   byDomain: Map<string, number>;
   /** The least of `byDomain`, until that changes. */
   least?: number;
@@ -38,7 +38,7 @@ function adjust(counts: Map<string, number>, key: string, change: number): void 
 export class Topology {
   readonly #options: TopologyOptions;
   readonly #nodes = new Set<NodeLike>();
-  readonly #tallies = new Map<TopologyCounter, Tally>();
+  readonly #counts = new Map<TopologyCounter, DomainCounts>();
   /** For each scope asked about so far: how many nodes are in each domain, plus one if it is launchable. */
   readonly #domains = new Map<SpreadScope, Map<string, number>>();
 
@@ -59,7 +59,7 @@ export class Topology {
   /** Counts pods on a node. A negative number takes them away. */
   add(shape: PodShape, node: NodeLike, pods: number): void {
     for (const counter of shape.countedBy) {
-      if (!counter.scope || inScope(counter.scope, node)) this.#tally(counter, labelOf(node, counter.key), pods);
+      if (!counter.scope || inScope(counter.scope, node)) this.#countIn(counter, labelOf(node, counter.key), pods);
     }
   }
 
@@ -68,17 +68,17 @@ export class Topology {
     for (const counter of shape.countedBy) {
       const domain = labelOf({ labels: domains, taints: [] }, counter.key);
       if (domain === undefined || (counter.scope && !this.domains(counter.scope).has(domain))) continue;
-      this.#tally(counter, domain, pods);
+      this.#countIn(counter, domain, pods);
     }
   }
 
   count(counter: TopologyCounter, domain: string): number {
-    return this.#tallies.get(counter)?.byDomain.get(domain) ?? 0;
+    return this.#counts.get(counter)?.byDomain.get(domain) ?? 0;
   }
 
   /** The domains in which a counter counts any pod. */
   occupied(counter: TopologyCounter): string[] {
-    return [...(this.#tallies.get(counter)?.byDomain.keys() ?? [])].sort();
+    return [...(this.#counts.get(counter)?.byDomain.keys() ?? [])].sort();
   }
 
   /** The domains over which a spread is measured, as the keys of a map. */
@@ -99,9 +99,9 @@ export class Topology {
     const count = this.count(rule.counter, domain);
     switch (rule.kind) {
       case 'spread': {
-        const slack = this.#floor(rule) + rule.maxSkew - count;
-        if (rule.self) return Math.max(0, slack);
-        return slack < 0 ? 0 : UNLIMITED;
+        const left = this.#floor(rule) + rule.maxSkew - count;
+        if (rule.self) return Math.max(0, left);
+        return left < 0 ? 0 : UNLIMITED;
       }
       case 'affinity':
         return count > 0 || this.#mayGoFirst(rule) ? UNLIMITED : 0;
@@ -126,25 +126,25 @@ export class Topology {
     return `${name} allows a skew of ${rule.maxSkew}, and ${domain} already holds ${count} against ${floor}`;
   }
 
-  #tally(counter: TopologyCounter, domain: string | undefined, pods: number): void {
+  #countIn(counter: TopologyCounter, domain: string | undefined, pods: number): void {
     if (domain === undefined) return;
-    let tally = this.#tallies.get(counter);
-    if (!tally) {
-      tally = { byDomain: new Map() };
-      this.#tallies.set(counter, tally);
+    let counts = this.#counts.get(counter);
+    if (!counts) {
+      counts = { byDomain: new Map() };
+      this.#counts.set(counter, counts);
     }
-    adjust(tally.byDomain, domain, pods);
-    tally.least = undefined;
+    adjust(counts.byDomain, domain, pods);
+    counts.least = undefined;
   }
 
   /** The count in a spread's emptiest domain. */
   #floor({ counter, minDomains }: SpreadRule): number {
-    const tally = this.#tallies.get(counter);
-    if (!tally || (this.#options.emptiestHostIsZero && counter.key === LABEL.hostname)) return 0;
+    const counts = this.#counts.get(counter);
+    if (!counts || (this.#options.emptiestHostIsZero && counter.key === LABEL.hostname)) return 0;
     const known = this.domains(counter.scope).size;
-    if (known < minDomains || tally.byDomain.size < known) return 0;
-    tally.least ??= Math.min(...tally.byDomain.values());
-    return tally.least;
+    if (known < minDomains || counts.byDomain.size < known) return 0;
+    counts.least ??= Math.min(...counts.byDomain.values());
+    return counts.least;
   }
 
   #emptiest(rule: SpreadRule): string | undefined {
@@ -153,7 +153,7 @@ export class Topology {
   }
 
   #mayGoFirst({ self, group }: AffinityRule): boolean {
-    return self && group.every((counter) => !this.#tallies.get(counter)?.byDomain.size);
+    return self && group.every((counter) => !this.#counts.get(counter)?.byDomain.size);
   }
 }
 

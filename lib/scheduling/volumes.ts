@@ -1,4 +1,4 @@
-import { isDeleting, keyOf, namespaceOf } from '../model/objects/meta.ts';
+import { isDeleting, keyOf, type Metadata, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod } from '../model/objects/pod.ts';
 import type { PersistentVolume, PersistentVolumeClaim, StorageClass } from '../model/objects/storage.ts';
 import { isBound, isFinished } from '../model/pods.ts';
@@ -7,8 +7,8 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { getOrCreate, indexBy } from '../model/values/collections.ts';
 import { LABEL } from '../model/values/names.ts';
 import type { Resources } from '../model/values/resources.ts';
+import { BETA_REGION, BETA_ZONE, standardKey } from './node-facts.ts';
 import { NODE_NAME, type NodeSelection, selectionOf } from './node-rules.ts';
-import { BETA_REGION, BETA_ZONE, standardKey } from './place.ts';
 
 const EBS_DRIVER = 'ebs.csi.aws.com';
 const IN_TREE_EBS = 'kubernetes.io/aws-ebs';
@@ -160,9 +160,9 @@ function goesBefore(a: Pod, b: Pod): boolean {
 
 function newestDefault(classes: readonly StorageClass[]): string | undefined {
   const defaults = classes.map(({ metadata }) => metadata).filter((it) => it.annotations?.[DEFAULT_CLASS] === 'true');
-  defaults.sort(
-    (a, b) => (b.creationTimestamp ?? '').localeCompare(a.creationTimestamp ?? '') || a.name.localeCompare(b.name),
-  );
+  const createdAt = ({ creationTimestamp }: Metadata): number =>
+    creationTimestamp ? Date.parse(creationTimestamp) : 0;
+  defaults.sort((a, b) => createdAt(b) - createdAt(a) || a.name.localeCompare(b.name));
   return defaults[0]?.name;
 }
 

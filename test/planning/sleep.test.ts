@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { withoutSleepers } from '../../lib/planning/provisioning/sleeping-pods.ts';
+import { withoutSleepingPods } from '../../lib/planning/provisioning/sleeping-pods.ts';
 import { nodeTemplate, pod, provisioner } from '../support/builders.ts';
 import { CATALOG, codesOf, messageOf, planFor } from './support/world.ts';
 
@@ -67,7 +67,7 @@ describe('a provisioner that sleeps', () => {
     };
     const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
     const waiting = [pod({ name: 'huge', requests: { cpu: '100' } }), pod({ name: 'web', volumes })];
-    expect(withoutSleepers(waiting, known, CATALOG).map(({ metadata }) => metadata.name)).toEqual(overdue);
+    expect(withoutSleepingPods(waiting, known, CATALOG).map(({ metadata }) => metadata.name)).toEqual(overdue);
   });
 
   it('keeps no headroom', () => {

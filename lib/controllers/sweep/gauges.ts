@@ -2,7 +2,7 @@ import { conditionOf } from '../../model/objects/meta.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { usageOf } from '../../planning/cluster/nodes.ts';
 import { limitsOf } from '../../planning/offerings/limits.ts';
-import { withoutSleepers } from '../../planning/provisioning/sleeping-pods.ts';
+import { withoutSleepingPods } from '../../planning/provisioning/sleeping-pods.ts';
 import type { Context } from '../ports/index.ts';
 import type { MetricName } from '../ports/telemetry.ts';
 import { ageMs } from '../shared/age.ts';
@@ -18,7 +18,7 @@ export async function recordGauges(
   const { metrics, clock } = context;
   const { provisionable, claims, provisioners, settings } = snapshot;
   const total = usageOf(clusterNodes);
-  const overdue = withoutSleepers(provisionable, { ...snapshot, now: clock.now() }, await loadCatalog(context));
+  const overdue = withoutSleepingPods(provisionable, { ...snapshot, now: clock.now() }, await loadCatalog(context));
   const longestWaitMs = overdue.reduce(
     (most, pod) => Math.max(most, ageMs(pod.metadata.creationTimestamp, clock.now())),
     0,

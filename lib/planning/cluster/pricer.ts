@@ -7,7 +7,7 @@ import { allows, labelValue } from '../../model/requirements.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { parseQuantity, type Quantity } from '../../model/values/quantity.ts';
-import { labelOf, standardKey } from '../../scheduling/place.ts';
+import { labelOf, standardKey } from '../../scheduling/node-facts.ts';
 
 const NANODOLLARS = 1e9;
 

@@ -12,7 +12,7 @@ interface Excess {
   added: number;
 }
 
-/** How far beyond the limits one more node of a group would go, each excess as a share of its limit. */
+/** How far beyond the limits one more node of an offering would go, each excess as a share of its limit. */
 export function overshootOf({ limitUsage }: NodeOffering, { limits, remainingLimits }: PlanDraft): number {
   return limits.reduce(
     (sum, { ceiling }, i) => sum + Math.max(0, (limitUsage[i] ?? 0) - (remainingLimits[i] ?? 0)) / (ceiling || 1),
@@ -20,7 +20,7 @@ export function overshootOf({ limitUsage }: NodeOffering, { limits, remainingLim
   );
 }
 
-/** Names each limit that stops a group, and the value that would let it through. */
+/** Names each limit that stops an offering, and the value that would let it through. */
 export function limitCause(offering: NodeOffering, { limits, remainingLimits }: PlanDraft): Cause {
   const excesses = limits.flatMap((limit, i): Excess[] => {
     const [added = 0, remaining = 0] = [offering.limitUsage[i], remainingLimits[i]];

@@ -78,6 +78,6 @@ function noPlacement({ requirements }: ResolvedProvisioner, subnetZones: readonl
       return `no value meets ${wanted} at once. Change spec.requirements or spec.labels.`;
     }
   }
-  const onSite = requirements.filter(({ key }) => labelSourceOf(key, catalog) === 'site');
-  return `no zone of the template's subnets meets ${onSite.map(describeRequirement).join(' and ')}. Change spec.requirements.`;
+  const onPlacement = requirements.filter(({ key }) => labelSourceOf(key, catalog) === 'placement');
+  return `no zone of the template's subnets meets ${onPlacement.map(describeRequirement).join(' and ')}. Change spec.requirements.`;
 }

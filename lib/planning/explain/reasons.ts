@@ -27,11 +27,11 @@ interface Unplaced {
   hold?: Cause;
 }
 
-interface Explaining {
+interface ExplainContext {
   draft: PlanDraft;
   snapshot: Snapshot;
   catalog: Catalog;
-  /** Each set's offers, those that exceed the limits least first. */
+  /** Each set's launchable offerings, those that exceed the limits least first. */
   byOvershoot: Map<OfferingSet, readonly NodeOffering[]>;
 }
 
@@ -40,13 +40,13 @@ const NO_PROVISIONER: Cause = {
   message: 'no node has room, and there is no Provisioner. Create one.',
 };
 
-/** Tells why a finished draft has no node for a cohort: every provisioner's deciding cause, the nearest miss first. */
+/** Tells why a finished draft has no node for some pods: every provisioner's deciding cause, the nearest miss first. */
 export function explainer(draft: PlanDraft, snapshot: Snapshot, catalog: Catalog): (group: Unplaced) => Reason[] {
-  const context: Explaining = { draft, snapshot, catalog, byOvershoot: new Map() };
+  const context: ExplainContext = { draft, snapshot, catalog, byOvershoot: new Map() };
   return (group) => reasonsFor(group, context);
 }
 
-function reasonsFor({ shape, hold }: Unplaced, context: Explaining): Reason[] {
+function reasonsFor({ shape, hold }: Unplaced, context: ExplainContext): Reason[] {
   const { index } = context.draft;
   const general = hold ?? (index.provisioners.length === 0 ? NO_PROVISIONER : undefined);
   if (general) return [{ provisioner: '', ...general }];
@@ -57,8 +57,8 @@ function reasonsFor({ shape, hold }: Unplaced, context: Explaining): Reason[] {
     .sort((a, b) => REASON_CODES.indexOf(a.code) - REASON_CODES.indexOf(b.code));
 }
 
-/** Narrows a pool's groups rule by rule, lasting causes before passing ones. The rule that leaves none decides. */
-function causeIn(provisioner: ResolvedProvisioner, needs: NodeNeeds, context: Explaining): Cause {
+/** Narrows a provisioner's offerings rule by rule, lasting causes before temporary ones. The rule that leaves none decides. */
+function causeIn(provisioner: ResolvedProvisioner, needs: NodeNeeds, context: ExplainContext): Cause {
   const { draft, snapshot, catalog } = context;
   const { shape, size } = needs;
   const ofProvisioner = (offerings: OfferingSet): OfferingSet =>
@@ -77,15 +77,18 @@ function causeIn(provisioner: ResolvedProvisioner, needs: NodeNeeds, context: Ex
     return sizeCause(admitted.all, size, draft.index.dimensions, offered.all.some(isLargeEnough), catalog);
   }
 
-  const beside = draft.index.compatibleWithDaemons(shape, admitted);
-  if (!beside.all.some(isLargeEnough)) return daemonCause(shape, admitted.all.filter(isLargeEnough));
+  const besideDaemons = draft.index.compatibleWithDaemons(shape, admitted);
+  if (!besideDaemons.all.some(isLargeEnough)) return daemonCause(shape, admitted.all.filter(isLargeEnough));
 
-  const cells = allowedByTopology(draft, needs, needs.allowed);
-  const open = cells.map(ofProvisioner).filter(({ all }) => all.some(isLargeEnough));
+  const domainSets = allowedByTopology(draft, needs, needs.allowed);
+  const open = domainSets.map(ofProvisioner).filter(({ all }) => all.some(isLargeEnough));
   if (open.length === 0) {
-    return growthLimitCause(draft, needs, provisioner) ?? topologyCause(draft, needs, beside.all.filter(isLargeEnough));
+    return (
+      growthLimitCause(draft, needs, provisioner) ??
+      topologyCause(draft, needs, besideDaemons.all.filter(isLargeEnough))
+    );
   }
-  const preferred = cells.map((offerings) => ofProvisioner(draft.index.preferNonAccelerated(offerings, size)));
+  const preferred = domainSets.map((offerings) => ofProvisioner(draft.index.preferNonAccelerated(offerings, size)));
   return (
     provisioner.blockedBy ?? choiceCause(provisioner, size, open, preferred) ?? supplyCause(needs, preferred, context)
   );
@@ -95,39 +98,39 @@ function fitting(size: Vector, offerings: readonly NodeOffering[]): NodeOffering
   return offerings.filter(({ room }) => fitsIn(size, room));
 }
 
-/** The pool has groups that suit the pod, but is not to choose them. */
+/** The provisioner has offerings that suit the pod, but is not to choose them. */
 function choiceCause(
   provisioner: ResolvedProvisioner,
   size: Vector,
   open: readonly OfferingSet[],
   preferred: readonly OfferingSet[],
 ): Cause | undefined {
-  const hasOffer = (sets: readonly OfferingSet[]): boolean => sets.some((offerings) => offerings.holds(size));
-  if (hasOffer(preferred)) return undefined;
+  const anyHolds = (sets: readonly OfferingSet[]): boolean => sets.some((offerings) => offerings.holds(size));
+  if (anyHolds(preferred)) return undefined;
   const suitable = open.flatMap(({ all }) => fitting(size, all));
-  if (!hasOffer(open)) return minValuesCause(provisioner, suitable);
+  if (!anyHolds(open)) return minValuesCause(provisioner, suitable);
   const names = listOf(suitable.filter(({ sized }) => sized.accelerated).map(({ sized }) => sized.type.name));
   const message = `it would take an accelerator type (${names}), and those are kept for pods that need them. Select one in the pod's nodeSelector to use it all the same.`;
   return { code: 'RequirementsIncompatible', message };
 }
 
-/** It is the buying that fails. A shortage decides if the limits would have allowed what EC2 refused. */
-function supplyCause(needs: NodeNeeds, sets: readonly OfferingSet[], context: Explaining): Cause {
+/** Suitable offerings exist, but cannot be bought. A shortage decides if the limits would have allowed what EC2 refused. */
+function supplyCause(needs: NodeNeeds, sets: readonly OfferingSet[], context: ExplainContext): Cause {
   const { draft, snapshot } = context;
   const { size } = needs;
-  const inStock = sets.map((offerings) => offerings.where('in stock', ({ shortage }) => !shortage));
-  if (inStock.some((offerings) => offerings.holds(size, draft.remainingLimits))) {
+  const available = sets.map((offerings) => offerings.where('no shortage', ({ shortage }) => !shortage));
+  if (available.some((offerings) => offerings.holds(size, draft.remainingLimits))) {
     return topologyCause(
       draft,
       needs,
-      inStock.flatMap(({ all }) => fitting(size, all)),
+      available.flatMap(({ all }) => fitting(size, all)),
     );
   }
   const missed = sets
     .filter((offerings) => offerings.holds(size, draft.remainingLimits))
-    .flatMap(({ launchable: offers }) => offers.filter((offering) => canHold(offering, size, draft.remainingLimits)))
+    .flatMap(({ launchable }) => launchable.filter((offering) => canHold(offering, size, draft.remainingLimits)))
     .flatMap((offering) => [offering, ...offering.minValuesAlternatives]);
-  const nearest = nearestToLimits(inStock, size, context) ?? nearestToLimits(sets, size, context);
+  const nearest = nearestToLimits(available, size, context) ?? nearestToLimits(sets, size, context);
   return (
     shortageCause(missed, snapshot.now) ?? (nearest ? limitCause(nearest, draft) : topologyCause(draft, needs, []))
   );
@@ -136,12 +139,12 @@ function supplyCause(needs: NodeNeeds, sets: readonly OfferingSet[], context: Ex
 function nearestToLimits(
   sets: readonly OfferingSet[],
   size: Vector,
-  { draft, byOvershoot }: Explaining,
+  { draft, byOvershoot }: ExplainContext,
 ): NodeOffering | undefined {
   const closerFirst = (a: NodeOffering, b: NodeOffering): number => overshootOf(a, draft) - overshootOf(b, draft);
   return sets
     .map((offerings) => getOrCreate(byOvershoot, offerings, () => offerings.launchable.toSorted(closerFirst)))
-    .flatMap((offers) => offers.find(({ room }) => fitsIn(size, room)) ?? [])
+    .flatMap((sorted) => sorted.find(({ room }) => fitsIn(size, room)) ?? [])
     .sort(closerFirst)[0];
 }
 

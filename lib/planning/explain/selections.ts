@@ -2,8 +2,8 @@ import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Cause } from '../../model/plan.ts';
 import { allows, type Requirement } from '../../model/requirements.ts';
 import { LABEL } from '../../model/values/names.ts';
+import { standardKey } from '../../scheduling/node-facts.ts';
 import { formatRequirement, NODE_NAME, type NodeRules } from '../../scheduling/node-rules.ts';
-import { standardKey } from '../../scheduling/place.ts';
 import { type NodeOffering, offeringLabel, type ResolvedProvisioner } from '../offerings/node-offering.ts';
 import { labelSourceOf, typesMeeting } from '../offerings/resolve-provisioner.ts';
 import { meetsRequirement, meetsSelections } from '../offerings/selection.ts';
@@ -21,15 +21,15 @@ const SUBJECTS: Record<Selections[number]['source'], string> = {
 
 const PROVISIONER_KEYS: readonly string[] = [LABEL.provisioner, LABEL.nodePool, LABEL.provisionerName];
 
-/** Names the first requirement that leaves none of a pool's groups, and what they have instead. */
+/** Names the first requirement that leaves none of a provisioner's offerings, and what they have instead. */
 export function selectionCause(
   selections: Selections,
   provisioner: ResolvedProvisioner,
   offerings: readonly NodeOffering[],
   catalog: Catalog,
 ): Cause {
-  const clash = clashWithin(selections);
-  if (clash) return clash;
+  const contradiction = contradictionWithin(selections);
+  if (contradiction) return contradiction;
   let left = offerings;
   for (const selection of selections) {
     const kept = left.filter(meetsSelections([selection]));
@@ -52,17 +52,17 @@ export function selectionCause(
   return { code: 'RequirementsIncompatible', message };
 }
 
-function codeOf(culprits: readonly Pick<Selections[number], 'source'>[]): Cause['code'] {
-  return culprits.some(({ source }) => source === 'volume') ? 'VolumeUnavailable' : 'RequirementsIncompatible';
+function codeOf(selections: readonly Pick<Selections[number], 'source'>[]): Cause['code'] {
+  return selections.some(({ source }) => source === 'volume') ? 'VolumeUnavailable' : 'RequirementsIncompatible';
 }
 
-/** Two of the pod's own demands that no node could meet together, whatever the provisioner allowed. */
-function clashWithin(selections: Selections): Cause | undefined {
-  const demands = selections.flatMap(({ source, terms: [only = [], ...others] }) =>
+/** Two of the pod's own requirements that no node could meet together, whatever the provisioner allowed. */
+function contradictionWithin(selections: Selections): Cause | undefined {
+  const required = selections.flatMap(({ source, terms: [only = [], ...others] }) =>
     others.length > 0 ? [] : only.map((requirement) => ({ source, requirement, key: standardKey(requirement.key) })),
   );
-  for (const [index, later] of demands.entries()) {
-    const earlier = demands
+  for (const [index, later] of required.entries()) {
+    const earlier = required
       .slice(0, index)
       .find(({ key, requirement }) => key === later.key && contradict(later.requirement, [requirement]));
     if (!earlier) continue;
@@ -89,7 +89,7 @@ function beyondCatalog(requirement: Requirement, catalog: Catalog): string | und
 
 interface Conflict {
   requirement: Requirement;
-  /** How many of the term's requirements come before it, and the groups that meet those. */
+  /** How many of the term's requirements come before it, and the offerings that meet those. */
   met: number;
   left: readonly NodeOffering[];
 }
@@ -125,8 +125,8 @@ function describeConflict(
     return "EC2 offers none of the provisioner's types there. Allow other types or zones.";
   }
   const own = provisioner.requirements.filter((other) => other.key === key);
-  const isOwnDoing = own.length > 0 && contradict(requirement, own);
-  if (isOwnDoing)
+  const isRuledOutByProvisioner = own.length > 0 && contradict(requirement, own);
+  if (isRuledOutByProvisioner)
     return `the provisioner requires ${own.map(describeRequirement).join(' and ')}. Change one of the two.`;
   if (PROVISIONER_KEYS.includes(key))
     return `this provisioner is ${provisioner.name}. Change the pod if it belongs here.`;

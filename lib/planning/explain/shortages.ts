@@ -12,7 +12,7 @@ const REMEDIES: Record<Shortage['cause'], string> = {
   SpotRoleMissing: ' Create the service-linked role AWSServiceRoleForEC2Spot.',
 };
 
-/** Names what EC2 refused among groups that would do, and when the first of them is tried again. */
+/** Names what EC2 refused among offerings that would do, and when the first of them is tried again. */
 export function shortageCause(offerings: readonly NodeOffering[], now: number): Cause | undefined {
   const refused = offerings.filter(({ shortage }) => shortage);
   const [soonest] = [...new Set(refused.flatMap(({ shortage }) => shortage ?? []))].sort(

@@ -7,14 +7,14 @@ import type { Vector } from '../offerings/vectors.ts';
 import { formatRoom, listOf } from './wording.ts';
 
 /**
- * Says what a pod lacks on the group that comes closest to holding it. None of `groups` holds it.
- * `isPodsChoice`: one that the pod's own selectors rule out would.
+ * Says what a pod lacks on the offering that comes closest to holding it. None of `offerings` holds it.
+ * `selectorsExcludeLarger` says that one which the pod's own selectors rule out would.
  */
 export function sizeCause(
   offerings: readonly NodeOffering[],
   size: Vector,
   dimensions: Dimensions,
-  isPodsChoice: boolean,
+  selectorsExcludeLarger: boolean,
   catalog: Catalog,
 ): Cause {
   const { room, sized, daemons } = closest(offerings, size);
@@ -45,7 +45,7 @@ export function sizeCause(
     return amount ? `${formatAmount(nameOf(i), amount)} ${nameOf(i)}` : [];
   });
   const after = taken.length > 0 ? ` after DaemonSets take ${taken.join(' and ')}` : '';
-  const larger = isPodsChoice ? "Let the pod's selectors allow larger types" : 'Allow larger types';
+  const larger = selectorsExcludeLarger ? "Let the pod's selectors allow larger types" : 'Allow larger types';
   const remedy = resource === 'ephemeral-storage' ? "Enlarge the volume in the template's blockDeviceMappings" : larger;
   const message = `the pod requests ${wanted}, and the closest type allowed (${sized.type.name}) offers ${offered}${after}. ${remedy}, or request less.`;
   return { code: 'TooLarge', message };

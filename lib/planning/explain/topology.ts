@@ -18,7 +18,7 @@ const REMEDIES: Record<TopologyRule['kind'], string> = {
   spread: 'Make nodes possible in the other domains, or loosen the constraint.',
   affinity: 'Start such a pod where there is room for both, or make the affinity a preference.',
   antiAffinity: 'Allow more domains, or make the anti-affinity a preference.',
-  repelled: "Allow more domains, or narrow that pod's anti-affinity.",
+  othersAntiAffinity: "Allow more domains, or narrow that pod's anti-affinity.",
 };
 
 /** Names the DaemonSet that keeps a pod off all of these groups. */

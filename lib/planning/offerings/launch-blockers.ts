@@ -7,6 +7,7 @@ import type { Cause } from '../../model/plan.ts';
 import { formatLocalTime, windowAt } from '../../model/schedule.ts';
 import { sleepOf } from '../../model/sleep.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { required } from '../../model/values/assert.ts';
 import { formatDuration } from '../../model/values/duration.ts';
 
 /** Why a provisioner launches nothing at present, whatever the pod. */
@@ -30,12 +31,14 @@ export function launchBlockerOf(
 }
 
 export function backoffsInForce({ backoffs, now }: Snapshot, scope: Backoff['scope']): Backoff[] {
-  return backoffs.filter((backoff) => backoff.scope === scope && Date.parse(backoff.until ?? '') > now);
+  return backoffs.filter(
+    (backoff) => backoff.scope === scope && backoff.until !== undefined && Date.parse(backoff.until) > now,
+  );
 }
 
-export function backingOff({ scope, name, failures, cause, until = '' }: Backoff, now: number): Cause {
+export function backingOff({ scope, name, failures, cause, until }: Backoff, now: number): Cause {
   const subject = scope === 'NodeTemplate' ? `of NodeTemplate ${name}` : `bought for ${name}`;
-  const wait = formatDuration(Date.parse(until) - now);
+  const wait = formatDuration(Date.parse(required(until, `the end of the back-off of ${name}`)) - now);
   return {
     code: 'BackingOff',
     message: `${failures} nodes in a row ${subject} failed (${cause}); retrying in ${wait}.`,

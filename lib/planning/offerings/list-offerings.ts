@@ -1,7 +1,7 @@
 import { countAppliesTo, type OfferingCount, type OfferingKey } from '../../model/offering.ts';
 import type { PodInfo } from '../../scheduling/shapes.ts';
 import type { Pricer } from '../cluster/pricer.ts';
-import { daemonOverheads } from './daemon-loads.ts';
+import { daemonOverheads } from './daemon-overhead.ts';
 import type { Dimensions } from './dimensions.ts';
 import { type Limit, limitUsageOf } from './limits.ts';
 import type { NodeOffering, ResolvedProvisioner, SizedInstanceType } from './node-offering.ts';

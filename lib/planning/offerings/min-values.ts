@@ -16,18 +16,19 @@ export function minValuesOf({ requirements, placements }: ResolvedProvisioner): 
 }
 
 /**
- * Gives each group the alternatives that its provisioner's `minValues` call for, and leaves out those that find too
- * few. A group then has only the room that all of them have, so however full it is packed, they hold its pods too.
+ * Gives each offering the alternatives that its provisioner's `minValues` call for, and leaves out those that find too
+ * few. An offering then has only the room that all of them have, so however full it is packed, they hold its pods too.
  */
 export function withMinValuesAlternatives(offerings: readonly NodeOffering[]): readonly NodeOffering[] {
   const rules = new Map<ResolvedProvisioner, MinValues[]>();
   for (const provisioner of new Set(offerings.map((offering) => offering.provisioner)))
     rules.set(provisioner, minValuesOf(provisioner));
   if ([...rules.values()].every(({ length }) => length === 0)) return offerings;
-  const bySite = groupBy(offerings, ({ placement }) => placement);
+  const byPlacement = groupBy(offerings, ({ placement }) => placement);
   return offerings.flatMap(
     (offering) =>
-      withAlternatives(offering, bySite.get(offering.placement) ?? [], rules.get(offering.provisioner) ?? []) ?? [],
+      withAlternatives(offering, byPlacement.get(offering.placement) ?? [], rules.get(offering.provisioner) ?? []) ??
+      [],
   );
 }
 
@@ -62,7 +63,7 @@ function withAlternatives(
   };
 }
 
-/** Adds peers that bring a new value until the party spans enough, and says whether it does. */
+/** Adds peers that bring a new value until `chosen` has enough values, and says whether it has. */
 function addUntilMet(
   chosen: NodeOffering[],
   rule: MinValues,
@@ -82,7 +83,7 @@ function addUntilMet(
   return values.size >= rule.minValues;
 }
 
-/** The peers by the share of the group's room that they have in their weakest dimension, greatest first. */
+/** The peers by the share of the offering's room that they have in their weakest dimension, greatest first. */
 function nextLargest({ room }: NodeOffering, peers: readonly NodeOffering[]): NodeOffering[] {
   const shareOf = (peer: NodeOffering): number =>
     room.reduce((least, amount, i) => (amount > 0 ? Math.min(least, (peer.room[i] ?? 0) / amount) : least), 1);

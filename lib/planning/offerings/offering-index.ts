@@ -5,8 +5,8 @@ import type { PlannedNode } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
+import { standardKey } from '../../scheduling/node-facts.ts';
 import { type NodeRules, untoleratedTaint } from '../../scheduling/node-rules.ts';
-import { standardKey } from '../../scheduling/place.ts';
 import type { PodInfo, PodShape } from '../../scheduling/shapes.ts';
 import type { SpreadScope } from '../../scheduling/topology-rules.ts';
 import { expectedAttachLimits } from '../cluster/expected-state.ts';
@@ -45,7 +45,7 @@ export interface OfferingIndexInput {
   shapes: readonly PodShape[];
 }
 
-/** All that is on sale, and which of it suits a pod. It knows nothing of what a plan has bought so far. */
+/** Every offering of every provisioner, and which of them suit a pod. It knows nothing of what a plan has bought so far. */
 export class OfferingIndex {
   readonly provisioners: readonly ResolvedProvisioner[];
   readonly dimensions: Dimensions;
@@ -55,7 +55,7 @@ export class OfferingIndex {
   readonly expanders: readonly ExpanderName[] | undefined;
   readonly #tierCount: number;
   readonly #admitted = new Map<NodeRules, OfferingSet>();
-  /** The DaemonSet loads that could keep some pod off a node. */
+  /** The sets of DaemonSets that could keep some pod off a node. */
   #restrictiveOverheads: readonly DaemonOverhead[] | undefined;
 
   constructor(input: OfferingIndexInput) {
@@ -77,14 +77,14 @@ export class OfferingIndex {
     this.all = new OfferingSet(offerings);
   }
 
-  /** The ids of the groups that no pattern of the priority configuration matches. */
+  /** The node group ids that no pattern of the priority configuration matches. */
   unmatchedNodeGroups(): string[] {
     const { priorities } = this;
     const ids = new Set(priorities ? this.all.all.map(nodeGroupId) : []);
     return [...ids].filter((id) => priorities?.priorityOf(id) === undefined).sort();
   }
 
-  /** The groups whose labels and taints the rules accept. */
+  /** The offerings whose labels and taints the rules accept. */
   admittedBy(rules: NodeRules): OfferingSet {
     return getOrCreate(this.#admitted, rules, () => {
       const { selections } = rules;
@@ -100,7 +100,7 @@ export class OfferingIndex {
     });
   }
 
-  /** The groups that break none of a pod's rules by what they are, whatever their size. */
+  /** The offerings that break none of a pod's rules by what they are, whatever their size. */
   allowedFor(shape: PodShape): OfferingSet {
     let offerings = this.admittedBy(shape.nodeRules);
     for (const { kind, counter } of shape.topologyRules) {
@@ -109,7 +109,7 @@ export class OfferingIndex {
     return this.compatibleWithDaemons(shape, offerings);
   }
 
-  /** Those of the groups on which no DaemonSet takes the pod's host port or repels it. */
+  /** Those of the offerings on which no DaemonSet takes the pod's host port or has an anti-affinity to it. */
   compatibleWithDaemons(shape: PodShape, offerings: OfferingSet): OfferingSet {
     if (shape.hostPorts.length + shape.topologyRules.length === 0) return offerings;
     this.#restrictiveOverheads ??= [...new Set(this.all.all.map((offering) => offering.daemons))].filter(
@@ -117,7 +117,7 @@ export class OfferingIndex {
     );
     return this.#restrictiveOverheads
       .filter(({ counts }) => counts.roomFor(shape) === 0)
-      .reduce((kept, load) => kept.where(load, ({ daemons }) => daemons !== load), offerings);
+      .reduce((kept, overhead) => kept.where(overhead, ({ daemons }) => daemons !== overhead), offerings);
   }
 
   /** Leaves out accelerator types as long as a plain one is allowed and would do. */
@@ -131,7 +131,7 @@ export class OfferingIndex {
     return this.preferNonAccelerated(offerings, size).where('available', isAvailable);
   }
 
-  /** The groups down to the first tier in which one holds `size` within the budgets. */
+  /** The offerings down to the first tier in which one holds `size` within the limits. */
   bestTier(
     offerings: OfferingSet,
     size: Vector,
@@ -159,7 +159,7 @@ export class OfferingIndex {
     return combined(first, others, Math.max);
   }
 
-  /** The domains of a spread that provisioners can launch in. A shortage or a limit passes, so it removes none. */
+  /** The domains of a spread that provisioners can launch in. A shortage or a limit is temporary, so it removes none. */
   launchableDomains({ key, keys, rules }: SpreadScope): string[] {
     if (key === LABEL.hostname) return [];
     const active = this.admittedBy(rules).where('active', ({ provisioner }) => !provisioner.blockedBy);

@@ -3,15 +3,15 @@ import { withMinValuesAlternatives } from './min-values.ts';
 import { canHold, labelReader, type NodeOffering } from './node-offering.ts';
 import { combined, fitsIn, type Vector } from './vectors.ts';
 
-/** The groups of a set that agree on some labels. A label that they lack is absent from `domains`. */
+/** The offerings of a set that agree on some labels. A label that they lack is absent from `domains`. */
 export interface DomainOfferings {
   domains: Readonly<Record<string, string>>;
   offerings: OfferingSet;
 }
 
 /**
- * Some of the market's node groups, cheapest first. A set remembers what was derived from it, so pods with the same
- * rules share one set and the groups are walked once for all of them.
+ * Some offerings, cheapest first. A set remembers what was derived from it, so pods with the same
+ * rules share one set and the offerings are walked once for all of them.
  */
 export class OfferingSet {
   readonly all: readonly NodeOffering[];
@@ -30,15 +30,15 @@ export class OfferingSet {
     this.#root = root ?? this;
   }
 
-  /** A set from which just these offers can be bought, with the companions that they already have. */
+  /** A set from which just these offerings can be bought, with the `minValues` alternatives that they already have. */
   static ofLaunchable(launchable: readonly NodeOffering[]): OfferingSet {
     const byIndex = (a: NodeOffering, b: NodeOffering): number => a.index - b.index;
-    const set = new OfferingSet(launchable.flatMap((offer) => [offer, ...offer.minValuesAlternatives]).sort(byIndex));
+    const set = new OfferingSet(launchable.flatMap((each) => [each, ...each.minValuesAlternatives]).sort(byIndex));
     set.#launchable = launchable.toSorted(byIndex);
     return set;
   }
 
-  /** What can be bought from this set alone: under `minValues`, only groups that find their companions in it. */
+  /** What can be bought from this set alone: under `minValues`, only offerings whose alternatives are in it too. */
   get launchable(): readonly NodeOffering[] {
     const root = this.#root;
     this.#launchable ??= root !== this && root.launchable === root.all ? this.all : withMinValuesAlternatives(this.all);
@@ -59,7 +59,7 @@ export class OfferingSet {
     );
   }
 
-  /** Whether some offer holds `size` within the budgets. */
+  /** Whether some launchable offering holds `size` within the limits. */
   holds(size: Vector, remainingLimits: Vector = []): boolean {
     const mostRoom = remainingLimits.length > 0 ? this.#mostRoom.get(remainingLimits.join()) : undefined;
     if (mostRoom && !fitsIn(size, mostRoom)) return false;
@@ -73,7 +73,7 @@ export class OfferingSet {
       )
         return true;
     }
-    // Once a limit is used up, pod after pod asks in vain. This lets most of them be refused at a glance.
+    // Once a limit is used up, every further pod asks again. With this, most are refused by one comparison.
     if (remainingLimits.length > 0 && !mostRoom) {
       const rooms = launchable.filter(({ limitUsage }) => fitsIn(limitUsage, remainingLimits)).map(({ room }) => room);
       this.#mostRoom.set(
@@ -88,7 +88,7 @@ export class OfferingSet {
     return false;
   }
 
-  /** No better tier has a group that holds `size` within the budgets. It spares a look at each tier that is used up. */
+  /** No better tier has an offering that holds `size` within the limits. It spares a look at each tier that is used up. */
   firstTierFor(size: Vector, remainingLimits: Vector): number {
     this.#tiers ??= [...groupBy(this.all, (offering) => offering.tier)]
       .sort(([a], [b]) => a - b)
@@ -100,11 +100,11 @@ export class OfferingSet {
     return found?.tier ?? Infinity;
   }
 
-  /** The groups that pass a test. `name` identifies the test: the same name must always mean the same one. */
+  /** The offerings that pass a test. `name` identifies the test: the same name must always mean the same one. */
   where(name: unknown, test: (offering: NodeOffering) => boolean): OfferingSet {
     let subset = this.#subsets.get(name);
     if (!subset) {
-      // A common test, one named by a word or a number, mostly passes the whole market, and then no set need be walked.
+      // A common test, one named by a word or a number, often passes all offerings, and then no subset need be filtered.
       const root = this.#root;
       const passesAll = root !== this && typeof name !== 'object' && root.where(name, test) === root;
       const kept = passesAll ? this.all : this.all.filter(test);

@@ -8,7 +8,7 @@ import { meetsAll, type Requirement, requirementsOfLabels } from '../../model/re
 import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { QuantityError } from '../../model/values/quantity.ts';
-import { standardKey } from '../../scheduling/place.ts';
+import { standardKey } from '../../scheduling/node-facts.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { customLabelSets, type RequestedLabels } from './custom-labels.ts';
 import { launchBlockerOf } from './launch-blockers.ts';
@@ -41,8 +41,8 @@ export interface ResolveContext {
 }
 
 /** Whether a label follows from the instance type, from where and how it is launched, or is the provisioner's own. */
-export function labelSourceOf(key: string, { instanceTypes }: Catalog): 'type' | 'site' | 'custom' {
-  if (PLACEMENT_KEYS.has(key)) return 'site';
+export function labelSourceOf(key: string, { instanceTypes }: Catalog): 'type' | 'placement' | 'custom' {
+  if (PLACEMENT_KEYS.has(key)) return 'placement';
   if (TYPE_KEYS.has(key) || key.startsWith('karpenter.k8s.aws/instance-')) return 'type';
   return instanceTypes.some(({ labels }) => Object.hasOwn(labels, key)) ? 'type' : 'custom';
 }
@@ -60,12 +60,12 @@ export function resolveProvisioner(
 
   const from = (source: string): Requirement[] =>
     requirements.filter(({ key }) => labelSourceOf(key, catalog) === source);
-  const onSite = from('site');
+  const onPlacement = from('placement');
   const placements = placementsOf(name, template, catalog, customLabelSets(from('custom'), requestedLabels));
   const types = withImage(template, typesMeeting(from('type'), catalog.instanceTypes));
   try {
     const instanceTypes = sizeInstanceTypes(types, template, learnedMemory(template.metadata.name, snapshot, nodes));
-    return { ...resolved, instanceTypes, placements: placements.filter(({ labels }) => meetsAll(onSite, labels)) };
+    return { ...resolved, instanceTypes, placements: placements.filter(({ labels }) => meetsAll(onPlacement, labels)) };
   } catch (error) {
     if (!(error instanceof QuantityError)) throw error;
     const message = `NodeTemplate ${template.metadata.name} has a bad kubelet setting: ${error.message}.`;

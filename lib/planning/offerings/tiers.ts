@@ -4,7 +4,7 @@ import { type NodeOffering, nodeGroupId, type ResolvedProvisioner } from './node
 
 const descending = (a: number, b: number): number => (a > b ? -1 : 1);
 
-/** Sets each group's tier by its provisioner's weight, then by its priority, and returns how many tiers there are. */
+/** Sets each offering's tier by its provisioner's weight, then by its priority, and returns how many tiers there are. */
 export function assignTiers(
   provisioners: readonly ResolvedProvisioner[],
   offerings: readonly NodeOffering[],

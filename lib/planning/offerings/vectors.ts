@@ -1,4 +1,4 @@
-/** Amounts in an agreed order: of the market's dimensions for sizes and rooms, of its limits for charges. */
+/** Amounts in an agreed order: that of `Dimensions` for sizes and room, and that of the limits for their usage. */
 export type Vector = readonly number[];
 
 export function fitsIn(size: Vector, room: Vector): boolean {

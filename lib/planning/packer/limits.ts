@@ -26,7 +26,7 @@ const HEAVY_PENALTY = 30;
 const PRECISION = 0.02;
 
 function usageOf(filled: readonly FilledNode[], limits: readonly number[]): number[] {
-  return limits.map((_, l) => filled.reduce((sum, { binType, copies }) => sum + binType.charges[l]! * copies, 0));
+  return limits.map((_, l) => filled.reduce((sum, { binType, copies }) => sum + binType.limitUsage[l]! * copies, 0));
 }
 
 function isWithinLimits(filled: readonly FilledNode[], limits: readonly number[]): boolean {
@@ -48,14 +48,14 @@ function withoutExcessAntiAffinity(
   limits: readonly number[],
 ): ShapeCount[] {
   const minUsage = limits.map((_, l) =>
-    binTypes.reduce((least, { charges }) => Math.min(least, charges[l]!), Infinity),
+    binTypes.reduce((least, { limitUsage }) => Math.min(least, limitUsage[l]!), Infinity),
   );
   const nodes = Math.floor(timesWithin(minUsage, limits));
   const slots = new Map([...antiAffinityGroupsOf(items)].map(([counter, { most }]) => [counter, most * nodes]));
   return items
     .toSorted((a, b) => b.shape.priority - a.shape.priority)
     .flatMap(({ shape, count: wanted }) => {
-      const counters = shape.tallies.filter((counter) => isInGroup(shape, counter));
+      const counters = shape.countedBy.filter((counter) => isInGroup(shape, counter));
       const count = Math.min(wanted, ...counters.map((counter) => slots.get(counter)!));
       for (const counter of counters) slots.set(counter, slots.get(counter)! - count);
       return count > 0 ? { shape, count } : [];
@@ -120,13 +120,13 @@ function packOneRound(
 
   // If every pod could also use nodes outside these limits, such as another provisioner's, no penalty is needed: cheap
   // nodes are bought up to the limit, and the next round places the rest.
-  const exempt = binTypes.filter((binType) => exceeded.every((l) => binType.charges[l] === 0));
+  const exempt = binTypes.filter((binType) => exceeded.every((l) => binType.limitUsage[l] === 0));
   if (items.every((item) => fitsSomeBinType(exempt, item))) return packPrefix(binTypes, cheapest, limits);
 
   const withPenalty = (weight: number): BinType[] => {
     const rate = weight * costOf(cheapest);
     const shareOf = (binType: BinType): number =>
-      exceeded.reduce((sum, l) => sum + binType.charges[l]! / limits[l]!, 0);
+      exceeded.reduce((sum, l) => sum + binType.limitUsage[l]! / limits[l]!, 0);
     const repriced = binTypes.map((binType) => ({ ...binType, price: binType.price + rate * shareOf(binType) }));
     return repriced.sort((a, b) => a.price - b.price);
   };
@@ -146,7 +146,8 @@ export function packWithinLimits(
   allBinTypes: readonly BinType[],
   allItems: readonly ShapeCount[],
 ): FilledNode[] {
-  const binTypes = limits.length > 0 ? allBinTypes.filter(({ charges }) => fitsWithin(charges, limits)) : allBinTypes;
+  const binTypes =
+    limits.length > 0 ? allBinTypes.filter(({ limitUsage }) => fitsWithin(limitUsage, limits)) : allBinTypes;
   const items = allItems.filter(
     (item) => item.count > 0 && maxPerNodeOf(item.shape) > 0 && fitsSomeBinType(binTypes, item),
   );

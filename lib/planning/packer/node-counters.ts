@@ -12,24 +12,24 @@ export class NodeCounters {
   readonly #limits = new Map<number, number>();
 
   /** How many more pods of a shape the caps allow, both its own and those of the shapes present. */
-  allowance({ tallies, caps }: Shape): number {
+  allowance({ countedBy, caps }: Shape): number {
     let allowed = Infinity;
-    for (let i = 0; i < tallies.length; i++) {
-      const limit = this.#limits.get(tallies[i]!);
-      if (limit !== undefined) allowed = Math.min(allowed, limit - (this.#counts.get(tallies[i]!) ?? 0));
+    for (let i = 0; i < countedBy.length; i++) {
+      const limit = this.#limits.get(countedBy[i]!);
+      if (limit !== undefined) allowed = Math.min(allowed, limit - (this.#counts.get(countedBy[i]!) ?? 0));
     }
     for (let i = 0; i < caps.length; i++) {
       const { counter, most } = caps[i]!;
       const spare = most - (this.#counts.get(counter) ?? 0);
       if (spare < 0) return 0;
-      if (spare < allowed && tallies.includes(counter)) allowed = spare;
+      if (spare < allowed && countedBy.includes(counter)) allowed = spare;
     }
     return allowed;
   }
 
-  add({ tallies, caps }: Shape, count: number): void {
-    for (let i = 0; i < tallies.length; i++) {
-      this.#counts.set(tallies[i]!, (this.#counts.get(tallies[i]!) ?? 0) + count);
+  add({ countedBy, caps }: Shape, count: number): void {
+    for (let i = 0; i < countedBy.length; i++) {
+      this.#counts.set(countedBy[i]!, (this.#counts.get(countedBy[i]!) ?? 0) + count);
     }
     for (let i = 0; i < caps.length; i++) {
       const { counter, most } = caps[i]!;
@@ -39,18 +39,18 @@ export class NodeCounters {
 }
 
 /** How many pods of a shape may share a node, by its own caps. */
-export function maxPerNodeOf({ tallies, caps }: Shape): number {
+export function maxPerNodeOf({ countedBy, caps }: Shape): number {
   let together = Infinity;
   for (let i = 0; i < caps.length; i++) {
     const { counter, most } = caps[i]!;
     if (most < 0) return 0;
-    if (tallies.includes(counter)) together = Math.min(together, most);
+    if (countedBy.includes(counter)) together = Math.min(together, most);
   }
   return together;
 }
 
-export function usesCounters({ tallies, caps }: Shape): boolean {
-  return tallies.length > 0 || caps.length > 0;
+export function usesCounters({ countedBy, caps }: Shape): boolean {
+  return countedBy.length > 0 || caps.length > 0;
 }
 
 /** Whether the caps let all of these share a node. */
@@ -73,8 +73,8 @@ export interface AntiAffinityGroup {
   pods: number;
 }
 
-export function isInGroup({ tallies, caps }: Shape, counter: number): boolean {
-  return tallies.includes(counter) && caps.some((cap) => cap.counter === counter);
+export function isInGroup({ countedBy, caps }: Shape, counter: number): boolean {
+  return countedBy.includes(counter) && caps.some((cap) => cap.counter === counter);
 }
 
 /** By counter. */
@@ -84,7 +84,7 @@ export function antiAffinityGroupsOf(items: readonly ShapeCount[]): Map<number, 
     const { shape, count } = items[i]!;
     for (let c = 0; c < shape.caps.length; c++) {
       const { counter, most } = shape.caps[c]!;
-      if (!shape.tallies.includes(counter)) continue;
+      if (!shape.countedBy.includes(counter)) continue;
       const group = groups.get(counter) ?? { counter, most, pods: 0 };
       group.most = Math.max(group.most, most);
       group.pods += count;

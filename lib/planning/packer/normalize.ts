@@ -36,7 +36,7 @@ function areEqual(a: readonly number[], b: readonly number[]): boolean {
 }
 
 function areAlike(a: Bin, b: Bin): boolean {
-  return a.price === b.price && areEqual(a.room, b.room) && areEqual(a.charges, b.charges);
+  return a.price === b.price && areEqual(a.room, b.room) && areEqual(a.limitUsage, b.limitUsage);
 }
 
 /** Merges each run of adjacent, equal bins into one bin type. The result is sorted by price. */
@@ -53,7 +53,7 @@ function binTypesOf({ bins, binSets }: PackingProblem, units: readonly number[])
       binType = {
         room,
         price: bin.price + NODE_PENALTY,
-        charges: bin.charges,
+        limitUsage: bin.limitUsage,
         bins: [i],
         binMasks: emptyMasks.slice(),
       };
@@ -72,13 +72,13 @@ function binTypesOf({ bins, binSets }: PackingProblem, units: readonly number[])
 
 export function normalize(problem: PackingProblem): { binTypes: BinType[]; items: ShapeCount[] } {
   const units = unitsOf(problem.items);
-  const items = problem.items.map(({ size, count, binSet, tallies, caps, priority }, index) => ({
+  const items = problem.items.map(({ size, count, binSet, countedBy, caps, priority }, index) => ({
     count,
     shape: {
       index,
       size: inUnits(size, units),
       binSet,
-      tallies,
+      countedBy,
       caps,
       priority,
       eligibility: 0,

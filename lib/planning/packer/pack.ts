@@ -32,7 +32,7 @@ function nodeOf({ binType, items, copies }: FilledNode): PackedBin {
 /** Chooses nodes for the items, as cheaply as a bounded search can. The same problem gives the same packing. */
 export function pack(problem: PackingProblem): Packing {
   const { binTypes, items } = normalize(problem);
-  const nodes = packWithinLimits(problem.budgets, binTypes, items).map(nodeOf);
+  const nodes = packWithinLimits(problem.remainingLimits, binTypes, items).map(nodeOf);
   const unplaced = problem.items.map(({ count }) => count);
   for (const { contents, copies } of nodes) {
     for (let i = 0; i < contents.length; i++) unplaced[contents[i]!.item]! -= contents[i]!.count * copies;

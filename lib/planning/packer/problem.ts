@@ -9,7 +9,7 @@ export interface Bin {
   room: readonly number[];
   price: number;
   /** How much one such node uses of each of the problem's limits. */
-  charges: readonly number[];
+  limitUsage: readonly number[];
 }
 
 /** A rule within one node: on a node that holds this item, `counter` may reach at most `most`. */
@@ -24,7 +24,7 @@ export interface Item {
   /** The index in `binSets` of the bins that may hold it. */
   binSet: number;
   /** The per-node counters that each of its pods increases by one. */
-  tallies: readonly number[];
+  countedBy: readonly number[];
   /** Hostname spread, hostname anti-affinity and host ports. The item's own pods count towards them too. */
   caps: readonly Cap[];
   /** When the limits do not allow every pod a node, higher priorities are placed first. */
@@ -38,7 +38,7 @@ export interface PackingProblem {
   binSets: readonly (readonly number[])[];
   items: readonly Item[];
   /** What is left of each limit. The chosen nodes together never use more. */
-  budgets: readonly number[];
+  remainingLimits: readonly number[];
 }
 
 export interface PackedBin {

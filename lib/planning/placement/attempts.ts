@@ -9,7 +9,7 @@ import { seedDomains } from './singly.ts';
 
 export interface PlacementAttempt {
   draft: PlanDraft;
-  /** The demands that still have pods without a place. */
+  /** The groups that still have pods without a place. */
   unplaced: readonly PendingGroup[];
 }
 
@@ -63,13 +63,13 @@ function tryStrategy(
 ): PlacementAttempt {
   const classes = byPriority ? [...groupBy(pendingGroups, priorityOf).values()] : [pendingGroups];
   let unplaced: PendingGroup[] = [];
-  for (const wave of classes.flatMap(acceleratedFirst)) {
-    for (const pending of seedsDomains ? wave : []) {
+  for (const batch of classes.flatMap(acceleratedFirst)) {
+    for (const pending of seedsDomains ? batch : []) {
       if (pending.group.hold || !isSpread(pending, draft)) continue;
       fillExisting(draft, pending);
       seedDomains(draft, pending);
     }
-    unplaced = placeAll(draft, unplaced.concat(wave));
+    unplaced = placeAll(draft, unplaced.concat(batch));
   }
   return { draft, unplaced };
 }
@@ -84,8 +84,8 @@ const priorityOf = ({ group }: PendingGroup): number => group.shape.priority;
 function acceleratedFirst(pendingGroups: readonly PendingGroup[]): PendingGroup[][] {
   const goesFirst = ({ shape }: PendingGroup): boolean =>
     Object.keys(shape.requests).some(isAccelerator) && !hasAffinity(shape);
-  const waves = groupBy(pendingGroups, goesFirst);
-  return [waves.get(true), waves.get(false)].flatMap((wave) => (wave ? [wave] : []));
+  const batches = groupBy(pendingGroups, goesFirst);
+  return [batches.get(true), batches.get(false)].flatMap((batch) => (batch ? [batch] : []));
 }
 
 /** Whether the pod could have had a place if others had not come first. */

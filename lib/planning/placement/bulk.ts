@@ -9,7 +9,7 @@ import { cheapestNodes, type PackRequest } from './packing.ts';
 import type { PendingGroup } from './pod-groups.ts';
 import { shrink } from './resizing.ts';
 
-/** Room that the packer has set aside for a lot on one node. */
+/** Room that the packer has set aside on one node for the pods of a `DomainPodGroup`. */
 interface Allocation {
   node: NewNode;
   count: number;
@@ -68,7 +68,7 @@ export function packOntoNewNodes<Item extends Pick<DomainPodGroup, 'needs' | 'of
 
 /**
  * Places the pods in the order in which they got their domains, checking each against those really placed. When a
- * limit left some without a node, others' rules may no longer hold, and they stay out too. Their berths remain.
+ * limit left some without a node, others' rules may no longer hold, and they stay out too. Their allocations remain.
  */
 function assignAll(
   draft: PlanDraft,

@@ -1,6 +1,7 @@
 import { getOrCreate, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { bulkOf } from '../../model/values/resources.ts';
+import type { TopologyCounter } from '../../scheduling/topology-rules.ts';
 import type { DomainOfferings, OfferingSet } from '../offerings/offering-set.ts';
 import { fitsIn } from '../offerings/vectors.ts';
 import type { PlanDraft } from './draft.ts';
@@ -8,7 +9,7 @@ import type { ExistingFit } from './existing-nodes.ts';
 import type { NodeNeeds } from './needs.ts';
 import { hasAffinity, type PendingGroup } from './pod-groups.ts';
 
-/** Pods of one demand that are to get new nodes in the same domains. */
+/** Pods of one group that are to get new nodes in the same domains. */
 export interface DomainPodGroup {
   pending: PendingGroup;
   level: number;
@@ -21,12 +22,12 @@ export interface DomainPodGroup {
 /** Pods in an order in which each one's rules hold, given those before it. */
 export type DomainStep = { domainGroup: DomainPodGroup; count: number } | { pending: PendingGroup; fit: ExistingFit };
 
-/** A cell in which a node can be bought for a pod. */
+/** A combination of domains, such as a zone and a capacity type, in which a node can be bought for a pod. */
 export interface DomainOption extends DomainOfferings {
   tier: number;
 }
 
-/** The cells in which the pod could get a new node if its topology rules let it, the best tier first. */
+/** Where the pod could get a new node if its topology rules let it, the best tier first. */
 export function domainOptionsFor(draft: PlanDraft, needs: NodeNeeds): DomainOption[] {
   const options: DomainOption[] = [];
   for (const { domains, offerings: allowed } of needs.allowed.byDomain(needs.domainKeys)) {
@@ -37,7 +38,7 @@ export function domainOptionsFor(draft: PlanDraft, needs: NodeNeeds): DomainOpti
   return options.length > 1 ? options.sort((a, b) => a.tier - b.tier) : options;
 }
 
-/** How many more of these pods may enter a cell now. */
+/** How many more of these pods may enter these domains now. */
 export function roomIn(draft: PlanDraft, { domainRules }: NodeNeeds, { domains }: DomainOfferings): number {
   let room = Infinity;
   for (const rule of domainRules) {
@@ -72,31 +73,31 @@ function leastChoiceFirst(draft: PlanDraft, pendingGroups: readonly PendingGroup
   const choices = new Map<PendingGroup, number>();
   for (const pending of pendingGroups) {
     const { domainRules, domainKeys, allowed } = draft.needsOf(pending.group.shape);
-    if (domainRules.some(({ kind }) => kind === 'antiAffinity' || kind === 'repelled')) {
+    if (domainRules.some(({ kind }) => kind === 'antiAffinity' || kind === 'othersAntiAffinity')) {
       choices.set(pending, allowed.byDomain(domainKeys).length);
     }
   }
-  const rivals = [...choices].sort(([, a], [, b]) => a - b).reverse();
-  return pendingGroups.map((pending) => (choices.has(pending) && rivals.pop()?.[0]) || pending);
+  const mostChoiceFirst = [...choices].sort(([, a], [, b]) => a - b).reverse();
+  return pendingGroups.map((pending) => (choices.has(pending) && mostChoiceFirst.pop()?.[0]) || pending);
 }
 
 class DomainAssigner {
   readonly domainGroups: DomainPodGroup[] = [];
   readonly steps: DomainStep[] = [];
   readonly #draft: PlanDraft;
-  readonly #demands: readonly PendingGroup[];
+  readonly #pendingGroups: readonly PendingGroup[];
   readonly #left = new Map<PendingGroup, number>();
   readonly #undo: (() => void)[] = [];
-  /** By cell, the bulk of the pods that were sent there. */
+  /** By combination of domains, the total size of the pods that were sent there. */
   readonly #loads = new Map<string, number>();
-  #zonesInUse: Set<string> | undefined;
+  #zonesInUse: Set<string | undefined> | undefined;
 
   constructor(draft: PlanDraft, pendingGroups: readonly PendingGroup[]) {
     this.#draft = draft;
-    this.#demands = pendingGroups;
+    this.#pendingGroups = pendingGroups;
   }
 
-  /** Returns how many of the demand's pods still have no domain. */
+  /** Returns how many of the group's pods still have no domain. */
   assign(pending: PendingGroup): number {
     let left = this.#left.get(pending) ?? pending.count;
     for (;;) {
@@ -146,7 +147,9 @@ class DomainAssigner {
       }
       const next = this.#next(needs, ordered, left);
       if (!next) break;
-      const domainGroup = getOrCreate(domainGroups, next.option, () => this.#newLot(pending, needs, next.option));
+      const domainGroup = getOrCreate(domainGroups, next.option, () =>
+        this.#newDomainGroup(pending, needs, next.option),
+      );
       domainGroup.count += next.count;
       left -= next.count;
       this.steps.push({ domainGroup, count: next.count });
@@ -156,8 +159,8 @@ class DomainAssigner {
     return left;
   }
 
-  #newLot(pending: PendingGroup, needs: NodeNeeds, { domains, offerings }: DomainOption): DomainPodGroup {
-    const domainGroup = { pending, level: pending.level, needs, offerings: offerings, count: 0 };
+  #newDomainGroup(pending: PendingGroup, needs: NodeNeeds, { domains, offerings }: DomainOption): DomainPodGroup {
+    const domainGroup = { pending, level: pending.level, needs, offerings, count: 0 };
     this.domainGroups.push(domainGroup);
     this.#undo.push(() => this.#draft.topology.addInDomains(needs.shape, domains, -domainGroup.count));
     const zone = domains[LABEL.zone];
@@ -166,7 +169,7 @@ class DomainAssigner {
   }
 
   /**
-   * The first opening takes all that the rules let it, so that few domains need a node. But pods that count towards a
+   * The first option takes all that the rules let it, so that few domains need a node. But pods that count towards a
    * spread without obeying it go where there are fewest, so as not to stand in the way of those that do.
    */
   #next(
@@ -175,25 +178,28 @@ class DomainAssigner {
     left: number,
   ): { option: DomainOption; count: number } | undefined {
     const { foreignSpreadCounters } = needs;
-    let best: { option: DomainOption; crowd: number } | undefined;
+    let best: { option: DomainOption; counted: number } | undefined;
     for (const option of options) {
       const room = roomIn(this.#draft, needs, option);
       if (room <= 0) continue;
       if (foreignSpreadCounters.length === 0) return { option, count: Math.min(room, left) };
-      const crowd = sumBy(foreignSpreadCounters, (counter) =>
-        this.#draft.topology.count(counter, option.domains[counter.key] ?? ''),
-      );
-      if (!best || (option.tier === best.option.tier && crowd < best.crowd)) best = { option, crowd };
+      const counted = sumBy(foreignSpreadCounters, (counter) => this.#countIn(option, counter));
+      if (!best || (option.tier === best.option.tier && counted < best.counted)) best = { option, counted };
     }
     return best && { option: best.option, count: 1 };
   }
 
   /**
-   * For a spread that needs every domain anyway. kube-scheduler sends its odd pods to any of them, so a plan that gave
-   * those of every spread to the same one would leave the others short of room.
+   * For a spread that needs every domain anyway. kube-scheduler may send the pods that do not divide evenly to
+   * any of them. A plan that gave those of every spread to the same domain would leave the others short of room.
    */
   #lightestFirst(options: readonly DomainOption[]): DomainOption[] {
     return options.toSorted((a, b) => a.tier - b.tier || this.#loadOf(a) - this.#loadOf(b));
+  }
+
+  #countIn({ domains }: DomainOfferings, counter: TopologyCounter): number {
+    const domain = domains[counter.key];
+    return domain === undefined ? 0 : this.#draft.topology.count(counter, domain);
   }
 
   #loadOf(inDomain: DomainOfferings): number {
@@ -202,16 +208,16 @@ class DomainAssigner {
 
   /** Within a tier: zones that need a node anyway, then by the price of the smallest node that would do. */
   #cheapestFirst(options: readonly DomainOption[], { size }: NodeNeeds): DomainOption[] {
-    this.#zonesInUse ??= zonesInUse(this.#draft, this.#demands);
+    this.#zonesInUse ??= zonesInUse(this.#draft, this.#pendingGroups);
     const zones = this.#zonesInUse;
     return options
       .map((option) => ({
-        opening: option,
-        isNew: zones.has(option.domains[LABEL.zone] ?? '') ? 0 : 1,
+        option,
+        isNew: zones.has(option.domains[LABEL.zone]) ? 0 : 1,
         cost: option.offerings.launchable.find(({ room }) => fitsIn(size, room))?.cost ?? 0,
       }))
-      .sort((a, b) => a.opening.tier - b.opening.tier || a.isNew - b.isNew || a.cost - b.cost)
-      .map(({ opening: option }) => option);
+      .sort((a, b) => a.option.tier - b.option.tier || a.isNew - b.isNew || a.cost - b.cost)
+      .map(({ option }) => option);
   }
 }
 

@@ -8,19 +8,19 @@ import { copiesIn, plus, type Vector } from '../offerings/vectors.ts';
 import type { PlanDraft } from './draft.ts';
 import type { PackRequest } from './packing.ts';
 
-/** Lets a chain choose among the groups of the best tier, and returns the orders that its choice can serve. */
+/** Lets a chain choose among the offerings of the best tier, and returns the requests that its choice can serve. */
 export function applyExpanders<Item>(
   draft: PlanDraft,
-  orders: readonly PackRequest<Item>[],
+  requests: readonly PackRequest<Item>[],
   chain: readonly ExpanderName[],
   random: Random,
 ): PackRequest<Item>[] {
   const serves = (offering: NodeOffering, { offerings, size }: PackRequest<Item>): boolean =>
     offerings.has(offering) && canHold(offering, size, draft.remainingLimits);
-  const offers = new Set(
-    [...new Set(orders.map(({ offerings }) => offerings))].flatMap(({ launchable: offers }) => offers),
+  const launchable = new Set(
+    [...new Set(requests.map(({ offerings }) => offerings))].flatMap(({ launchable }) => launchable),
   );
-  const viable = [...offers].filter((offering) => orders.some((order) => serves(offering, order)));
+  const viable = [...launchable].filter((offering) => requests.some((request) => serves(offering, request)));
   const tier = viable.reduce((best, offering) => Math.min(best, offering.tier), Infinity);
   const candidates = viable
     .filter((offering) => offering.tier === tier)
@@ -31,7 +31,7 @@ export function applyExpanders<Item>(
     getOrCreate(estimates, offering, () =>
       estimateOf(
         offering,
-        orders.filter((order) => serves(offering, order)),
+        requests.filter((request) => serves(offering, request)),
         draft.remainingLimits,
       ),
     );
@@ -43,26 +43,26 @@ export function applyExpanders<Item>(
 
   const chosen = OfferingSet.ofLaunchable(kept.map(({ offering }) => offering));
   const narrowed = new Map<OfferingSet, OfferingSet>();
-  return orders.flatMap((order) => {
-    const offerings = getOrCreate(narrowed, order.offerings, () =>
-      OfferingSet.ofLaunchable(chosen.launchable.filter((offering) => order.offerings.has(offering))),
+  return requests.flatMap((request) => {
+    const offerings = getOrCreate(narrowed, request.offerings, () =>
+      OfferingSet.ofLaunchable(chosen.launchable.filter((offering) => request.offerings.has(offering))),
     );
-    return offerings.launchable.some((offering) => serves(offering, order)) ? { ...order, offerings } : [];
+    return offerings.launchable.some((offering) => serves(offering, request)) ? { ...request, offerings } : [];
   });
 }
 
-/** Counts nodes by the pods' total size and by how many of each kind fit on one, which is near enough to compare groups. */
+/** Counts nodes by the pods' total size and by how many of each kind fit on one, which is near enough to compare offerings. */
 function estimateOf(
   offering: NodeOffering,
-  orders: readonly PackRequest<unknown>[],
+  requests: readonly PackRequest<unknown>[],
   remainingLimits: Vector,
 ): Estimate {
   let total: Vector = offering.room.map(() => 0);
   let pods = 0;
   let needed = 1;
-  for (const { size, count, rules } of orders) {
-    const { countedBy: tallies, caps } = rules;
-    const own = caps.filter(({ counter }) => tallies.includes(counter)).map(({ most }) => most);
+  for (const { size, count, rules } of requests) {
+    const { countedBy, caps } = rules;
+    const own = caps.filter(({ counter }) => countedBy.includes(counter)).map(({ most }) => most);
     needed = Math.max(needed, Math.ceil(count / Math.min(copiesIn(size, offering.room), ...own)));
     total = plus(total, size, count);
     pods += count;

@@ -19,7 +19,7 @@ export interface LaunchChoices {
 
 /** One instance type in some zones, the cheapest first. */
 interface TypeInZones {
-  /** Equal for equal listings. */
+  /** Equal for the same type in the same zones. */
   id: string;
   sized: SizedInstanceType;
   offerings: readonly [NodeOffering, ...NodeOffering[]];
@@ -53,47 +53,45 @@ export function launchPlanner(draft: PlanDraft): (node: NewNode) => LaunchChoice
   };
 }
 
-/** Groups that differ only in type and zone. Nodes with the same options share them. */
+/** Offerings that differ only in type and zone. Nodes with the same options share them. */
 class LaunchOptionCache {
-  readonly #listings: readonly TypeInZones[];
-  readonly #byMachine: ReadonlyMap<SizedInstanceType, TypeInZones>;
+  readonly #types: readonly TypeInZones[];
+  readonly #byType: ReadonlyMap<SizedInstanceType, TypeInZones>;
   readonly #byNeed = new Map<string, LaunchChoices>();
   readonly #byChoice = new Map<string, LaunchChoices>();
 
   constructor({ all }: OfferingSet) {
-    this.#listings = [...groupBy(all, ({ sized }) => sized)].map(([sized, offerings]) => ({
+    this.#types = [...groupBy(all, ({ sized }) => sized)].map(([sized, offerings]) => ({
       id: sized.type.name,
       sized,
       offerings,
     }));
-    this.#byMachine = indexBy(this.#listings, ({ sized }) => sized);
+    this.#byType = indexBy(this.#types, ({ sized }) => sized);
   }
 
   launchFor(planned: NodeOffering, used: Vector, allowance: Vector): LaunchChoices {
     const id = `${planned.index} ${planned.minValuesAlternatives.map(({ index }) => index)}`;
     return getOrCreate(this.#byNeed, `${id} ${used}`, () => {
-      const listings = this.#choose(planned, used, allowance);
-      return getOrCreate(this.#byChoice, listings.map(({ id }) => id).join(' '), () => ({
-        options: listings.map(optionOf),
-        labels: commonLabels(listings),
+      const types = this.#choose(planned, used, allowance);
+      return getOrCreate(this.#byChoice, types.map(({ id }) => id).join(' '), () => ({
+        options: types.map(optionOf),
+        labels: commonLabels(types),
       }));
     });
   }
 
   #choose(planned: NodeOffering, used: Vector, allowance: Vector): TypeInZones[] {
-    const required = new Set(
-      [planned, ...planned.minValuesAlternatives].map(({ sized }) => this.#byMachine.get(sized)),
-    );
+    const required = new Set([planned, ...planned.minValuesAlternatives].map(({ sized }) => this.#byType.get(sized)));
     const holds = (offering: NodeOffering): boolean => canHold(offering, used, allowance);
-    const usable = (listing: TypeInZones | undefined): TypeInZones | undefined =>
-      !listing || listing.offerings.every(holds) ? listing : narrowed(listing, holds);
-    const [first, ...others] = [...required].flatMap((listing) => usable(listing) ?? []);
-    for (const listing of this.#listings) {
+    const usable = (entry: TypeInZones | undefined): TypeInZones | undefined =>
+      !entry || entry.offerings.every(holds) ? entry : narrowed(entry, holds);
+    const [first, ...others] = [...required].flatMap((entry) => usable(entry) ?? []);
+    for (const entry of this.#types) {
       if (others.length >= MOST_ALTERNATIVES) break;
-      const { cost, room } = listing.offerings[0];
+      const { cost, room } = entry.offerings[0];
       // A cheaper type was passed over for a reason, such as an expander's choice, and EC2 would pick it first.
-      if (cost < planned.cost || !fitsIn(used, room) || required.has(listing)) continue;
-      const alternative = usable(listing);
+      if (cost < planned.cost || !fitsIn(used, room) || required.has(entry)) continue;
+      const alternative = usable(entry);
       if (alternative) others.push(alternative);
     }
     return first ? [first, ...others.sort((a, b) => a.offerings[0].index - b.offerings[0].index)] : [];
@@ -108,14 +106,14 @@ function narrowed(
   return first && { id: [first, ...rest].map(({ index }) => index).join(), sized, offerings: [first, ...rest] };
 }
 
-function optionOf(listing: TypeInZones): LaunchOption {
-  if (!listing.option) {
-    const { type, capacity, allocatable } = listing.sized;
+function optionOf(entry: TypeInZones): LaunchOption {
+  if (!entry.option) {
+    const { type, capacity, allocatable } = entry.sized;
     const pricePerHourByZone: Record<string, number> = {};
-    for (const { placement, pricePerHour: price } of listing.offerings) pricePerHourByZone[placement.zone] = price;
-    listing.option = { instanceType: type.name, capacity, allocatable, pricePerHourByZone };
+    for (const { placement, pricePerHour } of entry.offerings) pricePerHourByZone[placement.zone] = pricePerHour;
+    entry.option = { instanceType: type.name, capacity, allocatable, pricePerHourByZone };
   }
-  return listing.option;
+  return entry.option;
 }
 
 function commonLabels([first, ...others]: readonly TypeInZones[]): Labels {

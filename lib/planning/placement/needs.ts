@@ -5,7 +5,7 @@ import type { OfferingIndex } from '../offerings/offering-index.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import type { Vector } from '../offerings/vectors.ts';
 
-/** What one variant of a pod needs from a new node, in the market's terms. */
+/** What one variant of a pod needs from a new node. */
 export interface NodeNeeds {
   shape: PodShape;
   size: Vector;
@@ -16,7 +16,7 @@ export interface NodeNeeds {
   watchedCounters: readonly TopologyCounter[];
   /** Those of them that belong to a spread which it does not obey itself. */
   foreignSpreadCounters: readonly TopologyCounter[];
-  /** The keys of its domain rules and watched tallies. Their values are fixed on its node, in every launch option. */
+  /** The keys of its domain rules and watched counters. Their values are fixed on its node, in every launch option. */
   domainKeys: readonly string[];
   /** It must share a node with another pod. */
   hasHostAffinity: boolean;
@@ -52,7 +52,7 @@ export function needsOf(shape: PodShape, index: OfferingIndex, watched: WatchedC
     domainRules,
     watchedCounters,
     foreignSpreadCounters: watchedCounters.filter(
-      (tally) => tally.scope && !domainRules.some(({ counter }) => counter === tally),
+      (watched) => watched.scope && !domainRules.some(({ counter }) => counter === watched),
     ),
     domainKeys: domainRules.length + watchedCounters.length > 0 ? keysOf(domainRules, watchedCounters) : [],
     hasHostAffinity: shape.topologyRules.some(isHostAffinity),
@@ -61,6 +61,6 @@ export function needsOf(shape: PodShape, index: OfferingIndex, watched: WatchedC
   };
 }
 
-function keysOf(rules: readonly TopologyRule[], tallies: readonly TopologyCounter[]): string[] {
-  return [...new Set([...rules.map(({ counter }) => counter.key), ...tallies.map(({ key }) => key)])].sort();
+function keysOf(rules: readonly TopologyRule[], counters: readonly TopologyCounter[]): string[] {
+  return [...new Set([...rules.map(({ counter }) => counter.key), ...counters.map(({ key }) => key)])].sort();
 }

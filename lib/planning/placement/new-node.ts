@@ -3,7 +3,7 @@ import type { Pod } from '../../model/objects/pod.ts';
 import { typeLabels } from '../../model/offering.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
-import type { NodeLike } from '../../scheduling/place.ts';
+import type { NodeLike } from '../../scheduling/node-facts.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import { HostCounts } from '../offerings/host-counts.ts';
 import type { NodeOffering } from '../offerings/node-offering.ts';
@@ -13,7 +13,7 @@ import type { SpareRoom } from './spare-room.ts';
 
 const labelsByOffering = new WeakMap<NodeOffering, Labels>();
 
-/** Made once for each group that is bought. Its nodes inherit from it, which spares thousands of copies. */
+/** Made once for each offering that is bought. Its nodes inherit from it, which spares thousands of copies. */
 function labelsOf(offering: NodeOffering): Labels {
   return getOrCreate(labelsByOffering, offering, () => ({
     ...typeLabels(offering.sized.type),
@@ -21,7 +21,7 @@ function labelsOf(offering: NodeOffering): Labels {
   }));
 }
 
-/** Pods of one cohort on one node. */
+/** Pods of one group on one node. */
 export interface PlacedPods {
   /** The variant as which they were placed. */
   shape: PodShape;
@@ -30,18 +30,18 @@ export interface PlacedPods {
   pods: readonly Pod[];
 }
 
-/** A node that a plan means to buy. Only `Draft` changes it. */
+/** A node that a plan means to buy. Only `PlanDraft` changes it. */
 export class NewNode {
   /** Stands for its hostname. No real one has a space. */
   readonly hostname: string;
   offering: NodeOffering;
-  /** The groups that would do as well as far as the rules of its pods go. */
+  /** The offerings that would do as well as far as the rules of its pods go. */
   allowed: OfferingSet;
   used: Vector;
   readonly contents: PlacedPods[] = [];
   readonly spareRoom: SpareRoom[] = [];
   counts = new HostCounts();
-  #facts: { offering: NodeOffering; place: NodeLike } | undefined;
+  #facts: { offering: NodeOffering; node: NodeLike } | undefined;
 
   constructor(serial: number, offering: NodeOffering, allowed: OfferingSet) {
     this.hostname = `new node ${serial}`;
@@ -55,7 +55,7 @@ export class NewNode {
   waivePreferences(): void {
     this.counts = new HostCounts();
     for (const { shape } of this.offering.daemons.counted) this.counts.add(shape, 1);
-    for (const { hardShape: hard, pods } of this.contents) this.counts.add(hard, pods.length);
+    for (const { hardShape, pods } of this.contents) this.counts.add(hardShape, pods.length);
   }
 
   get facts(): NodeLike {
@@ -63,8 +63,8 @@ export class NewNode {
     if (this.#facts?.offering !== offering) {
       const labels: Record<string, string> = Object.create(labelsOf(offering));
       labels[LABEL.hostname] = hostname;
-      this.#facts = { offering, place: { name: hostname, labels, taints: offering.provisioner.spec.taints } };
+      this.#facts = { offering, node: { name: hostname, labels, taints: offering.provisioner.spec.taints } };
     }
-    return this.#facts.place;
+    return this.#facts.node;
   }
 }

@@ -39,17 +39,17 @@ export function cheapestNodes<Subject>(
       count,
       binSet: getOrCreate(setIds, offerings, () => setIds.size),
       caps: caps.map(({ counter, most }) => ({ counter: idOf(counter), most })),
-      tallies: countedBy.filter((counter) => capped.has(counter)).map(idOf),
+      countedBy: countedBy.filter((counter) => capped.has(counter)).map(idOf),
       priority,
     }),
   );
   const sets = [...setIds.keys()];
   const offerings = unionOf(sets);
   const { nodes } = pack({
-    bins: offerings.map(({ room, cost, limitUsage }) => ({ room, price: cost, charges: limitUsage })),
+    bins: offerings.map(({ room, cost, limitUsage }) => ({ room, price: cost, limitUsage })),
     binSets: sets.map((set) => indexesOf(offerings, set)),
     items,
-    budgets: remainingLimits,
+    remainingLimits: remainingLimits,
   });
   return nodes.flatMap(({ bin, contents, copies }) =>
     Array<PackedOffering<Subject>>(copies).fill({

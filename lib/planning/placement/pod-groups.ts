@@ -1,4 +1,4 @@
-import { keyOf } from '../../model/objects/meta.ts';
+import { keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Cause } from '../../model/plan.ts';
 import { getOrCreate, groupBy } from '../../model/values/collections.ts';
@@ -16,7 +16,7 @@ export interface PodGroup {
   hold: Cause | undefined;
 }
 
-/** A cohort on its way through one attempt at a plan. */
+/** A group during one attempt at a plan: how many of its pods are placed, and which preferences it has given up. */
 export class PendingGroup {
   readonly group: PodGroup;
   /** The index of the variant that is being tried. */
@@ -71,8 +71,8 @@ export interface PodGroupContext {
 }
 
 /**
- * Groups pods and orders them for placing: by priority; then those that look to other pods after those that they may
- * look to; then the largest first. The order of the input is of no account.
+ * Groups pods and orders them for placing: by priority, then pods with no rules about other pods before those that
+ * have some, then the largest first. The order of the input does not matter.
  */
 export function podGroupsOf(pods: readonly Pod[], { shapes, softTaintsExist, holdOf }: PodGroupContext): PodGroup[] {
   const groups: PodGroup[] = [];
@@ -120,8 +120,9 @@ function dependenceOf(shape: PodShape): number {
 
 const firstNames = new WeakMap<PodGroup, string>();
 
-function isBefore({ metadata: a }: Pod, { metadata: b }: Pod): boolean {
-  return a.name < b.name || (a.name === b.name && (a.namespace ?? '') < (b.namespace ?? ''));
+function isBefore(first: Pod, second: Pod): boolean {
+  const [a, b] = [first.metadata, second.metadata];
+  return a.name < b.name || (a.name === b.name && namespaceOf(first) < namespaceOf(second));
 }
 
 function firstName(group: PodGroup): string {

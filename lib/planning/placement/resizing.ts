@@ -8,12 +8,12 @@ import type { NewNode } from './new-node.ts';
 const PARTNERS_PER_NODE = 32;
 const MOST_PAIRS = 4000;
 
-/** The groups that may stand in for one without going against weights, priorities or the rule on accelerators. */
+/** The offerings that may replace one without going against weights, priorities or the rule on accelerators. */
 export function substitutesFor(original: NodeOffering, offerings: OfferingSet): OfferingSet {
   const accelerated =
     original.sized.accelerated || original.minValuesAlternatives.some(({ sized }) => sized.accelerated);
   return offerings.where(
-    `stand-ins ${original.tier} ${accelerated}`,
+    `substitutes ${original.tier} ${accelerated}`,
     (offering) =>
       isAvailable(offering) && offering.tier <= original.tier && (accelerated || !offering.sized.accelerated),
   );
@@ -41,7 +41,7 @@ export function mergeIntoOthers(draft: PlanDraft, nodes: readonly NewNode[]): vo
     pairs += Math.max(1, partners.length);
     let best: { partner: NewNode; offering: NodeOffering; saving: number } | undefined;
     for (const partner of partners) {
-      const offering = groupForBoth(draft, node, partner);
+      const offering = offeringForBoth(draft, node, partner);
       const saving = node.offering.cost + partner.offering.cost - (offering?.cost ?? 0);
       if (offering && saving > (best?.saving ?? -Infinity)) best = { partner, offering, saving };
     }
@@ -60,7 +60,7 @@ function partnersOf(draft: PlanDraft, node: NewNode): NewNode[] {
   return partners;
 }
 
-function groupForBoth(draft: PlanDraft, a: NewNode, b: NewNode): NodeOffering | undefined {
+function offeringForBoth(draft: PlanDraft, a: NewNode, b: NewNode): NodeOffering | undefined {
   const offerings = substitutesFor(
     a.offering.sized.accelerated ? a.offering : b.offering,
     a.allowed.intersect(b.allowed),

@@ -11,15 +11,15 @@ const countOf = (pendingGroups: readonly PendingGroup[]): number => sumBy(pendin
 const unfinished = (pendingGroups: readonly PendingGroup[]): PendingGroup[] =>
   pendingGroups.filter(({ count }) => count > 0);
 
-/** Places pods round after round, giving up preferences whenever a round places none. Returns the demands left. */
+/** Places pods round after round, giving up preferences whenever a round places none. Returns the groups that still have pods. */
 export function placeAll(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): PendingGroup[] {
   const waiting = placeWhileRelaxing(draft, pendingGroups);
-  const choosy = [...draft.nodes].filter(({ contents }) =>
-    contents.some(({ shape, hardShape: hard }) => shape !== hard),
+  const withPreferences = [...draft.nodes].filter(({ contents }) =>
+    contents.some(({ shape, hardShape }) => shape !== hardShape),
   );
-  if (waiting.length === 0 || choosy.length === 0 || draft.limits.length === 0) return waiting;
-  // Pods that would like a node to themselves may hold all that a limit allows.
-  for (const node of choosy) node.waivePreferences();
+  if (waiting.length === 0 || withPreferences.length === 0 || draft.limits.length === 0) return waiting;
+  // Pods that prefer a node to themselves may have used up a limit, so their nodes now take other pods too.
+  for (const node of withPreferences) node.waivePreferences();
   return placeWhileRelaxing(draft, waiting);
 }
 
@@ -38,10 +38,10 @@ function placeWhileRelaxing(draft: PlanDraft, pendingGroups: readonly PendingGro
 
 function round(draft: PlanDraft, pendingGroups: readonly PendingGroup[]): void {
   for (const pending of pendingGroups) useFreeRoom(draft, pending);
-  const buyers = unfinished(pendingGroups).filter(({ group }) => !group.hold);
+  const needingNodes = unfinished(pendingGroups).filter(({ group }) => !group.hold);
   const isFirstPurchase = draft.nodes.size === 0;
-  const packed = buyInBulk(draft, buyers);
-  const changed = unfinished(buyers).flatMap((pending) => placeSingly(draft, pending));
+  const packed = buyInBulk(draft, needingNodes);
+  const changed = unfinished(needingNodes).flatMap((pending) => placeSingly(draft, pending));
   // An expander's choice is not to be undone.
   if (draft.index.expanders) return;
   packTogether(draft, [...new Set(changed)]);

@@ -18,18 +18,18 @@ interface Growth {
 const GROWTH_CANDIDATES = 16;
 
 /**
- * Places what the packer cannot, one pod at a time against the real counts: pods with hostname affinity and those
- * that they follow, and pods that a limit left over. Returns the nodes that it opened or grew.
+ * Places what the packer cannot, one pod at a time against the real counts: pods with hostname affinity and the
+ * pods that they must join, and pods that a limit left over. Returns the nodes that it added or grew.
  */
 export function placeSingly(draft: PlanDraft, pending: PendingGroup): NewNode[] {
   const needs = draft.needsOf(pending.shape);
   const changed = new Set<NewNode>();
   while (pending.count > 0) {
     if (fillExisting(draft, pending)) continue;
-    // A pod that others will follow starts on a node of its own, which can grow for them.
-    const own = needs.isHostAffinityTarget ? openNode(draft, needs) : undefined;
+    // A pod that others must join starts on a node of its own, which can grow for them.
+    const own = needs.isHostAffinityTarget ? addNodeFor(draft, needs) : undefined;
     if (!own && fillPlanned(draft, pending)) continue;
-    const node = own ?? growOrOpen(draft, needs) ?? relocate(draft, needs);
+    const node = own ?? growOrAdd(draft, needs) ?? relocate(draft, needs);
     if (!node) break;
     draft.placeOnNew(node, pending, pending.level, 1);
     changed.add(node);
@@ -43,20 +43,20 @@ export function seedDomains(draft: PlanDraft, pending: PendingGroup): void {
   const nodes = [...draft.nodes];
   for (const option of domainOptionsFor(draft, needs)) {
     if (pending.count === 0 || nodes.some(({ offering }) => option.offerings.has(offering))) continue;
-    const node = openNode(draft, needs, [option]);
+    const node = addNodeFor(draft, needs, [option]);
     if (node) draft.placeOnNew(node, pending, pending.level, 1);
   }
 }
 
-function growOrOpen(draft: PlanDraft, needs: NodeNeeds): NewNode | undefined {
+function growOrAdd(draft: PlanDraft, needs: NodeNeeds): NewNode | undefined {
   const growth = cheapestGrowth(draft, needs);
-  const opened = openNode(draft, needs);
-  if (!growth) return opened;
-  if (opened) {
-    const { tier, cost } = opened.offering;
+  const added = addNodeFor(draft, needs);
+  if (!growth) return added;
+  if (added) {
+    const { tier, cost } = added.offering;
     const isDemotion = growth.offering.tier > growth.node.offering.tier;
-    if (isDemotion || (growth.offering.tier - tier || growth.extraCost - cost) > 0) return opened;
-    draft.removeNode(opened);
+    if (isDemotion || (growth.offering.tier - tier || growth.extraCost - cost) > 0) return added;
+    draft.removeNode(added);
   }
   draft.changeOffering(growth.node, growth.offering);
   return growth.node;
@@ -72,7 +72,7 @@ function relocate(draft: PlanDraft, needs: NodeNeeds): NewNode | undefined {
     const before = node.offering;
     const [size, remainingLimits] = [plus(node.used, needs.size), plus(draft.remainingLimits, before.limitUsage)];
     for (const { offerings } of options) {
-      const offering = bestGroup(draft, node.allowed.intersect(offerings), size, remainingLimits);
+      const offering = bestOffering(draft, node.allowed.intersect(offerings), size, remainingLimits);
       if (!offering) continue;
       draft.changeOffering(node, offering);
       if (draft.roomByTopology(node, needs) > 0 && draft.allowedWith(node, needs).has(offering)) return node;
@@ -82,10 +82,10 @@ function relocate(draft: PlanDraft, needs: NodeNeeds): NewNode | undefined {
   return undefined;
 }
 
-function openNode(draft: PlanDraft, needs: NodeNeeds, options = domainOptionsFor(draft, needs)): NewNode | undefined {
+function addNodeFor(draft: PlanDraft, needs: NodeNeeds, options = domainOptionsFor(draft, needs)): NewNode | undefined {
   const offerings = options
     .filter((option) => roomIn(draft, needs, option) > 0)
-    .flatMap((option) => bestGroup(draft, option.offerings, needs.size, draft.remainingLimits) ?? [])
+    .flatMap((option) => bestOffering(draft, option.offerings, needs.size, draft.remainingLimits) ?? [])
     .sort((a, b) => a.tier - b.tier || a.index - b.index);
   for (const offering of offerings) {
     const node = draft.addNode(offering);
@@ -96,8 +96,8 @@ function openNode(draft: PlanDraft, needs: NodeNeeds, options = domainOptionsFor
 }
 
 function cheapestGrowth(draft: PlanDraft, needs: NodeNeeds): Growth | undefined {
-  const forSale = draft.index.purchasable(needs.allowed, needs.size);
-  if (forSale.all.length === 0) return undefined;
+  const purchasable = draft.index.purchasable(needs.allowed, needs.size);
+  if (purchasable.all.length === 0) return undefined;
   let best: Growth | undefined;
   let tried = 0;
   for (const node of [...draft.nodes].reverse()) {
@@ -106,10 +106,10 @@ function cheapestGrowth(draft: PlanDraft, needs: NodeNeeds): Growth | undefined 
     const allowed = draft.allowedWith(node, needs);
     const offerings = node.offering.sized.accelerated
       ? allowed.where('available', isAvailable)
-      : allowed.intersect(forSale);
+      : allowed.intersect(purchasable);
     if (offerings.all.length === 0) continue;
     tried++;
-    const offering = bestGroup(
+    const offering = bestOffering(
       draft,
       offerings,
       plus(node.used, needs.size),
@@ -123,7 +123,7 @@ function cheapestGrowth(draft: PlanDraft, needs: NodeNeeds): Growth | undefined 
   return best;
 }
 
-function bestGroup(
+function bestOffering(
   draft: PlanDraft,
   offerings: OfferingSet,
   size: Vector,

@@ -7,6 +7,7 @@ import type { DaemonSet } from '../../model/objects/workloads.ts';
 import { isBound, isDaemonPod } from '../../model/pods.ts';
 import { labelValue } from '../../model/requirements.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { required } from '../../model/values/assert.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { isHealthy } from '../disruption/rules/pdbs.ts';
@@ -51,7 +52,10 @@ export function withImpliedObjects(snapshot: Snapshot): Snapshot {
 function withImpliedDaemonSets(snapshot: Snapshot): Snapshot {
   const sets = indexBy(snapshot.daemonSets, keyOf);
   for (const pod of snapshot.pods.filter(isDaemonPod)) {
-    const metadata = { name: controllerOf(pod)?.name ?? '', namespace: namespaceOf(pod) };
+    const metadata = {
+      name: required(controllerOf(pod), `the DaemonSet of pod ${keyOf(pod)}`).name,
+      namespace: namespaceOf(pod),
+    };
     // Its controller has replaced the template's node affinity with one that names the pod's own node.
     const spec = { ...pod.spec, nodeName: undefined, affinity: undefined };
     const implied: DaemonSet = { metadata, spec: { template: { metadata: { labels: pod.metadata.labels }, spec } } };
@@ -64,12 +68,14 @@ function withImpliedDaemonSets(snapshot: Snapshot): Snapshot {
 function withImpliedVolumes(snapshot: Snapshot): Snapshot {
   const claims = indexBy(snapshot.persistentVolumeClaims, keyOf);
   const volumes = indexBy(snapshot.persistentVolumes, ({ metadata }) => metadata.name);
-  const zones = new Map(snapshot.nodes.map(({ metadata }) => [metadata.name, metadata.labels?.[LABEL.zone]]));
+  const zones = new Map<string | undefined, string | undefined>(
+    snapshot.nodes.map(({ metadata }) => [metadata.name, metadata.labels?.[LABEL.zone]]),
+  );
   const mounts = snapshot.pods.filter(isBound).flatMap((pod) =>
     (pod.spec.volumes ?? []).flatMap(({ persistentVolumeClaim }) => {
       if (!persistentVolumeClaim) return [];
       const metadata = { name: persistentVolumeClaim.claimName, namespace: namespaceOf(pod) };
-      return { metadata, zone: zones.get(pod.spec.nodeName ?? '') };
+      return { metadata, zone: zones.get(pod.spec.nodeName) };
     }),
   );
   for (const [key, users] of groupBy(mounts, keyOf)) {

@@ -10,17 +10,17 @@ import { plan } from './plan.ts';
 /** Time enough for the nodes of a provisioner that has just woken. */
 const WAKING_MS = 10 * MINUTE;
 
-type Known = Pick<Snapshot, 'now' | 'provisioners' | 'nodeTemplates'>;
+type SleepContext = Pick<Snapshot, 'now' | 'provisioners' | 'nodeTemplates'>;
 
 /** Leaves out the pods that wait by design: those that suit a provisioner which sleeps, or has only just woken. */
-export function withoutSleepers(pods: readonly Pod[], known: Known, catalog: Catalog): readonly Pod[] {
-  const { now, nodeTemplates } = known;
-  const provisioners = known.provisioners
+export function withoutSleepingPods(pods: readonly Pod[], context: SleepContext, catalog: Catalog): readonly Pod[] {
+  const { now, nodeTemplates } = context;
+  const provisioners = context.provisioners
     .filter((provisioner) => isAsleep(provisioner, now) || isAsleep(provisioner, now - WAKING_MS))
     .map(({ metadata, spec }) => ({ metadata, spec: { ...spec, sleep: [], limits: {}, headroom: [] } }));
   if (provisioners.length === 0 || pods.length === 0) return pods;
   const awake = plan(
-    snapshotOf({ now, provisioners, nodeTemplates, pods: pods.map(alone) }),
+    snapshotOf({ now, provisioners, nodeTemplates, pods: pods.map(withOnlyNodeRules) }),
     catalog,
     DEFAULT_SETTINGS,
   );
@@ -29,7 +29,7 @@ export function withoutSleepers(pods: readonly Pod[], known: Known, catalog: Cat
 }
 
 /** Volumes and other pods are not in view here, so the rules about them are left out. */
-function alone({ metadata, spec }: Pod): Pod {
+function withOnlyNodeRules({ metadata, spec }: Pod): Pod {
   const affinity = { nodeAffinity: spec.affinity?.nodeAffinity };
   return { metadata, spec: { ...spec, affinity, volumes: undefined, topologySpreadConstraints: undefined } };
 }

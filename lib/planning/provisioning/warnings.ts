@@ -5,7 +5,7 @@ import type { PlannedNode } from '../../model/plan.ts';
 import { allows } from '../../model/requirements.ts';
 import { sleepProblems } from '../../model/sleep.ts';
 import { LABEL } from '../../model/values/names.ts';
-import { standardKey } from '../../scheduling/place.ts';
+import { standardKey } from '../../scheduling/node-facts.ts';
 import type { Pricer } from '../cluster/pricer.ts';
 import { listOf } from '../explain/wording.ts';
 import type { Limit } from '../offerings/limits.ts';
@@ -15,7 +15,7 @@ import type { SolverState } from '../solver-state.ts';
 const STANDARD_PREFIX = /^(karpenter\.sh|karpenter\.k8s\.aws|((node|topology)\.)?kubernetes\.io)\//;
 const LIMITED = ['cpu', 'memory', 'nodes', 'costPerHour', 'pods', 'ephemeral-storage'];
 
-/** What is amiss in the input, or in the prices that the plan rests on. */
+/** What is wrong in the input, or in the prices that the plan rests on. */
 export function warningsOf({ input, index, limits }: SolverState, newNodes: readonly PlannedNode[]): string[] {
   const { catalog, settings, priorities, pricer } = input;
   return [
@@ -23,8 +23,8 @@ export function warningsOf({ input, index, limits }: SolverState, newNodes: read
     ...(priorities?.kind === 'invalid' ? [`The priority configuration is ignored, because ${priorities.cause}.`] : []),
     ...index.provisioners.flatMap((provisioner) => badSleepWindows(provisioner)),
     ...index.provisioners.flatMap((provisioner) => unknownKeys(provisioner, catalog)),
-    ...limits.flatMap((limit) => idleLimit(limit, catalog)),
-    ...idleAdjustments(settings.priceAdjustments, index.all.all),
+    ...limits.flatMap((limit) => ineffectiveLimit(limit, catalog)),
+    ...ineffectiveAdjustments(settings.priceAdjustments, index.all.all),
     ...unknownSpotPrices(newNodes, pricer),
   ];
 }
@@ -44,16 +44,19 @@ function unknownKeys({ metadata, spec }: Provisioner, { instanceTypes }: Catalog
   );
 }
 
-/** Any resource may be limited, so the schema cannot catch a slip such as `cpus`. */
-function idleLimit({ provisioner = 'Settings', resource }: Limit, { instanceTypes }: Catalog): string[] {
+/** Any resource may be limited, so the schema cannot catch a typo such as `cpus`. */
+function ineffectiveLimit({ provisioner = 'Settings', resource }: Limit, { instanceTypes }: Catalog): string[] {
   if (LIMITED.includes(resource) || instanceTypes.some(({ accelerators }) => resource in accelerators)) return [];
   return [
     `${provisioner}: spec.limits.${resource} limits nothing, since no instance type has that resource. Use ${LIMITED.join(', ')} or a device such as nvidia.com/gpu.`,
   ];
 }
 
-/** After a slip in a key or a value, list prices would quietly apply. */
-function idleAdjustments(adjustments: readonly PriceAdjustment[], offerings: readonly TypeAndPlacement[]): string[] {
+/** After a typo in a key or a value, list prices would quietly apply. */
+function ineffectiveAdjustments(
+  adjustments: readonly PriceAdjustment[],
+  offerings: readonly TypeAndPlacement[],
+): string[] {
   if (offerings.length === 0) return [];
   return adjustments.flatMap(({ requirements }, index) =>
     offerings.some((offering) => requirements.every((each) => allows(each, offeringLabel(offering, each.key))))

@@ -1,4 +1,4 @@
-import { labelOf } from '../place.ts';
+import { labelOf } from '../node-facts.ts';
 import type { TopologyRule } from '../topology-rules.ts';
 import type { Predicate } from './predicate.ts';
 

@@ -2,12 +2,12 @@ import { controllerOf, isDeleting, namespaceOf } from '../../model/objects/meta.
 import type { Pod } from '../../model/objects/pod.ts';
 import { getOrCreate, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
+import { labelOf } from '../node-facts.ts';
 import { type NodeState, scoredRequests } from '../node-state.ts';
-import { labelOf } from '../place.ts';
 import type { PodInfo } from '../shapes.ts';
 
 /** Scores each of the nodes that a pod fits, from 0 to 10. */
-export type Priority = (resident: PodInfo, nodes: readonly NodeState[]) => number[];
+export type Priority = (podInfo: PodInfo, nodes: readonly NodeState[]) => number[];
 
 /** Priorities whose weighted scores are summed. */
 export type Profile = readonly { priority: Priority; weight: number }[];
@@ -21,8 +21,8 @@ function whole(score: number): number {
 
 /** A priority over the shares of a node's CPU and memory that would be requested with the pod on it. */
 function byUsage(score: (cpuShare: number, memoryShare: number) => number): Priority {
-  return (resident, nodes) => {
-    const { cpu = 0, memory = 0 } = scoredRequests(resident);
+  return (podInfo, nodes) => {
+    const { cpu = 0, memory = 0 } = scoredRequests(podInfo);
     const share = (used: number, total = 0): number => (used < total ? used / total : 1);
     return nodes.map(({ scored, facts: { allocatable } }) =>
       score(share((scored.cpu ?? 0) + cpu, allocatable.cpu), share((scored.memory ?? 0) + memory, allocatable.memory)),
@@ -46,7 +46,7 @@ const ZONE_SHARE = 2 / 3;
 /** Favours the nodes, and more so the zones, that hold the fewest pods of the same controller. */
 export const selectorSpread: Priority = ({ pod }, nodes) => {
   const isSibling = siblingTest(pod);
-  const onNode = nodes.map(({ pods: residents }) => sumBy(residents, (other) => Number(isSibling(other.pod))));
+  const onNode = nodes.map(({ pods }) => sumBy(pods, (other) => Number(isSibling(other.pod))));
   const zones = new Map<string, { siblings: number }>();
   const inZone = nodes.map(({ facts }, i) => {
     const name = labelOf(facts, LABEL.zone);

@@ -52,19 +52,19 @@ export class Scheduler {
   }
 
   /** The best node for a pod, or every node's reasons for refusing it. */
-  schedule(resident: PodInfo, nodes: readonly NodeState[] = [...this.#cluster.nodes.values()]): ScheduleResult {
-    const node = this.bestNode(resident, nodes);
+  schedule(podInfo: PodInfo, nodes: readonly NodeState[] = [...this.#cluster.nodes.values()]): ScheduleResult {
+    const node = this.bestNode(podInfo, nodes);
     if (node) return { kind: 'scheduled', node };
-    const refusals = new Map(nodes.map((refuser) => [refuser.facts.name, this.refusals(resident.shape, refuser)]));
-    return { kind: 'unfit', pod: resident.pod, refusals };
+    const refusals = new Map(nodes.map((refuser) => [refuser.facts.name, this.refusals(podInfo.shape, refuser)]));
+    return { kind: 'unfit', pod: podInfo.pod, refusals };
   }
 
   /** As `schedule`, for callers that have no use for the reasons. */
-  bestNode(resident: PodInfo, nodes: Iterable<NodeState>): NodeState | undefined {
-    const predicates = this.#predicatesFor(resident.shape);
+  bestNode(podInfo: PodInfo, nodes: Iterable<NodeState>): NodeState | undefined {
+    const predicates = this.#predicatesFor(podInfo.shape);
     const feasible: NodeState[] = [];
-    for (const node of nodes) if (this.#passes(predicates, resident.shape, node)) feasible.push(node);
-    return feasible.length > 1 ? selectNode(this.score(resident, feasible), this.#random) : feasible[0];
+    for (const node of nodes) if (this.#passes(predicates, podInfo.shape, node)) feasible.push(node);
+    return feasible.length > 1 ? selectNode(this.score(podInfo, feasible), this.#random) : feasible[0];
   }
 
   fits(shape: PodShape, node: NodeState): boolean {
@@ -79,10 +79,10 @@ export class Scheduler {
     });
   }
 
-  score(resident: PodInfo, nodes: readonly NodeState[]): ScoredNode[] {
+  score(podInfo: PodInfo, nodes: readonly NodeState[]): ScoredNode[] {
     const scored = nodes.map((node) => ({ node, score: 0 }));
     for (const { priority, weight } of this.#priorities) {
-      const scores = priority(resident, nodes);
+      const scores = priority(podInfo, nodes);
       scored.forEach((entry, i) => {
         entry.score += weight * (scores[i] ?? 0);
       });

@@ -4,7 +4,7 @@ import { isDaemonPod } from '../../../lib/model/pods.ts';
 import { snapshotOf } from '../../../lib/model/snapshot.ts';
 import { groupBy } from '../../../lib/model/values/collections.ts';
 import { daemonsOn } from '../../../lib/scheduling/daemons.ts';
-import { factsOf } from '../../../lib/scheduling/place.ts';
+import { factsOf } from '../../../lib/scheduling/node-facts.ts';
 import { PodShapes } from '../../../lib/scheduling/shapes.ts';
 import type { ObjectStore } from '../store.ts';
 import { awaitWrites, type Controller, type ControllerContext, workQueue } from './work-queue.ts';

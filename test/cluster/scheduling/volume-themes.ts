@@ -2,7 +2,7 @@ import type { Metadata } from '../../../lib/model/objects/meta.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import type { PersistentVolume, PersistentVolumeClaim, StorageClass } from '../../../lib/model/objects/storage.ts';
 import { LABEL } from '../../../lib/model/values/names.ts';
-import { BETA_ZONE } from '../../../lib/scheduling/place.ts';
+import { BETA_ZONE } from '../../../lib/scheduling/node-facts.ts';
 import { type Setup, ZONES } from './setup.ts';
 
 const EBS = 'ebs.csi.aws.com';

@@ -76,7 +76,7 @@ describe('under a limit', () => {
   const bins = [bin(1, [4], [1]), bin(2.1, [8], [1]), bin(5, [16], [1])];
 
   it('buys the cheapest nodes if they are within it', () => {
-    const problem = problemOf(bins, [item(64, [1])], { budgets: [16] });
+    const problem = problemOf(bins, [item(64, [1])], { remainingLimits: [16] });
     expect(priceOf(problem, pack(problem))).toBe(16);
   });
 
@@ -84,7 +84,7 @@ describe('under a limit', () => {
     { limit: 8, price: 16.8 },
     { limit: 4, price: 20 },
   ])('turns to nodes just large enough for $limit to hold every pod', ({ limit, price }) => {
-    const problem = problemOf(bins, [item(64, [1])], { budgets: [limit] });
+    const problem = problemOf(bins, [item(64, [1])], { remainingLimits: [limit] });
     const packing = pack(problem);
     expect(packing.unplaced).toEqual([0]);
     expect(priceOf(problem, packing)).toBeCloseTo(price);
@@ -92,28 +92,28 @@ describe('under a limit', () => {
 
   it('places higher priorities first', () => {
     const items = [item(40, [1], { priority: -1 }), item(10, [4], { priority: 5 }), item(20, [2], { priority: 1 })];
-    expect(pack(problemOf(bins, items, { budgets: [4] })).unplaced).toEqual([40, 0, 8]);
+    expect(pack(problemOf(bins, items, { remainingLimits: [4] })).unplaced).toEqual([40, 0, 8]);
   });
 
   it('shares the room evenly within a priority', () => {
     const items = [item(40, [1]), item(40, [1]), item(40, [1])];
-    expect(pack(problemOf(bins, items, { budgets: [3] })).unplaced).toEqual([24, 24, 24]);
+    expect(pack(problemOf(bins, items, { remainingLimits: [3] })).unplaced).toEqual([24, 24, 24]);
   });
 
   it('does not hold pods back for an anti-affinity that needs more nodes than it allows', () => {
     const items = [item(30, [1], antiAffinity(0)), item(45, [1])];
-    expect(pack(problemOf(bins, items, { budgets: [3] })).unplaced).toEqual([27, 0]);
+    expect(pack(problemOf(bins, items, { remainingLimits: [3] })).unplaced).toEqual([27, 0]);
   });
 
   it('uses it up on cheap nodes before it buys expensive ones that it does not cover', () => {
-    const problem = problemOf([bin(1, [4], [1]), bin(3, [4], [0])], [item(400, [1])], { budgets: [30] });
+    const problem = problemOf([bin(1, [4], [1]), bin(3, [4], [0])], [item(400, [1])], { remainingLimits: [30] });
     expect(priceOf(problem, pack(problem))).toBe(30 + 70 * 3);
   });
 
   it('keeps it for the pods that have nowhere else to go', () => {
     const problem = problemOf([bin(1, [4], [1]), bin(3, [4], [0])], [item(40, [1]), item(40, [1], { binSet: 1 })], {
       binSets: [[0, 1], [0]],
-      budgets: [10],
+      remainingLimits: [10],
     });
     expect(pack(problem).unplaced).toEqual([0, 0]);
   });

@@ -4,7 +4,7 @@ import { conditionOf, type Labels } from '../../../model/objects/meta.ts';
 import { typeLabels } from '../../../model/offering.ts';
 import { allows, labelValue, meetsAll } from '../../../model/requirements.ts';
 import { LABEL } from '../../../model/values/names.ts';
-import { standardKey } from '../../../scheduling/place.ts';
+import { standardKey } from '../../../scheduling/node-facts.ts';
 import type { PlanningInput } from '../../input.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
 import { labelSourceOf } from '../../offerings/resolve-provisioner.ts';

@@ -6,7 +6,7 @@ import { digest } from './fingerprints.ts';
 
 /** Changes whenever a pod comes to a node or goes from it, DaemonSets aside. */
 export function podsDigestOf(pods: readonly Pod[]): string {
-  const names = pods.filter(isWorkloadPod).map((pod) => `${keyOf(pod)}/${pod.metadata.uid ?? ''}`);
+  const names = pods.filter(isWorkloadPod).map((pod) => [keyOf(pod), pod.metadata.uid].join('/'));
   return digest(names.sort().join());
 }
 

@@ -6,7 +6,7 @@ import { HostCounts } from './host-counts.ts';
 import type { DaemonOverhead, Placement, ResolvedProvisioner, SizedInstanceType } from './node-offering.ts';
 import { meetsSelections } from './selection.ts';
 
-/** Tells which DaemonSets run on each of a pool's offerings. Those with the same ones share the answer. */
+/** Tells which DaemonSets run on each of a provisioner's offerings. Those with the same ones share the answer. */
 export function daemonOverheads(
   daemons: readonly PodInfo[],
   provisioner: ResolvedProvisioner,
@@ -15,15 +15,15 @@ export function daemonOverheads(
     ({ pod, shape }) => !pod.spec.nodeName && !untoleratedTaint(shape.nodeRules, provisioner.spec.taints),
   );
   if (tolerant.every(({ shape }) => shape.nodeRules.selections.length === 0)) {
-    const load = overheadOf(tolerant);
-    return () => load;
+    const overhead = overheadOf(tolerant);
+    return () => overhead;
   }
   const tests = tolerant.map(({ shape }) => meetsSelections(shape.nodeRules.selections));
-  const loads = new Map<string, DaemonOverhead>();
+  const overheads = new Map<string, DaemonOverhead>();
   return (sized, placement) => {
     const offering = { sized, placement };
     const runs = tests.map((test) => (test(offering) ? 1 : 0));
-    return getOrCreate(loads, runs.join(''), () => overheadOf(tolerant.filter((_, index) => runs[index])));
+    return getOrCreate(overheads, runs.join(''), () => overheadOf(tolerant.filter((_, index) => runs[index])));
   };
 }
 

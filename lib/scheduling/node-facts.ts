@@ -45,7 +45,7 @@ export function standardKey(key: string): string {
   return ALIASES.get(key) ?? key;
 }
 
-/** A label that a place has, or will have once it has joined. */
+/** A label that a node has, or will have once it has joined. */
 export function labelOf({ labels, registered }: NodeLike, key: string): string | undefined {
   const value = labelValue(labels, key);
   return value !== undefined || registered ? value : (labelValue(labels, standardKey(key)) ?? eventualLabel(key));
