@@ -39,7 +39,7 @@ describe('a plan keeps slack', () => {
     ['not for a few pods', 'Nominate', ['web', 'api'], 6, 100, 0],
     ['not for a single spread', 'Nominate', ['web'], 24, 100, 0],
     ['not if that takes many more nodes', 'Nominate', ['web', 'api'], 12, 1900, 0],
-    ['not at the cost of a pod that fills a node', 'Nominate', ['web', 'api'], 12, 3900, 0],
+    ['only as much as 8% more buys', 'Nominate', ['web', 'api'], 12, 3900, 2],
   ] as const)('%s', (_, steering, apps, replicas, cpuMillis, slackPercent) => {
     const pods = apps.flatMap((app) => spreadReplicas(app, replicas, { cpu: `${cpuMillis}m` }));
     const snapshot = pendingCluster(pods, { requirements: [onlyTypes('m5.xlarge')] });

@@ -29,27 +29,30 @@ export const consolidation: DisruptionMethod = {
     // Pods go first to the nodes that are least likely to leave next.
     const rank = new Map(ranked.map(({ name }, i) => [name, ranked.length - i]));
     const hosts = plan.hosts().sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
-    plan.simulation.keepSlack(hosts);
-    const evaluator = new ConsolidationEvaluator(plan, hosts);
-
-    // The sort is stable. Of two that save alike, the smaller was found first and stays first.
-    const proposals = search(plan, evaluator, ranked).sort((a, b) => b.savingPerEviction - a.savingPerEviction);
-    for (const { leaving } of proposals) {
-      const isStillPossible = leaving.every(
-        (it) => !plan.isInMove(it) && mayMove(plan, it) && plan.allowance(it, 'Underutilized').nodes >= leaving.length,
-      );
-      const removal = isStillPossible && plan.workLeft > 0 && evaluator.confirm(leaving);
-      if (removal) plan.addMove(leaving, { reason: 'Underutilized', message: describe(removal) }, removal);
-    }
-    for (const candidate of ranked) {
-      const isUnexplained = !plan.isInMove(candidate) && !plan.blockerOf(candidate, 'Underutilized');
-      if (isUnexplained && mayMove(plan, candidate)) plan.block(candidate, 'Underutilized', NOT_EXAMINED);
-    }
-    for (const own of groupBy(ranked, ({ owner }) => owner).values()) {
-      if (!own.some((candidate) => plan.isInMove(candidate))) reportTooSmallBudget(plan, evaluator, own);
-    }
+    plan.simulation.keepingSlack(hosts, () => consolidate(plan, ranked, hosts));
   },
 };
+
+function consolidate(plan: DisruptionPlanBuilder, ranked: readonly Candidate[], hosts: readonly string[]): void {
+  const evaluator = new ConsolidationEvaluator(plan, hosts);
+
+  // The sort is stable. Of two that save alike, the smaller was found first and stays first.
+  const proposals = search(plan, evaluator, ranked).sort((a, b) => b.savingPerEviction - a.savingPerEviction);
+  for (const { leaving } of proposals) {
+    const isStillPossible = leaving.every(
+      (it) => !plan.isInMove(it) && mayMove(plan, it) && plan.allowance(it, 'Underutilized').nodes >= leaving.length,
+    );
+    const removal = isStillPossible && plan.workLeft > 0 && evaluator.confirm(leaving);
+    if (removal) plan.addMove(leaving, { reason: 'Underutilized', message: describe(removal) }, removal);
+  }
+  for (const candidate of ranked) {
+    const isUnexplained = !plan.isInMove(candidate) && !plan.blockerOf(candidate, 'Underutilized');
+    if (isUnexplained && mayMove(plan, candidate)) plan.block(candidate, 'Underutilized', NOT_EXAMINED);
+  }
+  for (const own of groupBy(ranked, ({ owner }) => owner).values()) {
+    if (!own.some((candidate) => plan.isInMove(candidate))) reportTooSmallBudget(plan, evaluator, own);
+  }
+}
 
 /** An empty node that is kept for headroom may still be replaced by a cheaper one. */
 function isEligible(plan: DisruptionPlanBuilder, candidate: Candidate): boolean {

@@ -1,30 +1,45 @@
+import { sumBy } from '../../../model/values/collections.ts';
 import type { Blocker } from '../rules/move.ts';
 import { blockerOfPolicy } from './consolidation-policy.ts';
 import type { Candidate, DisruptionMethod } from './method.ts';
-import { blockerOfRemoval } from './plan-builder.ts';
+import type { DisruptionPlanBuilder } from './plan-builder.ts';
+
+/** A node counts as bought for slack if other nodes for that slack would cost at least this share of its price. */
+const SLACK_NODE_SHARE = 0.9;
 
 /** Removes the nodes that run nothing but DaemonSets, the dearest first. */
 export const empty: DisruptionMethod = {
   reason: 'Empty',
   addMoves(plan, candidates) {
-    const { snapshot, pricer } = plan.input;
-    const hosts = plan.hosts();
+    const { pricer } = plan.input;
     const dearestFirst = candidates
       .filter(({ workloadPods }) => workloadPods.length === 0)
       .sort((a, b) => pricer.ofNode(b).pricePerHour - pricer.ofNode(a).pricePerHour);
-    const tryToRemove = (candidate: Candidate): Blocker | undefined => {
-      const blocker = blockerOfPolicy(candidate, snapshot.now) ?? plan.blockerOfMove(candidate, 'Empty');
-      if (blocker) return blocker;
-      const removal = plan.simulation.simulateRemoval([candidate.name], hosts);
-      if (removal.newNodes.length > 0 || blockerOfRemoval(removal)) {
-        return { code: 'Headroom', message: 'It holds headroom.' };
+    if (dearestFirst.length === 0) return;
+    const hosts = plan.hosts();
+    plan.simulation.keepingSlack(hosts, () => {
+      for (const candidate of dearestFirst) {
+        const blocker = tryToRemove(plan, candidate, hosts);
+        if (blocker) plan.block(candidate, 'Empty', blocker);
       }
-      plan.addMove([candidate], { reason: 'Empty', message: 'It has no pods but those of DaemonSets.' }, removal);
-      return undefined;
-    };
-    for (const candidate of dearestFirst) {
-      const blocker = tryToRemove(candidate);
-      if (blocker) plan.block(candidate, 'Empty', blocker);
-    }
+    });
   },
 };
+
+function tryToRemove(plan: DisruptionPlanBuilder, candidate: Candidate, hosts: readonly string[]): Blocker | undefined {
+  const { snapshot, pricer } = plan.input;
+  const blocker = blockerOfPolicy(candidate, snapshot.now) ?? plan.blockerOfMove(candidate, 'Empty');
+  if (blocker) return blocker;
+  const removal = plan.simulation.simulateRemoval([candidate.name], hosts);
+  const { newNodes, missingHeadroom } = removal;
+  if (missingHeadroom.length > 0 || newNodes.some(({ headroom }) => headroom)) {
+    return { code: 'Headroom', message: 'It holds headroom.' };
+  }
+  const slackCost = sumBy(newNodes, ({ pricePerHour }) => pricePerHour);
+  if (slackCost > SLACK_NODE_SHARE * pricer.ofNode(candidate).pricePerHour) {
+    return { code: 'Headroom', message: 'It holds slack for pods with a hard spread.' };
+  }
+  const cause = { reason: 'Empty', message: 'It has no pods but those of DaemonSets.' } as const;
+  plan.addMove([candidate], cause, { ...removal, newNodes: [] });
+  return undefined;
+}

@@ -12,7 +12,7 @@ import type { NodeState } from '../../../scheduling/node-state.ts';
 import { Scheduler } from '../../../scheduling/scheduler/scheduler.ts';
 import type { PodInfo } from '../../../scheduling/shapes.ts';
 import { placeMissingDaemons } from '../../cluster/expected-state.ts';
-import { exclusionOf, isOnAny, isWorkloadPod, needsSuccessor } from '../../cluster/pods.ts';
+import { exclusionOf, isOnAny, needsSuccessor } from '../../cluster/pods.ts';
 import type { PlanningInput } from '../../input.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
 import { slackFor } from '../../placement/slack.ts';
@@ -103,14 +103,20 @@ export class ClusterSimulation {
     return this.#keepFree(this.#state.headroom, this.#nodesNamed(hosts));
   }
 
-  /** Keeps free as much as there is of the slack that a plan buys for the pods on `hosts`. An empty node holds none. */
-  keepSlack(hosts: readonly string[]): void {
+  /** While `run` runs, keeps free as much as there is of the slack that a plan buys for the pods on `hosts`. */
+  keepingSlack(hosts: readonly string[], run: () => void): void {
     const { shapes, input } = this.#state;
-    const occupied = this.#nodesNamed(hosts).filter(({ pods }) => pods.some(({ pod }) => isWorkloadPod(pod)));
-    const pods = occupied
+    const nodes = this.#nodesNamed(hosts);
+    const pods = nodes
       .filter(({ facts }) => LABEL.provisioner in facts.labels)
       .flatMap(({ pods, facts }) => pods.map(({ shape }) => ({ shape, count: 1, zone: facts.labels[LABEL.zone] })));
-    this.#keepFree(slackFor(pods, shapes, input.settings), occupied);
+    this.#keepFree(slackFor(pods, shapes, input.settings), nodes);
+    run();
+    this.#reserveSlack(nodes, -1);
+    for (const [node, rooms] of this.#spareRoomByNode) {
+      const headroom = rooms.filter(({ kind }) => kind === 'Headroom');
+      this.#spareRoomByNode.set(node, headroom);
+    }
   }
 
   /** `hosts` are the nodes that may take pods, the preferred ones first. The cluster is left as it was. */
