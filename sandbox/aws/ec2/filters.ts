@@ -11,32 +11,30 @@ export const filtersSchema = z
   .default([]);
 type Filters = z.output<typeof filtersSchema>;
 
-type FilterField<Item> = (item: Item) => string | readonly string[] | undefined;
+type FilterField<Item> = (item: Item) => string | undefined;
 
-/** The items that pass every filter. `fields` names the filters that exist; `tagsOf` adds the tag filters to them. */
+/** The items that pass every filter. `fields` names the filters that exist, beside those on tags. */
 export function applyFilters<Item>(
   items: readonly Item[],
   filters: Filters,
   fields: Record<string, FilterField<Item>>,
-  tagsOf?: (item: Item) => Labels,
+  tagsOf: (item: Item) => Labels,
 ): Item[] {
   if (sumBy(filters, ({ Values }) => Values.length) > MAX_FILTER_VALUES) {
     throw new AwsError('FilterLimitExceeded', `A call takes at most ${MAX_FILTER_VALUES} filter values.`);
   }
   const tests = filters.map(({ Name, Values }) => {
-    const field = Object.hasOwn(fields, Name) ? fields[Name] : tagsOf && tagField(Name, tagsOf);
+    const field = Object.hasOwn(fields, Name) ? fields[Name] : tagField(Name, tagsOf);
     if (!field) throw invalid('ec2', `The filter '${Name}' is invalid`);
-    const isWanted = (value: string): boolean => Values.some((pattern) => matchesWildcard(pattern, value));
     return (item: Item): boolean => {
-      const value = field(item) ?? [];
-      return typeof value === 'string' ? isWanted(value) : value.some(isWanted);
+      const value = field(item);
+      return value !== undefined && Values.some((pattern) => matchesWildcard(pattern, value));
     };
   });
   return items.filter((item) => tests.every((passes) => passes(item)));
 }
 
 function tagField<Item>(name: string, tagsOf: (item: Item) => Labels): FilterField<Item> | undefined {
-  if (name === 'tag-key') return (item) => Object.keys(tagsOf(item));
   if (!name.startsWith('tag:')) return undefined;
   const key = name.slice('tag:'.length);
   return (item) => (Object.hasOwn(tagsOf(item), key) ? tagsOf(item)[key] : undefined);

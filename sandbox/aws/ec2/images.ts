@@ -105,9 +105,6 @@ export class Images {
 const FILTERS: Record<string, (image: Image) => string | undefined> = {
   'image-id': ({ id }) => id,
   name: ({ name }) => name,
-  architecture: ({ architecture }) => architecture,
-  'owner-id': ({ ownerId }) => ownerId,
-  'owner-alias': ownerAlias,
   state: () => 'available',
 };
 

@@ -24,10 +24,6 @@ const STATE_CODES: Record<InstanceState, number> = {
 const FILTERS: Record<string, (instance: Ec2Instance) => string | undefined> = {
   'instance-id': ({ id }) => id,
   'instance-state-name': ({ state }) => state,
-  'instance-type': ({ type }) => type.name,
-  'instance-lifecycle': lifecycleOf,
-  'availability-zone': ({ zone }) => zone,
-  'image-id': ({ image }) => image.id,
 };
 
 const idsSchema = z.array(z.string()).min(1).max(1000);
@@ -102,10 +98,6 @@ export function instanceActions(context: AccountContext, instances: InstanceStor
   };
 }
 
-function lifecycleOf({ capacityType }: Ec2Instance): 'spot' | undefined {
-  return capacityType === 'spot' ? 'spot' : undefined;
-}
-
 function describeState({ state }: Ec2Instance): InstanceDescription['State'] {
   return { Name: state, Code: STATE_CODES[state] };
 }
@@ -114,7 +106,7 @@ function describeInstance(instance: Ec2Instance): InstanceDescription {
   const description: InstanceDescription = {
     InstanceId: instance.id,
     InstanceType: instance.type.name as _InstanceType,
-    InstanceLifecycle: lifecycleOf(instance),
+    InstanceLifecycle: instance.capacityType === 'spot' ? 'spot' : undefined,
     ImageId: instance.image.id,
     Architecture: instance.image.architecture,
     State: describeState(instance),

@@ -17,7 +17,6 @@ const blockDeviceMappingSchema = z.strictObject({
       Encrypted: z.boolean(),
       KmsKeyId: z.string(),
       SnapshotId: z.string(),
-      VolumeInitializationRate: z.int().min(100).max(300),
       DeleteOnTermination: z.boolean(),
     })
     .partial()
@@ -27,13 +26,10 @@ export type BlockDeviceMapping = z.output<typeof blockDeviceMappingSchema>;
 
 const networkInterfaceSchema = z.strictObject({
   DeviceIndex: z.literal(0),
-  NetworkCardIndex: z.literal(0).optional(),
   Groups: z.array(z.string()).optional(),
   AssociatePublicIpAddress: z.boolean().optional(),
   DeleteOnTermination: z.boolean().optional(),
   Ipv6AddressCount: z.int().nonnegative().optional(),
-  Ipv6PrefixCount: z.int().nonnegative().optional(),
-  Ipv4PrefixCount: z.int().nonnegative().optional(),
   PrimaryIpv6: z.boolean().optional(),
 });
 

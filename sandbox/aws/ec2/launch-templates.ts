@@ -5,13 +5,11 @@ import { type Access, type Actions, action } from '../core/action.ts';
 import type { AccountContext } from '../core/context.ts';
 import { AwsError } from '../core/errors.ts';
 import { pageFields, paginate } from '../core/paging.ts';
-import { applyFilters, filtersSchema, selectByKey } from './filters.ts';
+import { applyFilters, filtersSchema } from './filters.ts';
 import { decodeUserData, type LaunchTemplateData, launchTemplateDataSchema } from './launch-template-data.ts';
 import { accessToCreate, checkTagCount, describeTags, resourceTagKeys, tagSpecificationsSchema } from './tags.ts';
 
 const MAX_TEMPLATES = 5000;
-const NAME_NOT_FOUND = 'InvalidLaunchTemplateName.NotFoundException';
-const ID_NOT_FOUND = 'InvalidLaunchTemplateId.NotFound';
 
 /** A launch template. It only ever has one version. */
 export interface LaunchTemplateRecord {
@@ -25,25 +23,17 @@ export interface LaunchTemplateRecord {
   tags: Labels;
 }
 
-export const referenceSchema = z.strictObject({
-  LaunchTemplateId: z.string().optional(),
-  LaunchTemplateName: z.string().optional(),
-});
+export const referenceSchema = z.strictObject({ LaunchTemplateName: z.string() });
 
 const createRequest = z.strictObject({
   LaunchTemplateName: z.string().regex(/^[\w()./-]{3,128}$/, 'must be 3 to 128 letters, digits and ( ) . - / _'),
   LaunchTemplateData: launchTemplateDataSchema,
-  VersionDescription: z.string().max(255).optional(),
+  // The SDK fills this in by itself.
   ClientToken: z.string().max(128).optional(),
   TagSpecifications: tagSpecificationsSchema('launch-template'),
 });
 
-const describeRequest = z.strictObject({
-  LaunchTemplateIds: z.array(z.string()).optional(),
-  LaunchTemplateNames: z.array(z.string()).optional(),
-  Filters: filtersSchema,
-  ...pageFields(1, 200),
-});
+const describeRequest = z.strictObject({ Filters: filtersSchema, ...pageFields(1, 200) });
 
 export class LaunchTemplateStore {
   readonly #context: AccountContext;
@@ -62,16 +52,10 @@ export class LaunchTemplateStore {
     this.#byName.delete(name);
   }
 
-  find({ LaunchTemplateId: id, LaunchTemplateName: name }: z.output<typeof referenceSchema>): LaunchTemplateRecord {
-    if ((id === undefined) === (name === undefined)) {
-      throw new AwsError('InvalidParameterCombination', 'Give either a launch template id or a name.');
-    }
-    const template = name === undefined ? this.all().find((each) => each.id === id) : this.#byName.get(name);
+  find({ LaunchTemplateName: name }: z.output<typeof referenceSchema>): LaunchTemplateRecord {
+    const template = this.#byName.get(name);
     if (template) return template;
-    throw new AwsError(
-      name === undefined ? ID_NOT_FOUND : NAME_NOT_FOUND,
-      `The launch template ${name ?? id} does not exist.`,
-    );
+    throw new AwsError('InvalidLaunchTemplateName.NotFoundException', `The launch template ${name} does not exist.`);
   }
 
   accessTo({ id, tags }: LaunchTemplateRecord): Access {
@@ -90,10 +74,8 @@ export class LaunchTemplateStore {
 
       DescribeLaunchTemplates: action(describeRequest, (input, caller) => {
         caller.authorize();
-        const byId = selectByKey(this.all(), input.LaunchTemplateIds, ({ id }) => id, ID_NOT_FOUND);
-        const named = selectByKey(byId, input.LaunchTemplateNames, ({ name }) => name, NAME_NOT_FOUND);
         const matching = applyFilters(
-          named,
+          this.all(),
           input.Filters,
           { 'launch-template-name': ({ name }) => name },
           ({ tags }) => tags,

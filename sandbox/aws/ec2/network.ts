@@ -74,20 +74,16 @@ export class Network {
 
   actions(): Actions {
     return {
-      DescribeAvailabilityZones: action(z.strictObject({ Filters: filtersSchema, ZoneNames: ids }), (input, caller) => {
+      DescribeAvailabilityZones: action(z.strictObject({}), (_input, caller) => {
         caller.authorize();
         const RegionName = this.#context.region;
-        const named = selectByKey([...this.zoneIds], input.ZoneNames, ([name]) => name, 'InvalidParameterValue');
-        const zones = named.map(([ZoneName, ZoneId]) => ({ ZoneName, ZoneId, RegionName, ...ORDINARY_ZONE }));
-        const AvailabilityZones = applyFilters(zones, input.Filters, {
-          'zone-name': (zone) => zone.ZoneName,
-          'zone-id': (zone) => zone.ZoneId,
-          'zone-type': (zone) => zone.ZoneType,
-          'region-name': (zone) => zone.RegionName,
-          'opt-in-status': (zone) => zone.OptInStatus,
-          state: (zone) => zone.State,
-        });
-        return { AvailabilityZones };
+        const zones = [...this.zoneIds].map(([ZoneName, ZoneId]) => ({
+          ZoneName,
+          ZoneId,
+          RegionName,
+          ...ORDINARY_ZONE,
+        }));
+        return { AvailabilityZones: zones };
       }),
 
       DescribeSubnets: action(z.strictObject({ SubnetIds: ids, ...listing }), (input, caller) => {
@@ -99,11 +95,9 @@ export class Network {
         return { Subnets: page.map(describeSubnet), NextToken };
       }),
 
-      DescribeSecurityGroups: action(z.strictObject({ GroupIds: ids, ...listing }), (input, caller) => {
+      DescribeSecurityGroups: action(z.strictObject(listing), (input, caller) => {
         caller.authorize();
-        refusePagedIds(input.GroupIds, input.MaxResults);
-        const named = selectByKey(this.securityGroups, input.GroupIds, ({ id }) => id, 'InvalidGroup.NotFound');
-        const matching = applyFilters(named, input.Filters, GROUP_FILTERS, ({ tags }) => tags);
+        const matching = applyFilters(this.securityGroups, input.Filters, GROUP_FILTERS, ({ tags }) => tags);
         const { page, NextToken } = paginate(this.#context, matching, input);
         const SecurityGroups = page.map(({ id, name, tags }) => ({
           GroupId: id,
@@ -120,13 +114,7 @@ export class Network {
 
 const ORDINARY_ZONE = { State: 'available', ZoneType: 'availability-zone', OptInStatus: 'opt-in-not-required' };
 
-const SUBNET_FILTERS: Record<string, (subnet: Subnet) => string> = {
-  'subnet-id': ({ id }) => id,
-  'availability-zone': ({ zone }) => zone,
-  'availability-zone-id': ({ zoneId }) => zoneId,
-  'vpc-id': () => VPC_ID,
-  state: () => 'available',
-};
+const SUBNET_FILTERS = { 'subnet-id': ({ id }: Subnet): string => id };
 
 const GROUP_FILTERS: Record<string, (group: SecurityGroup) => string> = {
   'group-id': ({ id }) => id,

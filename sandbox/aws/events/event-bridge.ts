@@ -23,7 +23,6 @@ interface EventEntry {
   'detail-type': string;
   resources: readonly string[];
   detail: object;
-  time?: Date;
 }
 
 interface BusEvents {
@@ -80,14 +79,14 @@ export class EventBridge extends EventEmitter<BusEvents> {
   }
 
   /** Puts an event on a bus and returns its id. A bus that does not exist swallows it. */
-  publish({ time, ...entry }: EventEntry, bus?: string): string {
+  publish(entry: EventEntry, bus?: string): string {
     const event = {
       version: '0',
       id: this.#context.newUuid(),
       account: ACCOUNT_ID,
       region: this.#context.region,
       // Events carry whole seconds.
-      time: timestamp(time?.getTime() ?? this.#context.clock.now()).replace(/\.\d+Z$/, 'Z'),
+      time: timestamp(this.#context.clock.now()).replace(/\.\d+Z$/, 'Z'),
       ...entry,
     };
     for (const rule of this.#rulesByBusArn.get(this.busArn(bus))?.values() ?? []) {

@@ -1,7 +1,6 @@
 import type { PutEventsResultEntry } from '@aws-sdk/client-eventbridge';
 import { z } from 'zod';
 import { sumBy } from '../../../lib/model/values/collections.ts';
-import { SECOND } from '../../../lib/model/values/duration.ts';
 import { type Actions, action } from '../core/action.ts';
 import type { AccountContext } from '../core/context.ts';
 import { invalid } from '../core/errors.ts';
@@ -15,21 +14,18 @@ const entrySchema = z.strictObject({
   Source: z.string().max(256).default(''),
   DetailType: z.string().max(128).default(''),
   Detail: z.string().default(''),
-  Resources: z.array(z.string()).default([]),
-  // On the wire, a time is seconds since the epoch.
-  Time: z.union([z.date(), z.number().transform((seconds) => new Date(seconds * SECOND))]).optional(),
 });
 type PutEventsEntry = z.output<typeof entrySchema>;
 
 export function eventActions(context: AccountContext, eventBridge: EventBridge): Actions {
-  const put = ({ EventBusName, Source, DetailType, Detail, Resources, Time }: PutEventsEntry): PutEventsResultEntry => {
+  const put = ({ EventBusName, Source, DetailType, Detail }: PutEventsEntry): PutEventsResultEntry => {
     if (!Source || !DetailType || !Detail)
       return failure('InvalidArgument', 'Source, DetailType and Detail are required.');
     if (Source.startsWith('aws.')) return failure('NotAuthorizedForSourceException', 'Not authorized for the source.');
     const detail = parseObject(Detail);
     if (!detail) return failure('MalformedDetail', 'Detail is malformed.');
     if (context.random() < context.conditions.putEventsFailureRate) return failure('InternalFailure', 'Try again.');
-    const event = { source: Source, 'detail-type': DetailType, resources: Resources, detail, time: Time };
+    const event = { source: Source, 'detail-type': DetailType, resources: [], detail };
     return { EventId: eventBridge.publish(event, EventBusName) };
   };
 
@@ -54,8 +50,8 @@ function failure(ErrorCode: string, ErrorMessage: string): PutEventsResultEntry 
   return { ErrorCode, ErrorMessage };
 }
 
-function sizeInBytes({ Source, DetailType, Detail, Resources }: PutEventsEntry): number {
-  return sumBy([Source, DetailType, Detail, ...Resources], (text) => Buffer.byteLength(text));
+function sizeInBytes({ Source, DetailType, Detail }: PutEventsEntry): number {
+  return sumBy([Source, DetailType, Detail], (text) => Buffer.byteLength(text));
 }
 
 function parseObject(json: string): object | undefined {

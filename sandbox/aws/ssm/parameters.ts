@@ -8,40 +8,28 @@ const nameSchema = z
   .string()
   .max(2048)
   .regex(/^[\w./:-]+$/, 'is not a parameter name');
-const WithDecryption = z.boolean().optional();
 
 /** Parameter Store. Every parameter is a plain string. */
 export class Parameters {
   readonly #context: AccountContext;
-  readonly #byName = new Map<string, { value: string; version: number }>();
+  readonly #byName = new Map<string, string>();
 
   constructor(context: AccountContext) {
     this.#context = context;
   }
 
   put(name: string, value: string): void {
-    this.#byName.set(name, { value, version: (this.#byName.get(name)?.version ?? 0) + 1 });
+    this.#byName.set(name, value);
   }
 
   actions(): Actions {
     return {
-      GetParameter: action(z.strictObject({ Name: nameSchema, WithDecryption }), ({ Name }, caller) => {
+      GetParameter: action(z.strictObject({ Name: nameSchema }), ({ Name }, caller) => {
         caller.authorize([{ resource: this.#arnOf(Name) }]);
         const parameter = this.#describe(Name);
         if (!parameter) throw new AwsError('ParameterNotFound', `Parameter ${Name} not found.`);
         return { Parameter: parameter };
       }),
-      GetParameters: action(
-        z.strictObject({ Names: z.array(nameSchema).min(1).max(10), WithDecryption }),
-        ({ Names }, caller) => {
-          caller.authorize(Names.map((name) => ({ resource: this.#arnOf(name) })));
-          const names = [...new Set(Names)].sort();
-          return {
-            Parameters: names.flatMap((name) => this.#describe(name) ?? []),
-            InvalidParameters: names.filter((name) => !this.#describe(name)),
-          };
-        },
-      ),
     };
   }
 
@@ -58,15 +46,7 @@ export class Parameters {
     const name = nameOrArn.startsWith('arn:')
       ? [...this.#byName.keys()].find((name) => this.#arnOf(name) === nameOrArn)
       : nameOrArn;
-    const stored = name === undefined ? undefined : this.#byName.get(name);
-    return (
-      stored && {
-        Name: name,
-        ARN: this.#arnOf(nameOrArn),
-        Type: 'String',
-        Value: stored.value,
-        Version: stored.version,
-      }
-    );
+    const Value = name === undefined ? undefined : this.#byName.get(name);
+    return Value === undefined ? undefined : { Name: name, ARN: this.#arnOf(nameOrArn), Type: 'String', Value };
   }
 }

@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-iam';
 import { GetProductsCommand, PricingClient } from '@aws-sdk/client-pricing';
 import { QueueDoesNotExist, SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { GetParameterCommand, GetParametersCommand, ParameterNotFound, SSMClient } from '@aws-sdk/client-ssm';
+import { GetParameterCommand, ParameterNotFound, SSMClient } from '@aws-sdk/client-ssm';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { httpConnection } from '../../../sandbox/aws/connection.ts';
 import { internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
@@ -21,19 +21,13 @@ import { newAccount } from './small-account.ts';
 const CALLS = [
   [EC2Client, new DescribeInstancesCommand({})],
   [EKSClient, new DescribeClusterCommand({ name: 'demo' })],
-  [
-    EventBridgeClient,
-    new PutEventsCommand({ Entries: [{ Source: 's', DetailType: 't', Detail: '{}', Time: new Date(0) }] }),
-  ],
+  [EventBridgeClient, new PutEventsCommand({ Entries: [{ Source: 's', DetailType: 't', Detail: '{}' }] })],
   [IAMClient, new GetRoleCommand({ RoleName: 'node' })],
   [IAMClient, new GetInstanceProfileCommand({ InstanceProfileName: 'node' })],
   [IAMClient, new ListInstanceProfilesForRoleCommand({ RoleName: 'node' })],
   [PricingClient, new GetProductsCommand({ ServiceCode: 'AmazonEC2' })],
   [SQSClient, new SendMessageCommand({ QueueUrl: 'http://127.0.0.1/111122223333/work', MessageBody: 'é' })],
-  [
-    SSMClient,
-    new GetParametersCommand({ Names: ['/aws/service/bottlerocket/aws-k8s-1.34/arm64/latest/image_id', '/none'] }),
-  ],
+  [SSMClient, new GetParameterCommand({ Name: '/aws/service/bottlerocket/aws-k8s-1.34/arm64/latest/image_id' })],
 ];
 
 /** What a caller can see of each call's output or error. */
