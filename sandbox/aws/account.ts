@@ -1,6 +1,5 @@
 import type { Clock } from '../../lib/controllers/ports/clock.ts';
-import type { CapacityType, Catalog } from '../../lib/model/catalog/catalog.ts';
-import type { Labels } from '../../lib/model/objects/meta.ts';
+import type { Catalog } from '../../lib/model/catalog/catalog.ts';
 import type { Random } from '../../lib/model/values/random.ts';
 import type { Actions } from './core/action.ts';
 import { type Conditions, defaultConditions } from './core/behavior.ts';
@@ -11,8 +10,7 @@ import { CapacityPools } from './ec2/capacity-pools.ts';
 import { fleetActions } from './ec2/fleets.ts';
 import { Images } from './ec2/images.ts';
 import { instanceActions } from './ec2/instance-actions.ts';
-import { architectureOf } from './ec2/instance-type-info.ts';
-import { type Ec2Instance, InstanceStore } from './ec2/instances.ts';
+import { InstanceStore } from './ec2/instances.ts';
 import { Interruptions } from './ec2/interruptions.ts';
 import { LaunchTemplateStore } from './ec2/launch-templates.ts';
 import { Network } from './ec2/network.ts';
@@ -45,13 +43,6 @@ export interface Call {
 
 /** Sees every call. It may throw before `proceed`, so that nothing happens, or after it, so that the reply is lost. */
 export type Interceptor = (call: Call, proceed: () => Promise<object>) => Promise<object>;
-
-interface ForeignLaunch {
-  tags?: Labels;
-  instanceType?: string;
-  zone?: string;
-  capacityType?: CapacityType;
-}
 
 /** A stand-in AWS account that holds the cluster `demo`. `call` is its API; the rest reaches behind that. */
 export class Account {
@@ -145,19 +136,6 @@ export class Account {
   intercept(interceptor: Interceptor): () => void {
     this.#interceptors.add(interceptor);
     return () => this.#interceptors.delete(interceptor);
-  }
-
-  /** Starts someone else's instance. It never joins the cluster, so `launched` does not fire. */
-  launchForeign({ tags = {}, instanceType, zone, capacityType = 'on-demand' }: ForeignLaunch = {}): Ec2Instance {
-    const type = instanceType === undefined ? this.market.catalog.instanceTypes[0] : this.market.type(instanceType);
-    const subnet = this.network.subnets.find((each) => each.zone === (zone ?? each.zone));
-    if (!type || !subnet) throw new Error(`The account has no ${type ? `zone ${zone}` : `type ${instanceType}`}`);
-    const architecture = architectureOf(type);
-    const image = this.images.add({ name: `foreign-${architecture}`, architecture });
-    return this.instances.start(
-      { type, capacityType, image, tags, userData: '', volumes: [], securityGroupIds: [] },
-      subnet,
-    );
   }
 
   /** Stops the account's timers, and wakes whatever waits on its queues. */

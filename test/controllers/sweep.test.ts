@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../../lib/model/values/duration.ts';
 import { TAG } from '../../lib/model/values/names.ts';
 import type { SimulationOptions } from '../../sandbox/simulation.ts';
+import { launchForeign } from '../support/account-events.ts';
 import { type Scenario, scenario } from '../support/scenario.ts';
 
 const NEVER_BOOTS = { behaviour: () => ({ bootMs: Number.POSITIVE_INFINITY }) };
@@ -61,9 +62,9 @@ describe('an instance that has lost its claim', () => {
 test('instances of other clusters, and of nobody, are left alone', async () => {
   const world = await oneInstance();
   const others = [
-    world.account.launchForeign(),
-    world.account.launchForeign({ tags: { ...world.instance.tags, [TAG.cluster]: 'another' } }),
-    world.account.launchForeign({
+    launchForeign(world.account),
+    launchForeign(world.account, { tags: { ...world.instance.tags, [TAG.cluster]: 'another' } }),
+    launchForeign(world.account, {
       tags: { 'kubernetes.io/cluster/demo': 'owned', 'karpenter.sh/nodepool': 'default' },
     }),
   ];

@@ -4,6 +4,7 @@ import { storedShortages } from '../../lib/controllers/shared/shortages.ts';
 import { isPodReady } from '../../lib/model/pods.ts';
 import { MINUTE, SECOND } from '../../lib/model/values/duration.ts';
 import { DISRUPTED_TAINT, LABEL } from '../../lib/model/values/names.ts';
+import { launchForeign, rebalance, scheduledMaintenance } from '../support/account-events.ts';
 import { onlyTypes, type PodOptions } from '../support/builders.ts';
 import { type Scenario, scenario, smallCatalog } from '../support/scenario.ts';
 
@@ -367,7 +368,7 @@ describe('a notification from AWS', () => {
 
   test('scheduled maintenance replaces the node', async () => {
     const world = await onePodRunning();
-    world.account.interruptions.scheduledMaintenance(world.first.instance.id);
+    scheduledMaintenance(world.account, world.first.instance.id);
     await world.untilMoved(MINUTE);
     expect(world.recording.measurements).toContainEqual({
       name: 'Terminations',
@@ -378,7 +379,7 @@ describe('a notification from AWS', () => {
 
   test('a rebalance recommendation raises an Event and nothing more', async () => {
     const world = await onePodRunning({ requirements: [SPOT] });
-    world.account.interruptions.rebalance(world.first.instance.id);
+    rebalance(world.account, world.first.instance.id);
     await world.clock.run(3 * MINUTE);
     expect(world.events('SpotRebalanceRecommendation')).toHaveLength(1);
     expect(world.hasFirstPod()).toBe(true);
@@ -386,7 +387,7 @@ describe('a notification from AWS', () => {
 
   test('about someone else’s instance is ignored', async () => {
     const world = await onePodRunning();
-    const foreign = world.account.launchForeign({ capacityType: 'spot' });
+    const foreign = launchForeign(world.account, { capacityType: 'spot' });
     world.account.interruptions.spotWarning(foreign.id);
     await world.clock.run(MINUTE);
     expect(foreign.state).toBe('running');

@@ -13,6 +13,7 @@ import { deploy } from '../../sandbox/lambda/deploy.ts';
 import { loadStack } from '../../sandbox/lambda/stack.ts';
 import { VirtualClock } from '../../sandbox/time/virtual-clock.ts';
 import { spiedLog } from '../adapters/lambda/deployment.ts';
+import { launchForeign } from '../support/account-events.ts';
 import { nextName, nodeTemplate } from '../support/builders.ts';
 
 const DENIED = /not authorized/;
@@ -77,7 +78,7 @@ describe('the roles', () => {
 
   it.each([{}, { [TAG.cluster]: 'other' }])('let nobody change an instance tagged %j', async (tags) => {
     const { account, as } = installation();
-    const { id } = account.launchForeign({ tags });
+    const { id } = launchForeign(account, { tags });
     for (const name of ['terminate', 'sweep'])
       await expect(as(name, (cloud) => cloud.terminate(id))).rejects.toThrow(DENIED);
     await expect(as('sweep', (cloud) => cloud.mark(id, TAG.orphanedAt, 'now'))).rejects.toThrow(DENIED);
@@ -88,7 +89,7 @@ describe('the roles', () => {
     for (const name of ['webhook', 'register', 'terminate', 'sweep'])
       await expect(launch(name)).rejects.toThrow(DENIED);
     expect(await launch('disrupt')).toMatchObject({ outcome: 'Rejected', fault: { code: 'UnauthorizedOperation' } });
-    const { id } = account.launchForeign({ tags: { [TAG.cluster]: 'demo' } });
+    const { id } = launchForeign(account, { tags: { [TAG.cluster]: 'demo' } });
     for (const name of ['webhook', 'provision', 'register', 'disrupt'])
       await expect(as(name, (cloud) => cloud.terminate(id))).rejects.toThrow(DENIED);
     const untag = { Resources: [id], Tags: [{ Key: TAG.claim }] };

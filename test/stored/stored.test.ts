@@ -13,6 +13,7 @@ import { storedShortages } from '../../lib/controllers/shared/shortages.ts';
 import { nodeClaimSchema } from '../../lib/model/api/node-claim.ts';
 import { MINUTE } from '../../lib/model/values/duration.ts';
 import { ADMIN } from '../../sandbox/aws/iam/principals.ts';
+import { launchForeign } from '../support/account-events.ts';
 import { type Scenario, scenario } from '../support/scenario.ts';
 import { documentsIn } from '../support/yaml.ts';
 
@@ -76,6 +77,6 @@ describe('a claim in flight', () => {
 
 test.each(Object.keys(ec2.marks))('an instance marked as %s is known for ours, and its mark counts', async (mark) => {
   const world = await scenario({ conditions: { maxVisibilityDelayMs: 0 } });
-  world.account.launchForeign({ tags: { ...ec2.instanceTags, ...ec2.marks[mark] } });
+  launchForeign(world.account, { tags: { ...ec2.instanceTags, ...ec2.marks[mark] } });
   await world.untilNothingIsLeft(1.9 * MINUTE);
 });

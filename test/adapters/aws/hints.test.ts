@@ -3,6 +3,7 @@ import { createHints } from '../../../lib/adapters/aws/hints.ts';
 import { MalformedMessage, parseMessage } from '../../../lib/adapters/aws/messages.ts';
 import type { Hint } from '../../../lib/model/hints.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
+import { launchForeign, rebalance, scheduledMaintenance } from '../../support/account-events.ts';
 import { setUpCloud } from './setup.ts';
 
 /** A bus whose every event, AWS's included, goes to the terminate queue. */
@@ -76,13 +77,13 @@ describe('hints', () => {
 
 describe('a queue message', () => {
   it.each([
-    ['spotWarning', 'SpotInterruption'],
-    ['rebalance', 'Rebalance'],
-    ['scheduledMaintenance', 'ScheduledMaintenance'],
-  ] as const)("from AWS's %s is an interruption", async (event, cause) => {
+    ['spotWarning', (account, id) => account.interruptions.spotWarning(id), 'SpotInterruption'],
+    ['rebalance', rebalance, 'Rebalance'],
+    ['scheduledMaintenance', scheduledMaintenance, 'ScheduledMaintenance'],
+  ] as const)("from AWS's %s is an interruption", async (_name, announce, cause) => {
     const { account, clock, received } = await withEventBus();
-    const { id } = account.launchForeign({ capacityType: 'spot' });
-    account.interruptions[event](id);
+    const { id } = launchForeign(account, { capacityType: 'spot' });
+    announce(account, id);
     await clock.run(MINUTE);
     expect(received('terminate')).toEqual([{ kind: 'Interruption', cause, instanceIds: [id] }]);
   });

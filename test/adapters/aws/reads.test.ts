@@ -7,6 +7,7 @@ import { connect } from '../../../lib/adapters/aws/api/connection.ts';
 import { failureOf } from '../../../lib/adapters/aws/api/failure.ts';
 import { TAG } from '../../../lib/model/values/names.ts';
 import { AwsError, ConnectionLost, denied, internalError, throttled } from '../../../sandbox/aws/core/errors.ts';
+import { launchForeign } from '../../support/account-events.ts';
 import { failWith, setUpCloud } from './setup.ts';
 
 describe('the cluster', () => {
@@ -41,7 +42,7 @@ describe('a list of instances', () => {
     const setup = await setUpCloud({ maxPageSize });
     const ids = Array.from(
       { length: count },
-      () => setup.account.launchForeign({ tags: { [TAG.cluster]: 'demo' } }).id,
+      () => launchForeign(setup.account, { tags: { [TAG.cluster]: 'demo' } }).id,
     );
     return { ...setup, ids };
   }

@@ -5,6 +5,7 @@ import type { Delivery } from '../../../lib/controllers/ports/hints.ts';
 import type { Context } from '../../../lib/controllers/ports/index.ts';
 import type { Hint, Interruption } from '../../../lib/model/hints.ts';
 import { directConnection } from '../../../sandbox/aws/connection.ts';
+import { launchForeign, scheduledMaintenance } from '../../support/account-events.ts';
 import { deployment, spiedLog } from './deployment.ts';
 
 const due = (claim: string): Hint => ({ kind: 'TerminationDue', claim });
@@ -50,9 +51,9 @@ describe('a queue handler', () => {
 
   it('accepts an interruption from the interruptions queue, and from no other', async () => {
     const { account, send, received } = terminating();
-    const { id } = account.launchForeign({ capacityType: 'spot' });
+    const { id } = launchForeign(account, { capacityType: 'spot' });
     account.interruptions.spotWarning(id);
-    account.interruptions.scheduledMaintenance(id);
+    scheduledMaintenance(account, id);
     const copy = {
       source: 'aws.ec2',
       'detail-type': 'EC2 Spot Instance Interruption Warning',

@@ -3,6 +3,7 @@ import { isDeleting } from '../../../lib/model/objects/meta.ts';
 import { SECOND } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, LABEL } from '../../../lib/model/values/names.ts';
 import type { Ec2Instance } from '../../../sandbox/aws/ec2/instances.ts';
+import { rebalance, scheduledMaintenance } from '../../support/account-events.ts';
 import { instanceIdOf, ownInstances, ownNodes } from '../invariants/facts.ts';
 import type { Rng } from '../random.ts';
 import type { RunContext } from '../run-context.ts';
@@ -54,14 +55,14 @@ const EXTERNAL_EVENTS: Record<string, [weight: number, ExternalEvent]> = {
       ({ capacityType }) => capacityType === 'spot',
     ),
   ],
-  maintenance: [1, toInstance(({ simulation }, id) => simulation.account.interruptions.scheduledMaintenance(id))],
+  maintenance: [1, toInstance(({ simulation }, id) => scheduledMaintenance(simulation.account, id))],
   'instance terminated': [1, toInstance(({ simulation }, id) => simulation.account.instances.terminate(id))],
   'instance stopped': [1, toInstance(({ simulation }, id) => simulation.account.instances.stop(id))],
   'rebalance advice': [
     1,
     (run, rng) => {
       const id = rng.pickFrom(ownInstances(run).filter(({ capacityType }) => capacityType === 'spot'))?.id;
-      return id ? [id, () => run.simulation.account.interruptions.rebalance(id)] : undefined;
+      return id ? [id, () => rebalance(run.simulation.account, id)] : undefined;
     },
   ],
   "warning of another's instance": [

@@ -1,6 +1,7 @@
 import { settingsSchema } from '../../../lib/model/api/settings.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { ANNOTATION, LABEL, TAG } from '../../../lib/model/values/names.ts';
+import { launchForeign } from '../../support/account-events.ts';
 import { daemonSet, node, nodeTemplate, pod, provisioner } from '../../support/builders.ts';
 import type { RunContext } from '../run-context.ts';
 import { type App, DAEMON_CPU, type Limits, type ProvisionerConfig, SLEEP_WINDOW } from './generate.ts';
@@ -76,7 +77,7 @@ async function deploy({ simulation: { cluster, workloads } }: RunContext, app: A
 /** Instances that look as much like ours as somebody else's can, and Nodes that invite cleaning up. */
 async function addNeighbours({ simulation: { account, cluster }, foreign }: RunContext): Promise<void> {
   const launch = (tags: Labels): { id: string; zone: string } => {
-    const instance = account.launchForeign({ tags, capacityType: 'spot' });
+    const instance = launchForeign(account, { tags, capacityType: 'spot' });
     foreign.add(instance.id);
     return instance;
   };
@@ -101,6 +102,6 @@ function addLeftovers({ simulation: { account }, removable }: RunContext): void 
   const { createdAt } = account.clusters.get('demo');
   for (const at of [createdAt, 0]) {
     const tags = { [TAG.cluster]: 'demo', [TAG.clusterCreatedAt]: new Date(at).toISOString() };
-    removable.add(account.launchForeign({ tags }).id);
+    removable.add(launchForeign(account, { tags }).id);
   }
 }

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { type PauseChange, pausedAfter, readPauses, setPaused } from '../../../lib/cli/operations/pause.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { ANNOTATION, TAG } from '../../../lib/model/values/names.ts';
+import { launchForeign } from '../../support/account-events.ts';
 import { type AdminScenario, adminScenario } from './support.ts';
 
 const change = (world: AdminScenario, request: PauseChange) => world.act(setPaused(world.cluster, request));
@@ -76,7 +77,7 @@ describe.each(SCOPES)('a pause of $scope', ({ provisioner }) => {
     const busy = world.all('NodeClaim').find(({ status }) => status.nodeName === survivor!.spec.nodeName)!;
     const [empty] = world.all('NodeClaim').filter((claim) => claim.metadata.name !== busy.metadata.name);
     for (const { metadata } of [busy, empty!]) await world.act(world.cluster.delete('NodeClaim', metadata));
-    world.account.launchForeign({ tags: { ...world.instances()[0]!.tags, [TAG.claim]: 'lost' } });
+    launchForeign(world.account, { tags: { ...world.instances()[0]!.tags, [TAG.claim]: 'lost' } });
     const held = world.instances().map(({ id }) => id);
 
     await world.clock.run(6 * MINUTE);

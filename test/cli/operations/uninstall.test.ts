@@ -6,6 +6,7 @@ import type { Operator } from '../../../lib/controllers/ports/operator.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
 import { NAMESPACE, TAG } from '../../../lib/model/values/names.ts';
 import { denied } from '../../../sandbox/aws/core/errors.ts';
+import { launchForeign } from '../../support/account-events.ts';
 import { node } from '../../support/builders.ts';
 import { type AdminScenario, adminScenario, withUnreachableApiServer } from './support.ts';
 
@@ -42,7 +43,7 @@ describe('uninstall', () => {
   it('lists without touching, then leaves nothing, and finds nothing the second time', async () => {
     const world = await adminScenario();
     await world.running(2);
-    world.account.launchForeign({ tags: { ...world.instances()[0]!.tags, [TAG.claim]: 'lost' } });
+    launchForeign(world.account, { tags: { ...world.instances()[0]!.tags, [TAG.claim]: 'lost' } });
     await world.clock.run(5000);
     const { removed } = previewOf(await world.act(discover(world.operator, {})));
     expect(
@@ -63,7 +64,7 @@ describe('uninstall', () => {
     await world.running();
     const ourTags = world.instances()[0]!.tags;
     const theirs = [{}, { [TAG.cluster]: 'demo' }, { ...ourTags, [TAG.cluster]: 'demo-2' }].map(
-      (tags) => world.account.launchForeign({ tags }).id,
+      (tags) => launchForeign(world.account, { tags }).id,
     );
     await world.act(
       world.cluster.create('Node', node({ name: 'theirs', providerID: `aws:///us-east-1a/${theirs[0]}` })),

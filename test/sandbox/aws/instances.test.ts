@@ -7,6 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
 import { HOUR, SECOND } from '../../../lib/model/values/duration.ts';
+import { launchForeign } from '../../support/account-events.ts';
 import { setUpEc2, TRANSPORTS, tagged } from './setup.ts';
 
 const list = async (ec2, input = {}) =>
@@ -72,7 +73,7 @@ describe.each(TRANSPORTS)('instances, %s', (transport) => {
   it('filters by tags, with wildcards, and takes an empty list of ids to mean all', async () => {
     const { account, ec2, launch } = await setUpEc2(transport);
     const ours = await launch({ TagSpecifications: [tagged('instance', { cluster: 'demo' })] });
-    account.launchForeign({ tags: { cluster: 'demo-2' } });
+    launchForeign(account, { tags: { cluster: 'demo-2' } });
     expect(await ids(ec2, { Filters: [{ Name: 'tag:cluster', Values: ['demo'] }] })).toEqual(ours);
     expect(await ids(ec2, { Filters: [{ Name: 'tag:cluster', Values: ['d?mo*'] }] })).toHaveLength(2);
     expect(await ids(ec2, { InstanceIds: [] })).toHaveLength(2);

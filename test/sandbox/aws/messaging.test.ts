@@ -3,6 +3,7 @@ import { GetQueueAttributesCommand, SendMessageCommand, SQSClient } from '@aws-s
 import { describe, expect, it } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { compilePattern } from '../../../sandbox/aws/events/pattern.ts';
+import { launchForeign, rebalance, scheduledMaintenance } from '../../support/account-events.ts';
 import { setUpEc2, TRANSPORTS } from './setup.ts';
 import { newAccount } from './small-account.ts';
 
@@ -164,7 +165,7 @@ describe('a queue', () => {
 describe("AWS's own events", () => {
   it('warns about a spot instance and takes it two minutes later', async () => {
     const { account, clock } = newAccount();
-    const { id } = account.launchForeign({ capacityType: 'spot' });
+    const { id } = launchForeign(account, { capacityType: 'spot' });
     await clock.run(MINUTE);
     const received = subscribe(account, { source: ['aws.ec2'] });
     account.interruptions.spotWarning(id);
@@ -182,14 +183,14 @@ describe("AWS's own events", () => {
 
   it('names the instance in a Health event, and has no rebalance for on-demand', () => {
     const { account } = newAccount();
-    const { id } = account.launchForeign();
+    const { id } = launchForeign(account);
     const received = subscribe(account, {
       source: ['aws.health'],
       detail: { service: ['EC2'], eventTypeCategory: ['scheduledChange'] },
     });
-    account.interruptions.scheduledMaintenance(id);
+    scheduledMaintenance(account, id);
     expect(received()).toMatchObject([{ detail: { affectedEntities: [{ entityValue: id }] } }]);
-    expect(() => account.interruptions.rebalance(id)).toThrow(/not a spot instance/);
+    expect(() => rebalance(account, id)).toThrow(/not a spot instance/);
   });
 });
 

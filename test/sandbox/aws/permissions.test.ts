@@ -1,5 +1,6 @@
 import { CreateTagsCommand, EC2Client, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, it } from 'vitest';
+import { launchForeign } from '../../support/account-events.ts';
 import { setUpEc2, TRANSPORTS, tagged } from './setup.ts';
 
 const arns = (...kinds) => kinds.map((kind) => `arn:aws:ec2:us-east-1:*:${kind}/*`);
@@ -73,7 +74,7 @@ describe.each(TRANSPORTS)('permissions, %s', (transport) => {
   it('lets a scoped role launch, mark and terminate its own instances, and no others', async () => {
     const { account, ec2, fleet } = await limited();
     const ours = (await fleet()).Instances![0]!.InstanceIds![0]!;
-    const theirs = account.launchForeign({ tags: { owner: 'them' } }).id;
+    const theirs = launchForeign(account, { tags: { owner: 'them' } }).id;
     const tag = (id, Key) => ec2.send(new CreateTagsCommand({ Resources: [id], Tags: [{ Key, Value: 'us' }] }));
     const terminate = (...InstanceIds) => ec2.send(new TerminateInstancesCommand({ InstanceIds }));
     const unauthorized = { name: 'UnauthorizedOperation', $metadata: { httpStatusCode: 403 } };
