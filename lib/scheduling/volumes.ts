@@ -1,4 +1,4 @@
-import { isDeleting, keyOf, type Metadata, namespaceOf } from '../model/objects/meta.ts';
+import { byCreationTime, isDeleting, keyOf, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod } from '../model/objects/pod.ts';
 import type { PersistentVolume, PersistentVolumeClaim, StorageClass } from '../model/objects/storage.ts';
 import { isBound, isFinished } from '../model/pods.ts';
@@ -13,7 +13,10 @@ import { NODE_NAME, type NodeSelection, selectionOf } from './node-rules.ts';
 const EBS_DRIVER = 'ebs.csi.aws.com';
 const IN_TREE_EBS = 'kubernetes.io/aws-ebs';
 const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
-const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
+const DEFAULT_CLASS_ANNOTATIONS = [
+  'storageclass.kubernetes.io/is-default-class',
+  'storageclass.beta.kubernetes.io/is-default-class',
+];
 const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 const ZONE_LABELS = [LABEL.zone, LABEL.region, BETA_ZONE, BETA_REGION];
 
@@ -63,7 +66,7 @@ export class Volumes {
     this.#claims = indexBy(persistentVolumeClaims, keyOf);
     this.#volumes = indexBy(persistentVolumes, ({ metadata }) => metadata.name);
     this.#classes = indexBy(storageClasses, ({ metadata }) => metadata.name);
-    this.#defaultClass = newestDefault(storageClasses);
+    this.#defaultClass = defaultClassOf(storageClasses);
     for (const pod of pods) {
       if (!hasClaims(pod) || isFinished(pod)) continue;
       for (const key of mountsOf(pod).keys()) getOrCreate(this.#users, key, (): Pod[] => []).push(pod);
@@ -158,12 +161,13 @@ function goesBefore(a: Pod, b: Pod): boolean {
   return lead > 0 || (lead === 0 && a.metadata.name < b.metadata.name);
 }
 
-function newestDefault(classes: readonly StorageClass[]): string | undefined {
-  const defaults = classes.map(({ metadata }) => metadata).filter((it) => it.annotations?.[DEFAULT_CLASS] === 'true');
-  const createdAt = ({ creationTimestamp }: Metadata): number =>
-    creationTimestamp ? Date.parse(creationTimestamp) : 0;
-  defaults.sort((a, b) => createdAt(b) - createdAt(a) || a.name.localeCompare(b.name));
-  return defaults[0]?.name;
+/** The newest of the classes that are marked as the default. */
+export function defaultClassOf(classes: readonly StorageClass[]): string | undefined {
+  const defaults = classes.filter(({ metadata }) =>
+    DEFAULT_CLASS_ANNOTATIONS.some((key) => metadata.annotations?.[key] === 'true'),
+  );
+  return defaults.sort((a, b) => byCreationTime(b, a) || a.metadata.name.localeCompare(b.metadata.name))[0]?.metadata
+    .name;
 }
 
 /** Older volumes name their zones in labels, joined by `__`. A node with no zone or region label is exempt. */

@@ -1,13 +1,8 @@
-import { byCreationTime } from '../../model/objects/meta.ts';
 import type { PodSpec } from '../../model/objects/pod.ts';
 import type { PersistentVolumeClaim, StorageClass } from '../../model/objects/storage.ts';
+import { defaultClassOf } from '../../scheduling/volumes.ts';
 
 type VolumeClaimSpec = PersistentVolumeClaim['spec'];
-
-const DEFAULT_CLASS_ANNOTATIONS = [
-  'storageclass.kubernetes.io/is-default-class',
-  'storageclass.beta.kubernetes.io/is-default-class',
-];
 
 /** Gives each claim its StorageClass, and keeps the stand-ins that manifests without their cluster's classes need. */
 export class StorageDefaults {
@@ -17,11 +12,7 @@ export class StorageDefaults {
 
   constructor(given: readonly StorageClass[]) {
     this.#given = given;
-    const defaults = given.filter(({ metadata }) =>
-      DEFAULT_CLASS_ANNOTATIONS.some((key) => metadata.annotations?.[key] === 'true'),
-    );
-    const [newest] = defaults.sort((a, b) => byCreationTime(b, a));
-    this.#defaultName = given.length > 0 ? newest?.metadata.name : 'default';
+    this.#defaultName = given.length > 0 ? defaultClassOf(given) : 'default';
   }
 
   get assumed(): StorageClass[] {

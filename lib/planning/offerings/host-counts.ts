@@ -1,6 +1,7 @@
 import { getOrCreate } from '../../model/values/collections.ts';
 import { type NodeCaps, nodeCaps } from '../../scheduling/node-caps.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
+import { NodeCounters } from '../packer/node-counters.ts';
 
 const NO_CAPS: NodeCaps = { countedBy: [], caps: [] };
 const known = new WeakMap<PodShape, NodeCaps>();
@@ -15,50 +16,35 @@ export function capsOf(shape: PodShape): NodeCaps {
  * so the node is valid in whatever order the scheduler takes its pods.
  */
 export class HostCounts {
-  readonly #counts = new Map<number, number>();
-  readonly #caps = new Map<number, number>();
+  readonly #node = new NodeCounters();
 
   get isEmpty(): boolean {
-    return this.#counts.size + this.#caps.size === 0;
+    return this.#node.counts.size + this.#node.limits.size === 0;
   }
 
   add(shape: PodShape, count: number): void {
-    const { countedBy, caps } = capsOf(shape);
-    for (const counter of countedBy) this.#counts.set(counter, this.#countOf(counter) + count);
-    for (const { counter, most } of caps) this.#caps.set(counter, Math.min(most, this.#capOf(counter)));
+    this.#node.add(capsOf(shape), count);
   }
 
   /** How many more pods of this shape may join. */
   roomFor(shape: PodShape): number {
-    const { countedBy, caps } = capsOf(shape);
-    let room = Infinity;
-    for (const counter of countedBy) room = Math.min(room, this.#capOf(counter) - this.#countOf(counter));
-    for (const { counter, most } of caps) {
-      const left = most - this.#countOf(counter);
-      if (left < 0 || countedBy.includes(counter)) room = Math.min(room, left);
-    }
-    return Math.max(0, room);
+    return Math.max(0, this.#node.allowance(capsOf(shape)));
   }
 
   /** Whether the pods of both could share a node. */
   canShareNodeWith(other: HostCounts): boolean {
-    for (const [counter, most] of [...this.#caps, ...other.#caps]) {
-      if (this.#countOf(counter) + other.#countOf(counter) > most) return false;
-    }
-    return true;
+    const limits = [...this.#node.limits, ...other.#node.limits];
+    return limits.every(([counter, most]) => this.#countOf(counter) + other.#countOf(counter) <= most);
   }
 
   /** The rules of these pods as those of a single one. It counts once, so where they count more it admits no other. */
   asOneItem(): NodeCaps {
-    const caps = [...this.#caps].map(([counter, most]) => ({ counter, most: this.#countOf(counter) > 1 ? 1 : most }));
-    return { countedBy: [...this.#counts.keys()], caps };
+    const { counts, limits } = this.#node;
+    const caps = [...limits].map(([counter, most]) => ({ counter, most: this.#countOf(counter) > 1 ? 1 : most }));
+    return { countedBy: [...counts.keys()], caps };
   }
 
   #countOf(counter: number): number {
-    return this.#counts.get(counter) ?? 0;
-  }
-
-  #capOf(counter: number): number {
-    return this.#caps.get(counter) ?? Infinity;
+    return this.#node.counts.get(counter) ?? 0;
   }
 }

@@ -1,39 +1,42 @@
 import type { Shape, ShapeCount } from './model.ts';
+import type { Item } from './problem.ts';
 
 /*
  * Hostname spread, hostname anti-affinity and host ports all limit which pods share a node. They reach the packer as
  * counters: a pod increases some counters on its node, and its caps say how high some counters may be there.
  */
 
+type Counted = Pick<Item, 'countedBy' | 'caps'>;
+
 /** The counters of one node. */
 export class NodeCounters {
-  readonly #counts = new Map<number, number>();
+  readonly counts = new Map<number, number>();
   /** By counter: the tightest cap among the shapes present. */
-  readonly #limits = new Map<number, number>();
+  readonly limits = new Map<number, number>();
 
   /** How many more pods of a shape the caps allow, both its own and those of the shapes present. */
-  allowance({ countedBy, caps }: Shape): number {
+  allowance({ countedBy, caps }: Counted): number {
     let allowed = Infinity;
     for (let i = 0; i < countedBy.length; i++) {
-      const limit = this.#limits.get(countedBy[i]!);
-      if (limit !== undefined) allowed = Math.min(allowed, limit - (this.#counts.get(countedBy[i]!) ?? 0));
+      const limit = this.limits.get(countedBy[i]!);
+      if (limit !== undefined) allowed = Math.min(allowed, limit - (this.counts.get(countedBy[i]!) ?? 0));
     }
     for (let i = 0; i < caps.length; i++) {
       const { counter, most } = caps[i]!;
-      const spare = most - (this.#counts.get(counter) ?? 0);
+      const spare = most - (this.counts.get(counter) ?? 0);
       if (spare < 0) return 0;
       if (spare < allowed && countedBy.includes(counter)) allowed = spare;
     }
     return allowed;
   }
 
-  add({ countedBy, caps }: Shape, count: number): void {
+  add({ countedBy, caps }: Counted, count: number): void {
     for (let i = 0; i < countedBy.length; i++) {
-      this.#counts.set(countedBy[i]!, (this.#counts.get(countedBy[i]!) ?? 0) + count);
+      this.counts.set(countedBy[i]!, (this.counts.get(countedBy[i]!) ?? 0) + count);
     }
     for (let i = 0; i < caps.length; i++) {
       const { counter, most } = caps[i]!;
-      this.#limits.set(counter, Math.min(most, this.#limits.get(counter) ?? most));
+      this.limits.set(counter, Math.min(most, this.limits.get(counter) ?? most));
     }
   }
 }
