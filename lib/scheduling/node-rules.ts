@@ -4,6 +4,7 @@ import type { PodSpec, Toleration } from '../model/objects/pod.ts';
 import type { NodeSelectorTerm } from '../model/objects/selectors.ts';
 import { allows, type Requirement, requirementsOfLabels } from '../model/requirements.ts';
 import { tolerates } from '../model/taints.ts';
+import { getOrCreate } from '../model/values/collections.ts';
 import { labelOf, type NodeLike } from './node-facts.ts';
 
 /** The key under which `matchFields` tests a node's name. No label can be spelt like this. */
@@ -31,12 +32,7 @@ export class NodeRuleSets {
   of(selections: readonly NodeSelection[], tolerations: readonly Toleration[], avoidsSoftTaints = false): NodeRules {
     const plain = selections.length === 0 && tolerations.length === 0 && !avoidsSoftTaints;
     const key = plain ? '' : JSON.stringify([selections, tolerations, avoidsSoftTaints]);
-    let rules = this.#known.get(key);
-    if (!rules) {
-      rules = { id: this.#known.size, selections, tolerations, avoidsSoftTaints };
-      this.#known.set(key, rules);
-    }
-    return rules;
+    return getOrCreate(this.#known, key, () => ({ id: this.#known.size, selections, tolerations, avoidsSoftTaints }));
   }
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type Hint, hintSchema, type Interruption } from '../../model/hints.ts';
 import { describeIssues } from '../../model/values/errors.ts';
+import { parseJson } from '../../model/values/json.ts';
 
 /** A queue record that no retry will make readable. */
 export class MalformedMessage extends Error {
@@ -28,6 +29,7 @@ const ENDING_STATES = ['stopping', 'stopped', 'shutting-down', 'terminated'];
 /** Parses the body of an SQS record. Undefined for a valid AWS event that needs no action. */
 export function parseMessage(body: string): Hint | Interruption | undefined {
   const event = parseJson(body);
+  if (event === undefined) throw new MalformedMessage('The body is not JSON');
   const { source, 'detail-type': type } = read(envelopeSchema, event);
   if (source === 'aws.ec2') return ec2Interruption(type, event);
   if (source === 'aws.health') return healthInterruption(event);
@@ -47,14 +49,6 @@ function healthInterruption(event: unknown): Interruption | undefined {
   const instanceIds = affectedEntities.map(({ entityValue }) => entityValue).filter((id) => id.startsWith('i-'));
   if (service !== 'EC2' || eventTypeCategory !== 'scheduledChange' || instanceIds.length === 0) return undefined;
   return { kind: 'Interruption', cause: 'ScheduledMaintenance', instanceIds };
-}
-
-function parseJson(body: string): unknown {
-  try {
-    return JSON.parse(body);
-  } catch (cause) {
-    throw new MalformedMessage('The body is not JSON', { cause });
-  }
 }
 
 function read<T>(schema: z.ZodType<T>, event: unknown): T {

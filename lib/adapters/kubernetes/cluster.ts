@@ -15,7 +15,7 @@ import { type KubernetesObject, namespaceOf } from '../../model/objects/meta.ts'
 import type { Pod } from '../../model/objects/pod.ts';
 import { API_VERSION } from '../../model/values/names.ts';
 import type { ApiClient, ApiRequest } from './api-client.ts';
-import { hasCode, isBudgetRefusal, isNotFound } from './failures.ts';
+import { hasCode, ignoring, isBudgetRefusal, isNotFound } from './failures.ts';
 import { withMicroTime } from './micro-time.ts';
 import { type Collection, readPages } from './paging.ts';
 import { listingOf, parseObject } from './parse-object.ts';
@@ -37,12 +37,7 @@ export class KubernetesCluster implements Cluster {
   }
 
   async get<K extends Kind>(kind: K, ref: Ref): Promise<ObjectOf<K> | undefined> {
-    try {
-      return await this.#object(kind, { path: objectPath(KINDS[kind], ref) });
-    } catch (error) {
-      if (isNotFound(error)) return undefined;
-      throw error;
-    }
+    return this.#object(kind, { path: objectPath(KINDS[kind], ref) }).catch(ignoring(isNotFound));
   }
 
   async list<K extends Kind>(kind: K, query: Query = {}): Promise<Listing<ObjectOf<K>>> {
@@ -97,11 +92,7 @@ export class KubernetesCluster implements Cluster {
   ): Promise<void> {
     const { uid, resourceVersion } = preconditions ?? {};
     const body = { preconditions: { uid, resourceVersion }, gracePeriodSeconds };
-    try {
-      await this.#api.request({ method: 'DELETE', path: objectPath(KINDS[kind], ref), body });
-    } catch (error) {
-      if (!isNotFound(error)) throw error;
-    }
+    await this.#api.request({ method: 'DELETE', path: objectPath(KINDS[kind], ref), body }).catch(ignoring(isNotFound));
   }
 
   evict(pod: Pod): Promise<Eviction> {

@@ -80,3 +80,10 @@ function explain({ code, message, details }: ApiStatus): string {
     return 'the API server does not serve this kind of resource. Is its CRD installed?';
   return message;
 }
+
+/** For `catch`: an expected error becomes undefined, and any other is thrown again. */
+export function ignoring(isExpected: (error: unknown) => boolean): (error: unknown) => undefined {
+  return (error) => {
+    if (!isExpected(error)) throw error;
+  };
+}

@@ -3,7 +3,7 @@ import type { AnyObject, Objects } from '../../controllers/ports/operator.ts';
 import { metadataSchema } from '../../model/objects/meta.ts';
 import type { ApiClient } from './api-client.ts';
 import { servedResources } from './discovery.ts';
-import { hasCode, isNotFound, isNotServed } from './failures.ts';
+import { hasCode, ignoring, isNotFound, isNotServed } from './failures.ts';
 import { type ApiResource, collectionPath, objectPath } from './paths.ts';
 
 const objectSchema = z.looseObject({ metadata: metadataSchema });
@@ -67,10 +67,4 @@ export function kubernetesObjects(api: ApiClient): Objects {
 /** Every kind that is asked for by name has a regular plural. */
 function resourceOf(apiVersion: string, kind: string, namespace?: string): ApiResource {
   return { apiVersion, plural: `${kind.toLowerCase()}s`, namespaced: namespace !== undefined };
-}
-
-function ignoring(isExpected: (error: unknown) => boolean): (error: unknown) => undefined {
-  return (error) => {
-    if (!isExpected(error)) throw error;
-  };
 }

@@ -3,6 +3,7 @@ import type { Clock } from '../../controllers/ports/clock.ts';
 import type { Hints } from '../../controllers/ports/hints.ts';
 import type { Log } from '../../controllers/ports/telemetry.ts';
 import { describeIssues, messageOf } from '../../model/values/errors.ts';
+import { parseJson } from '../../model/values/json.ts';
 import { reviewIdSchema, reviewSchema } from './review.ts';
 import { hintFor } from './review-hints.ts';
 import { WEBHOOK_TIMEOUT_SECONDS } from './webhook-timeout.ts';
@@ -60,14 +61,8 @@ export async function admit(ports: AdmissionPorts, request: UrlRequest): Promise
   };
 }
 
-/** The parser's own message is dropped, because it quotes the body. */
 function jsonBodyOf({ body, isBase64Encoded }: UrlRequest): unknown {
-  if (!body) return undefined;
-  try {
-    return JSON.parse(isBase64Encoded ? Buffer.from(body, 'base64').toString() : body);
-  } catch {
-    return undefined;
-  }
+  return body ? parseJson(isBase64Encoded ? Buffer.from(body, 'base64').toString() : body) : undefined;
 }
 
 async function withTimeout(clock: Clock, work: Promise<void>): Promise<void> {

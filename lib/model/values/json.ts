@@ -8,3 +8,12 @@ export function isSameJson(a: unknown, b: unknown): boolean {
 function isComposite(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
 }
+
+/** Undefined if the text is not JSON. The parser's own message is dropped, because it quotes the text. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -130,18 +130,12 @@ export class OfferingSet {
   }
 
   #byValue(key: string): ReadonlyMap<string | undefined, OfferingSet> {
-    let parts = this.#parts.get(key);
-    if (!parts) {
+    return getOrCreate(this.#parts, key, () => {
       const byValue = [...groupBy(this.all, labelReader(key))];
-      parts = new Map(
-        byValue.map(([value, offerings]) => [
-          value,
-          byValue.length === 1 ? this : new OfferingSet(offerings, this.#root),
-        ]),
-      );
-      this.#parts.set(key, parts);
-    }
-    return parts;
+      const setOf = (offerings: NodeOffering[]): OfferingSet =>
+        byValue.length === 1 ? this : new OfferingSet(offerings, this.#root);
+      return new Map(byValue.map(([value, offerings]) => [value, setOf(offerings)]));
+    });
   }
 
   #split([key, ...rest]: readonly string[]): DomainOfferings[] {

@@ -1,6 +1,7 @@
 import type { PutEventsResultEntry } from '@aws-sdk/client-eventbridge';
 import { z } from 'zod';
 import { sumBy } from '../../../lib/model/values/collections.ts';
+import { parseJson } from '../../../lib/model/values/json.ts';
 import { type Actions, action } from '../core/action.ts';
 import type { AccountContext } from '../core/context.ts';
 import { invalid } from '../core/errors.ts';
@@ -22,8 +23,8 @@ export function eventActions(context: AccountContext, eventBridge: EventBridge):
     if (!Source || !DetailType || !Detail)
       return failure('InvalidArgument', 'Source, DetailType and Detail are required.');
     if (Source.startsWith('aws.')) return failure('NotAuthorizedForSourceException', 'Not authorized for the source.');
-    const detail = parseObject(Detail);
-    if (!detail) return failure('MalformedDetail', 'Detail is malformed.');
+    const detail = parseJson(Detail);
+    if (!isRecord(detail)) return failure('MalformedDetail', 'Detail is malformed.');
     if (context.random() < context.conditions.putEventsFailureRate) return failure('InternalFailure', 'Try again.');
     const event = { source: Source, 'detail-type': DetailType, resources: [], detail };
     return { EventId: eventBridge.publish(event, EventBusName) };
@@ -52,13 +53,4 @@ function failure(ErrorCode: string, ErrorMessage: string): PutEventsResultEntry 
 
 function sizeInBytes({ Source, DetailType, Detail }: PutEventsEntry): number {
   return sumBy([Source, DetailType, Detail], (text) => Buffer.byteLength(text));
-}
-
-function parseObject(json: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(json);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }

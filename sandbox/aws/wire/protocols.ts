@@ -5,10 +5,11 @@ import * as iam from '@aws-sdk/client-iam';
 import * as sts from '@aws-sdk/client-sts';
 import { NormalizedSchema } from '@smithy/core/schema';
 import type { StaticOperationSchema } from '@smithy/types';
-import { z } from 'zod';
 import { SECOND } from '../../../lib/model/values/duration.ts';
+import { parseJson } from '../../../lib/model/values/json.ts';
 import type { Call } from '../account.ts';
 import { AwsError, type ServiceName, unknownAction } from '../core/errors.ts';
+import { isRecord } from '../events/pattern.ts';
 import { decodeQuery } from './query.ts';
 import { element, encodeXml, escapeXml } from './xml.ts';
 
@@ -86,11 +87,9 @@ export const PROTOCOLS: Record<ServiceName, Protocol> = {
 };
 
 function parseJsonObject(body: string): Record<string, unknown> {
-  try {
-    return z.record(z.string(), z.unknown()).parse(JSON.parse(body));
-  } catch {
-    throw new AwsError('SerializationException', 'The request body is not a JSON object.');
-  }
+  const value = parseJson(body);
+  if (isRecord(value)) return value;
+  throw new AwsError('SerializationException', 'The request body is not a JSON object.');
 }
 
 function datesAsSeconds(this: Record<string, unknown>, key: string, value: unknown): unknown {

@@ -3,6 +3,7 @@ import { GetProductsCommand } from '@aws-sdk/client-pricing';
 import { z } from 'zod';
 import { CloudError } from '../../../controllers/ports/cloud.ts';
 import { getOrCreate } from '../../../model/values/collections.ts';
+import { parseJson } from '../../../model/values/json.ts';
 import type { Gateway } from '../api/gateway.ts';
 
 /** By instance type. */
@@ -47,14 +48,11 @@ export async function fetchOnDemandPrices(gateway: Gateway, region: string): Pro
 
 /** A product that is unreadable or free has no price to plan with. */
 function pricesIn(json: string): [instanceType: string, price: number][] {
-  try {
-    const { product, terms } = productSchema.parse(JSON.parse(json));
-    const dimensions = Object.values(terms.OnDemand).flatMap((term) => Object.values(term.priceDimensions));
-    const price = dimensions.map(({ pricePerUnit }) => Number(pricePerUnit.USD)).find((amount) => amount > 0);
-    return price ? [[product.attributes.instanceType, price]] : [];
-  } catch {
-    return [];
-  }
+  const { data } = productSchema.safeParse(parseJson(json));
+  if (!data) return [];
+  const dimensions = Object.values(data.terms.OnDemand).flatMap((term) => Object.values(term.priceDimensions));
+  const price = dimensions.map(({ pricePerUnit }) => Number(pricePerUnit.USD)).find((amount) => amount > 0);
+  return price ? [[data.product.attributes.instanceType, price]] : [];
 }
 
 export async function fetchSpotPrices(gateway: Gateway): Promise<SpotPrices> {

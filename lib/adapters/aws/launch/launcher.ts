@@ -2,6 +2,7 @@ import { CreateFleetCommand, type CreateFleetRequest } from '@aws-sdk/client-ec2
 import { z } from 'zod';
 import type { Cloud, LaunchOutcome } from '../../../controllers/ports/cloud.ts';
 import { groupBy } from '../../../model/values/collections.ts';
+import { parseJson } from '../../../model/values/json.ts';
 import { failureOf, isThrottle } from '../api/failure.ts';
 import type { Gateway } from '../api/gateway.ts';
 import { isTemplateMissing, outcomeOfFailure, outcomeOfResponse } from './fleet-outcome.ts';
@@ -73,10 +74,6 @@ export function createLauncher(
 }
 
 function readRequest(stored: string): CreateFleetRequest | undefined {
-  try {
-    const request: CreateFleetRequest = JSON.parse(stored);
-    return storedRequestSchema.safeParse(request).success ? request : undefined;
-  } catch {
-    return undefined;
-  }
+  const request = parseJson(stored);
+  return storedRequestSchema.safeParse(request).success ? (request as CreateFleetRequest) : undefined;
 }
