@@ -1,17 +1,13 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
+import { adminCommands } from './commands/admin.ts';
 import { catalogCommand } from './commands/catalog.ts';
 import { demoCommand } from './commands/demo.ts';
-import { doctorCommand } from './commands/doctor.ts';
-import { explainCommand } from './commands/explain.ts';
 import { importCommand } from './commands/import.ts';
 import { manifestsCommand } from './commands/manifests.ts';
-import { pauseCommand, resumeCommand } from './commands/pause.ts';
 import { planCommand } from './commands/plan.ts';
 import { sandboxCommand } from './commands/sandbox.ts';
-import { statusCommand } from './commands/status.ts';
-import { uninstallCommand } from './commands/uninstall.ts';
 import { run } from './run.ts';
 
 // On Node 20 the AWS SDK announces its end of support at every start. Commands load it later than this.
@@ -28,11 +24,6 @@ program.addCommand(sandboxCommand());
 program.addCommand(importCommand());
 program.addCommand(manifestsCommand());
 program.addCommand(catalogCommand());
-program.addCommand(statusCommand());
-program.addCommand(explainCommand());
-program.addCommand(doctorCommand());
-program.addCommand(pauseCommand());
-program.addCommand(resumeCommand());
-program.addCommand(uninstallCommand());
+for (const command of adminCommands()) program.addCommand(command);
 
 await run(program);

@@ -1,25 +1,10 @@
-import type { Plan, PlannedNode, UnschedulablePod } from '../../model/plan.ts';
+import type { Plan, PlannedNode } from '../../model/plan.ts';
 import { formatResources } from '../../model/values/resources.ts';
 import type { DisruptionPlan } from '../../planning/disruption/rules/move.ts';
 import type { Repack } from '../../planning/preview/repack.ts';
 
-type NodeJson = Omit<PlannedNode, 'options' | 'labels' | 'requests' | 'headroom' | 'slack'> & {
-  alternatives: string[];
-  headroom?: Record<string, string>;
-  slack?: Record<string, string>;
-};
-
 /** What `plan -o json` prints. Scripts depend on it, so each field is listed here rather than passed through. */
-export interface PlanJson {
-  nodes: NodeJson[];
-  existing: { name: string; pods: string[] }[];
-  unschedulable: UnschedulablePod[];
-  warnings: string[];
-  costPerHour: number;
-  solveMs: number;
-}
-
-export function planJson(plan: Plan, solveMs: number): PlanJson {
+export function planJson(plan: Plan, solveMs: number): object {
   return {
     nodes: plan.nodes.map(nodeJson),
     existing: plan.existing.map(({ name, pods }) => ({ name, pods })),
@@ -65,7 +50,7 @@ export function disruptionJson({ moves, blocked }: DisruptionPlan): object {
   };
 }
 
-function nodeJson(node: PlannedNode): NodeJson {
+function nodeJson(node: PlannedNode): object {
   const { name, provisioner, instanceType, zone, capacityType, pricePerHour, pods, options } = node;
   const alternatives = options.slice(1).map((option) => option.instanceType);
   const headroom = node.headroom && formatResources(node.headroom);
