@@ -5,6 +5,7 @@ import { LABEL } from '../../lib/model/values/names.ts';
 import { BETA_ZONE } from '../../lib/scheduling/node-facts.ts';
 import { admits } from '../../lib/scheduling/node-rules.ts';
 import { PodShapes } from '../../lib/scheduling/shapes.ts';
+import { defaultClassOf } from '../../lib/scheduling/volumes.ts';
 import { node, pod } from '../support/builders.ts';
 import { Placements } from '../support/placements.ts';
 import { mounting } from './rules.ts';
@@ -113,4 +114,14 @@ it('counts attachments against the CSINode’s limit, a shared volume once', () 
   expect(placements.refusals(waiting[2]!, 'n')).toMatchObject([
     { message: `${EBS} has attached 2 of at most 2 volumes, and the pod needs 1 more` },
   ]);
+});
+
+it('takes the newest class with either annotation for the default, and the first by name in a tie', () => {
+  const marked = (name: string, year: number, group = 'storageclass') => {
+    const annotations = { [`${group}.kubernetes.io/is-default-class`]: 'true' };
+    return storageClass({ metadata: { name, annotations, creationTimestamp: `${year}-01-01T00:00:00Z` } });
+  };
+  expect(defaultClassOf([marked('old', 2025), marked('beta', 2026, 'storageclass.beta')])).toBe('beta');
+  expect(defaultClassOf([marked('b', 2026), marked('a', 2026)])).toBe('a');
+  expect(defaultClassOf([storageClass({ metadata: { name: 'plain' } })])).toBeUndefined();
 });
