@@ -98,6 +98,13 @@ describe('consolidation', () => {
     expect(movesOf(disrupt(members, { daemonSets }))).toEqual(['Underutilized a -> c.4']);
   });
 
+  it('replaces a node with one that is prepaid, and so costs nothing', () => {
+    const settings = { priceAdjustments: [{ requirements: [onlyTypes('c.4')], pricePerHour: '0' }] };
+    const plan = disrupt([running('a', 'r.16', replicas(1, '3'))], { settings });
+    expect(movesOf(plan)).toEqual(['Underutilized a -> c.4']);
+    expect(plan.moves[0]?.replacements[0]?.options.map(({ instanceType }) => instanceType)).toEqual(['c.4']);
+  });
+
   it('replaces one large node with several small ones', () => {
     const plan = disrupt([running('a', 'c.16', replicas(3, '3500m'))]);
     expect(plan.moves[0]?.replacements.length).toBeGreaterThan(1);

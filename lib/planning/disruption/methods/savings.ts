@@ -62,7 +62,9 @@ export function filterOptionsByPrice(
   provisioners: readonly ResolvedProvisioner[],
 ): PlannedNode[] | Blocker {
   const { oldNodes, newNodes } = replacement;
-  const mostRatio = Math.max(1, (costOf(oldNodes) - requiredSaving(replacement)) / costOf(newNodes));
+  const newCost = costOf(newNodes);
+  // A price adjustment can make nodes free. They then keep only the options that are free too.
+  const mostRatio = newCost > 0 ? Math.max(1, (costOf(oldNodes) - requiredSaving(replacement)) / newCost) : 1;
   const filtered: PlannedNode[] = [];
   for (const node of newNodes) {
     const options = optionsUpTo(node, node.pricePerHour * mostRatio);
