@@ -22,7 +22,7 @@ export interface TopologyCounter {
   selector: PodSelector;
   /** For a spread: pods on other nodes do not count. */
   scope?: SpreadScope;
-  /** In node of the selector: it counts the pods that mount this PersistentVolumeClaim. */
+  /** In place of the selector: it counts the pods that mount this PersistentVolumeClaim. */
   claim?: string;
 }
 

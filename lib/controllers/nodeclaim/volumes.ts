@@ -21,6 +21,7 @@ export async function hasVolumesToDetach(ports: Ports, node: Node): Promise<bool
   );
 }
 
+/** The names of the PersistentVolumes that a pod mounts. */
 async function volumesOf({ cluster }: Ports, pod: Pod): Promise<string[]> {
   const names = (pod.spec.volumes ?? []).flatMap(
     (volume) =>

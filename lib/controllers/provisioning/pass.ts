@@ -24,7 +24,10 @@ import { awaitBatch } from './batch.ts';
 import { type CommitResult, commitClaims, reportUncommitted } from './commit.ts';
 import { describeOwnCluster, prepareInput } from './prepare.ts';
 
-/** The result of one provisioning pass, which is one plan made under the Lease. Its claims are committed, and not yet launched. */
+/**
+ * The result of one provisioning pass: one plan, made while holding the Lease that lets only one planner run. Its
+ * NodeClaims are committed, which means that their CreateFleet requests are stored. They are not yet launched.
+ */
 export interface Pass extends CommitResult {
   plan: Plan;
   /** The pods that wanted a node, by `NAMESPACE/NAME`. */
@@ -34,9 +37,9 @@ export interface Pass extends CommitResult {
 }
 
 interface PassOptions {
-  /** The pods that hints named. */
+  /** The pods that the queue's messages (hints) named as pending, by `NAMESPACE/NAME`. */
   expected: ReadonlySet<string>;
-  /** False when planning again after a refusal, for pods that have been batched once already. */
+  /** False when planning again after EC2 refused a launch. The pods have then waited for their batch already. */
   batch: boolean;
 }
 
@@ -81,7 +84,7 @@ export async function runPass(context: Context, lease: PlanningLease, options: P
   }
 }
 
-/** A cheap check, so that most hints do not read the whole cluster. The sweep finds any pod that it misses. */
+/** A cheap check, so that most hints do not read the whole cluster. The scheduled `sweep` function finds any pod that it misses. */
 async function hasWork(context: Context, expected: ReadonlySet<string>): Promise<boolean> {
   const [unbound, claims] = await Promise.all([
     listAll(context, 'Pod', { ...UNBOUND_PODS, cached: true }),
@@ -108,7 +111,10 @@ function logPlan({ log }: Context, { nodes, existing, unschedulable, relaxations
   if (nodes.length > 0) log.info('Computed new nodes', { nodes: nodes.length, pods, costPerHour });
 }
 
-/** Pods that the plan put on a node in flight are steered with those for which it was bought. */
+/**
+ * Records the pods that the plan put on nodes that are still starting (unopened). When such a node is ready, they are
+ * nominated or bound to it together with the pods for which it was bought.
+ */
 async function assignToUnopenedClaims(context: Context, { existing }: Plan, live: LiveInput): Promise<void> {
   const byName = indexBy(live.storedClaims.filter(isUnopened), ({ metadata }) => metadata.name);
   const byKey = indexBy(live.input.snapshot.pods, keyOf);

@@ -9,10 +9,13 @@ import { type EventInput, recordEvents } from '../shared/events.ts';
 import { reportUnmatched } from '../shared/priorities.ts';
 import type { Pass } from './pass.ts';
 
-/** Not `FailedScheduling`, which would set off Dovetail's own webhook. */
+/** The Event's reason. Dovetail's webhook starts a plan for each `FailedScheduling` Event, so that one would loop. */
 const FAILED_PROVISIONING = 'FailedProvisioning';
 
-/** Tells each pod that the plan could not place why not, and says it again only when the cause changes. */
+/**
+ * Records an Event on each pod that the plan could not place, and again only when the cause changes. It also reports
+ * provisioners whose `spec.headroom` found no room, and node groups that no entry of the priority expander matches.
+ */
 export async function reportUnschedulable(context: Context, pass: Pass): Promise<void> {
   const { plan, provisionable, priorityConfigMap } = pass;
   await reportHeadroom(context, pass);
@@ -32,7 +35,7 @@ export async function reportUnschedulable(context: Context, pass: Pass): Promise
   }
 }
 
-/** Tells the pods of a new claim what was bought for them. */
+/** Records an Event on each pod that was planned for a NodeClaim, to say which instance was launched for it. */
 export async function reportLaunch(context: Context, { provisionable }: Pass, claim: NodeClaim): Promise<void> {
   const { metadata, spec, status } = claim;
   const pods = (status.plannedPods ?? []).flatMap((key) => provisionable.get(key) ?? []);

@@ -9,6 +9,10 @@ import type { LinearRelaxation } from './relaxation.ts';
  * Packs a batch of many nodes and few pod sizes. A greedy packing would spend the pods that fill gaps well on its first
  * nodes, and leave the awkward ones to the last. Here column generation chooses the patterns of all nodes together.
  * Their counts are rounded to whole nodes, and the caller packs the pods that are left over.
+ *
+ * A shape is a set of identical pods, and an item type joins the shapes of one size. A bin is an instance type in one
+ * zone, and a bin type joins the bins with the same room and price. A pattern is one way to fill a bin type: so many
+ * pods of each item type. A shape is the harder to place, the fewer bins allow it and the more per-node rules it has.
  */
 
 const MAX_ITEM_TYPES = 200;
@@ -17,7 +21,11 @@ const MIN_NODES = 8;
 /** Added before rounding down: a pattern that nearly gets another node does get it, if there are pods for it. */
 const ROUNDING = 0.3;
 
-/** Picks shapes for every slot of a pattern, the hardest first, on the bin at `bit` of its bin type. */
+/**
+ * Picks the `amounts[i]` pods of each item type `rows[i]`, the hardest shapes first, from those that are allowed on bin
+ * number `bit` of the pattern's bin type. `NodeCounters` keeps the per-node rules, such as hostname anti-affinity.
+ * Undefined if too few such pods are left.
+ */
 function assignPodsOn(
   bit: number,
   { bin, rows, amounts }: Pattern,
@@ -61,7 +69,10 @@ function assignPods(pattern: Pattern, types: readonly ItemType[]): ShapeCount[] 
   return best;
 }
 
-/** Packs most of a batch, or nothing if patterns do not suit it. `relaxation` must be the latest for these items. */
+/**
+ * Packs most of a batch, or nothing if patterns do not suit it. `relaxation` is the packing with fractions of nodes
+ * allowed. Solving it writes each shape's value, so it must be the last one that was solved, and for these items.
+ */
 export function packByPatterns(
   items: readonly ShapeCount[],
   relaxation: LinearRelaxation,

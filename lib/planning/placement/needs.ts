@@ -5,16 +5,22 @@ import type { OfferingIndex } from '../offerings/offering-index.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import type { Vector } from '../offerings/vectors.ts';
 
-/** What one variant of a pod needs from a new node. */
+/*
+ * A topology rule (a spread, an affinity or an anti-affinity) reads a counter: how many pods match its selector in each
+ * domain, which is one value of a label such as the zone. A counter is watched if a rule of some waiting pod reads it.
+ */
+
+/** What a pod needs from a new node. `shape` has its hard rules, and the preferences that are treated as hard for now. */
 export interface NodeNeeds {
   shape: PodShape;
   size: Vector;
+  /** The offerings whose labels and taints suit it. */
   allowed: OfferingSet;
   /** Its rules on labels that many nodes share, such as the zone. */
   domainRules: readonly TopologyRule[];
   /** The counters on such labels that count it and that some waiting pod's rule reads. */
   watchedCounters: readonly TopologyCounter[];
-  /** Those of them that belong to a spread which it does not obey itself. */
+  /** Those of them that belong to a spread (only those have a `scope`) which it does not obey itself. */
   foreignSpreadCounters: readonly TopologyCounter[];
   /** The keys of its domain rules and watched counters. Their values are fixed on its node, in every launch option. */
   domainKeys: readonly string[];
@@ -27,6 +33,7 @@ export interface NodeNeeds {
 /** The counters that the rules of waiting pods read. */
 export interface WatchedCounters {
   counters: ReadonlySet<TopologyCounter>;
+  /** Those that a pod affinity on the hostname reads. */
   byHostAffinity: ReadonlySet<TopologyCounter>;
 }
 

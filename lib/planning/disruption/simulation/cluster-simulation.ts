@@ -22,6 +22,12 @@ import { type SolverState, solverStateOf } from '../../solver-state.ts';
 import { simulateKubeScheduler } from './kube-scheduler.ts';
 import { narrowHosts } from './narrow-hosts.ts';
 
+/*
+ * A move takes nodes away, and may buy replacements. An evicted pod's successor is the pod that its controller starts in
+ * its place. Hosts are the nodes that may take successors. Spare room is capacity that is kept free: the headroom that a
+ * provisioner asks for, and the slack that pods with a hard spread need because kube-scheduler packs them less tightly.
+ */
+
 /** What `solve` would do with the pods and the spare room of some nodes, if those nodes were gone. */
 export interface Removal extends Solution {
   /** The nodes' names. */
@@ -58,6 +64,7 @@ export class ClusterSimulation {
     const { cluster, pods } = this.#state;
     this.#scheduler = new Scheduler(cluster, { random: seededRandom(0) });
     for (const [name, assigned] of pods.assigned) for (const pod of assigned) this.#expect(pod, name);
+    // A pod that is settled on a node and not yet bound is waiting for a preemption there.
     for (const [name, settled] of pods.settled) if (!settled.every(isBound)) this.#expectingPods.add(name);
   }
 
