@@ -2,16 +2,16 @@ import { EventEmitter, once, setMaxListeners } from 'node:events';
 import type { Clock } from '../../lib/controllers/ports/clock.ts';
 import type { Cluster } from '../../lib/controllers/ports/cluster.ts';
 import type { Taint } from '../../lib/model/objects/node.ts';
+import { required } from '../../lib/model/values/assert.ts';
 import { messageOf } from '../../lib/model/values/errors.ts';
 import type { ClusterAddress } from './bootstrap.ts';
 import { BoundPodWatch } from './bound-pods.ts';
 import { type InstanceInfo, type NodeProfile, profileOf } from './node-profile.ts';
-import { PodRunner, type PodTimes } from './pod-runner.ts';
+import { PodRunner } from './pod-runner.ts';
+import type { PodTimes } from './pod-times.ts';
 import { NodeReporter } from './registration.ts';
 import { KubeletClient } from './requests.ts';
 import { readUserData } from './user-data.ts';
-
-const HEARTBEAT_MS = 10_000;
 
 /** How a node behaves. A time of `Infinity` means never. */
 export interface KubeletBehaviour extends PodTimes {
@@ -21,8 +21,10 @@ export interface KubeletBehaviour extends PodTimes {
   readyMs: number;
   /** From then until its devices are allocatable and its agents have removed their startup taints. */
   agentsMs: number;
-  /** From then until it goes NotReady, while its instance runs on. */
+  /** From then until it reports NotReady and does no more for its pods, while its instance runs on. */
   healthyMs: number;
+  /** Between renewals of its Lease, if `heartbeats` are on. */
+  heartbeatMs: number;
   /** Its memory over Dovetail's estimate. */
   memoryShare: number;
   removesTaint(taint: Taint): boolean;
@@ -33,6 +35,7 @@ const DEFAULT_BEHAVIOUR: KubeletBehaviour = {
   readyMs: 0,
   agentsMs: 0,
   healthyMs: Number.POSITIVE_INFINITY,
+  heartbeatMs: 10_000,
   podStartMs: 0,
   podStopMs: 0,
   memoryShare: 1,
@@ -47,7 +50,10 @@ export interface KubeletOptions {
   address(): ClusterAddress | undefined;
   /** Asked once for each instance. */
   behaviour?(instance: InstanceInfo): Partial<KubeletBehaviour>;
-  /** Renews node Leases, which a node lifecycle controller needs. Their timers keep a virtual clock busy. */
+  /**
+   * Renews node Leases, which a real node lifecycle controller needs. Their timers would keep a virtual clock busy, so
+   * without this a kubelet sends only its last heartbeat, from which the in-memory controller counts its silence.
+   */
   heartbeats?: boolean;
 }
 
@@ -56,13 +62,22 @@ interface KubeletEvents {
   trouble: [{ instanceId?: string; problem: string }];
 }
 
+interface Host {
+  instance: InstanceInfo;
+  behaviour: KubeletBehaviour;
+  /** Aborting it stops the kubelet without a word to the API server. */
+  process: AbortController;
+}
+
 /** Stand-in kubelets for all of an account's instances. */
 export class Kubelets extends EventEmitter<KubeletEvents> {
   readonly #options: KubeletOptions;
   readonly #client: KubeletClient;
   readonly #stopping = abortController();
-  /** By instance id. Aborting one is pulling that instance's plug. */
-  readonly #running = new Map<string, AbortController>();
+  /** By id, the instances that run. */
+  readonly #hosts = new Map<string, Host>();
+  /** By node name. A later instance may be given an earlier one's name, and with it the Node. */
+  readonly #reporters = new Map<string, NodeReporter>();
   /** By node name, for the nodes that are Ready. */
   readonly #runners = new Map<string | undefined, PodRunner>();
   readonly #pods = new BoundPodWatch(({ type, object }) => {
@@ -80,34 +95,58 @@ export class Kubelets extends EventEmitter<KubeletEvents> {
 
   boot(instance: InstanceInfo): void {
     if (this.#stopping.signal.aborted) return;
-    const shutdown = abortController();
-    this.#running.set(instance.id, shutdown);
-    this.#inBackground(this.#runKubelet(instance, shutdown), instance.id);
+    this.#start(instance, { ...DEFAULT_BEHAVIOUR, ...this.#options.behaviour?.(instance) });
   }
 
-  /** The instance has stopped. Its Node goes NotReady, and nobody finishes deleting its pods. */
+  /** The kubelet stops while its instance runs on. Its Node becomes unreachable, and nobody finishes deleting its pods. */
+  hang(instanceId: string): void {
+    this.#hostOf(instanceId).process.abort();
+  }
+
+  /** Starts an instance's kubelet anew, which mends a node that hung or went NotReady. */
+  restart(instanceId: string): void {
+    const { instance, behaviour, process } = this.#hostOf(instanceId);
+    process.abort();
+    this.#start(instance, { ...behaviour, bootMs: 0, healthyMs: Number.POSITIVE_INFINITY });
+  }
+
+  /** The instance has stopped. To the cluster, that looks the same as a kubelet that hangs. */
   halt(instanceId: string): void {
-    this.#running.get(instanceId)?.abort();
-    this.#running.delete(instanceId);
+    this.#hosts.get(instanceId)?.process.abort();
+    this.#hosts.delete(instanceId);
   }
 
   /** Ends all work, and leaves the cluster as it is. */
   stop(): void {
     this.#stopping.abort();
-    for (const instanceId of this.#running.keys()) this.halt(instanceId);
+    for (const instanceId of this.#hosts.keys()) this.halt(instanceId);
   }
 
-  async #runKubelet(instance: InstanceInfo, shutdown: AbortController): Promise<void> {
-    const { signal } = shutdown;
-    const behaviour = { ...DEFAULT_BEHAVIOUR, ...this.#options.behaviour?.(instance) };
+  #hostOf(instanceId: string): Host {
+    return required(this.#hosts.get(instanceId), `the running instance ${instanceId}`);
+  }
+
+  #start(instance: InstanceInfo, behaviour: KubeletBehaviour): void {
+    const host = { instance, behaviour, process: abortController() };
+    this.#hosts.set(instance.id, host);
+    this.#inBackground(this.#runKubelet(host), instance.id);
+  }
+
+  async #runKubelet(host: Host): Promise<void> {
+    const { instance, behaviour } = host;
+    const { signal } = host.process;
     if (!(await this.#isRunningAfter(behaviour.bootMs, signal))) return;
     const profile = this.#profileOf(instance, behaviour);
     const reporter = new NodeReporter(this.#client, profile);
+    this.#reporters.set(profile.name, reporter);
     await reporter.register(signal);
-    if (this.#options.heartbeats) this.#inBackground(this.#sendHeartbeats(reporter, signal), instance.id);
+    this.#inBackground(this.#sendHeartbeats(host, profile, reporter), instance.id);
     if (!(await this.#isRunningAfter(behaviour.readyMs, signal))) return;
 
-    const runner = new PodRunner(this.#client, profile.allocatable, behaviour, signal);
+    const runtime = abortController();
+    signal.addEventListener('abort', () => runtime.abort());
+    const reportProblem = (problem: string): void => void this.emit('trouble', { instanceId: instance.id, problem });
+    const runner = new PodRunner(this.#client, profile.allocatable, behaviour, runtime.signal, reportProblem);
     this.#runners.set(profile.name, runner);
     for (const pod of this.#pods.on(profile.name)) this.#inBackground(runner.sync(pod), instance.id);
     await reporter.reportReadiness(true, signal);
@@ -117,12 +156,10 @@ export class Kubelets extends EventEmitter<KubeletEvents> {
       await this.#isRunningAfter(behaviour.healthyMs, signal);
     }
 
-    shutdown.abort();
-    // A later instance may have been given this name, and with it the Node.
+    runtime.abort();
     if (this.#runners.get(profile.name) !== runner) return;
     this.#runners.delete(profile.name);
-    await reporter.reportReadiness(false, this.#stopping.signal);
-    await Promise.all(this.#pods.on(profile.name).map((pod) => runner.markUnready(pod, this.#stopping.signal)));
+    await reporter.reportReadiness(false, signal);
   }
 
   #profileOf(instance: InstanceInfo, { memoryShare }: KubeletBehaviour): NodeProfile {
@@ -132,9 +169,19 @@ export class Kubelets extends EventEmitter<KubeletEvents> {
     return profileOf(instance, bootstrap, this.#options.region, memoryShare);
   }
 
-  async #sendHeartbeats(reporter: NodeReporter, signal: AbortSignal): Promise<void> {
-    do await reporter.heartbeat(signal);
-    while (await this.#isRunningAfter(HEARTBEAT_MS, signal));
+  async #sendHeartbeats(
+    { instance, behaviour, process }: Host,
+    { name }: NodeProfile,
+    reporter: NodeReporter,
+  ): Promise<void> {
+    const { heartbeats } = this.#options;
+    do if (heartbeats) await reporter.heartbeat(process.signal);
+    while (await this.#isRunningAfter(heartbeats ? behaviour.heartbeatMs : Number.POSITIVE_INFINITY, process.signal));
+
+    if (this.#reporters.get(name) !== reporter) return;
+    this.#reporters.delete(name);
+    const isRestarted = this.#hosts.get(instance.id)?.process.signal.aborted === false;
+    if (!heartbeats && !isRestarted) await reporter.lastHeartbeat(this.#stopping.signal);
   }
 
   /** Whether the instance still runs after this long. */

@@ -1,17 +1,11 @@
-import { type Condition, isDeleting } from '../../lib/model/objects/meta.ts';
+import { isDeleting } from '../../lib/model/objects/meta.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { isFinished, isPodReady } from '../../lib/model/pods.ts';
 import { podRequests } from '../../lib/model/requests.ts';
 import { lacking, type Resources, subtractResources, sumResources } from '../../lib/model/values/resources.ts';
-import { timestampOf } from '../kubernetes/revisions.ts';
+import { runningStatus, succeededStatus } from './pod-status.ts';
+import { type PodTimes, timesOf } from './pod-times.ts';
 import { ignoreError, type KubeletClient } from './requests.ts';
-
-export interface PodTimes {
-  /** From binding until a pod is Ready. */
-  podStartMs: number;
-  /** How long a pod takes to exit, unless its grace period ends first. */
-  podStopMs: number;
-}
 
 type Uid = string | undefined;
 
@@ -23,9 +17,17 @@ export class PodRunner {
   readonly #signal: AbortSignal;
   /** The requests of each pod that was let in. */
   readonly #admitted = new Map<Uid, Resources>();
+  readonly #reportProblem: (problem: string) => void;
   readonly #phases = new Map<Uid, 'Started' | 'Stopping'>();
 
-  constructor(client: KubeletClient, allocatable: Resources, times: PodTimes, signal: AbortSignal) {
+  constructor(
+    client: KubeletClient,
+    allocatable: Resources,
+    times: PodTimes,
+    signal: AbortSignal,
+    reportProblem: (problem: string) => void,
+  ) {
+    this.#reportProblem = reportProblem;
     this.#client = client;
     this.#allocatable = allocatable;
     this.#times = times;
@@ -46,11 +48,6 @@ export class PodRunner {
     this.#phases.delete(uid);
   }
 
-  /** As the node lifecycle controller does to the pods of a node that is not ready. */
-  async markUnready(pod: Pod, signal: AbortSignal): Promise<void> {
-    if (isPodReady(pod)) await this.#report(pod, { conditions: this.#conditions('False') }, signal);
-  }
-
   async #start(pod: Pod): Promise<void> {
     const { uid } = pod.metadata;
     this.#phases.set(uid, 'Started');
@@ -62,25 +59,35 @@ export class PodRunner {
     // A kubelet checks for itself, which is what catches a pod that was bound past the scheduler.
     if (insufficient) return this.#report(pod, { phase: 'Failed', reason: `OutOf${insufficient}` });
     this.#admitted.set(uid, wanted);
-    if (isPodReady(pod)) return;
 
-    await this.#client.wait(this.#times.podStartMs, this.#signal);
-    if (this.#phases.get(uid) !== 'Started') return;
-    const startTime = timestampOf(this.#client.now());
-    const running = { ready: true, started: true, restartCount: 0, state: { running: { startedAt: startTime } } };
-    const containerStatuses = pod.spec.containers.map(({ name = '' }) => ({
-      name,
-      image: '',
-      imageID: '',
-      ...running,
-    }));
-    await this.#report(pod, { phase: 'Running', startTime, conditions: this.#conditions('True'), containerStatuses });
+    const { podStartMs, podRunMs, problems } = timesOf(pod, this.#times);
+    problems.forEach(this.#reportProblem);
+    // A kubelet that was restarted finds its pods running.
+    const startedAt = pod.status?.startTime ? Date.parse(pod.status.startTime) : this.#client.now();
+    if (!isPodReady(pod)) {
+      if (podStartMs > 0) await this.#report(pod, runningStatus(pod, startedAt));
+      if (podStartMs < podRunMs && (await this.#isRunningAt(startedAt + podStartMs, uid))) {
+        await this.#report(pod, runningStatus(pod, startedAt, this.#client.now()));
+      }
+    }
+    if (await this.#isRunningAt(startedAt + podRunMs, uid)) {
+      this.#admitted.delete(uid);
+      await this.#report(pod, succeededStatus(pod, startedAt, this.#client.now()));
+    }
   }
 
-  async #stop({ metadata }: Pod): Promise<void> {
+  /** Waits until `time`, unless that is never, and says whether the pod is still meant to run. */
+  async #isRunningAt(time: number, uid: Uid): Promise<boolean> {
+    if (!Number.isFinite(time)) return false;
+    await this.#client.wait(time - this.#client.now(), this.#signal);
+    return this.#phases.get(uid) === 'Started';
+  }
+
+  async #stop(pod: Pod): Promise<void> {
+    const { metadata } = pod;
     this.#phases.set(metadata.uid, 'Stopping');
     const graceLeftMs = Date.parse(metadata.deletionTimestamp ?? '') - this.#client.now();
-    await this.#client.wait(Math.min(this.#times.podStopMs, graceLeftMs), this.#signal);
+    await this.#client.wait(Math.min(timesOf(pod, this.#times).podStopMs, graceLeftMs), this.#signal);
     this.#admitted.delete(metadata.uid);
     const options = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } };
     await this.#client.send(this.#signal, (cluster) =>
@@ -88,19 +95,9 @@ export class PodRunner {
     );
   }
 
-  async #report({ metadata }: Pod, status: Pod['status'] & { reason?: string }, signal = this.#signal): Promise<void> {
-    await this.#client.send(signal, (cluster) =>
+  async #report({ metadata }: Pod, status: Pod['status'] & { reason?: string }): Promise<void> {
+    await this.#client.send(this.#signal, (cluster) =>
       cluster.patchStatus('Pod', metadata, { metadata: { uid: metadata.uid }, status }).catch(ignoreError('Conflict')),
     );
-  }
-
-  #conditions(ready: Condition['status']): Condition[] {
-    const lastTransitionTime = timestampOf(this.#client.now());
-    return [
-      { type: 'PodScheduled', status: 'True', lastTransitionTime },
-      { type: 'Initialized', status: 'True', lastTransitionTime },
-      { type: 'ContainersReady', status: ready, lastTransitionTime },
-      { type: 'Ready', status: ready, lastTransitionTime },
-    ];
   }
 }

@@ -4,7 +4,8 @@ import type { Condition } from '../../lib/model/objects/meta.ts';
 import type { Node, Taint } from '../../lib/model/objects/node.ts';
 import { hasTaint } from '../../lib/model/taints.ts';
 import { formatResources, type Resources } from '../../lib/model/values/resources.ts';
-import { NOT_READY_TAINT, timestampOf } from '../kubernetes/revisions.ts';
+import { NOT_READY_TAINT } from '../kubernetes/node-taints.ts';
+import { timestampOf } from '../kubernetes/revisions.ts';
 import type { NodeProfile } from './node-profile.ts';
 import { ignoreError, type KubeletClient } from './requests.ts';
 import { KUBELET_LABELS } from './user-data.ts';
@@ -62,6 +63,12 @@ export class NodeReporter {
         if (await cluster.patch('Node', node.metadata, patch).catch(ignoreError('Conflict'))) return;
       }
     });
+  }
+
+  /** A Lease belongs to its Node, so none is made for a Node that is gone. */
+  async lastHeartbeat(signal: AbortSignal): Promise<void> {
+    const node = await this.#client.send(signal, (cluster) => cluster.get('Node', this.#profile));
+    if (node && node.metadata.uid === this.#uid) await this.heartbeat(signal);
   }
 
   async heartbeat(signal: AbortSignal): Promise<void> {

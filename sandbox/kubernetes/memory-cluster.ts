@@ -18,8 +18,9 @@ import type { Pod } from '../../lib/model/objects/pod.ts';
 import { isBound, isFinished } from '../../lib/model/pods.ts';
 import { NAMESPACE } from '../../lib/model/values/names.ts';
 import { type AdmissionRequest, admissionRequest, type PendingWrite } from './admission.ts';
-import { decideEviction } from './eviction.ts';
-import { matcherOf } from './queries.ts';
+import { charged, decideEviction, withDisruptionTarget } from './eviction.ts';
+import { byNamespace } from './indexes.ts';
+import { listerOf, matcherOf } from './queries.ts';
 import { checkPreconditions, created, nextGeneration, patched, timestampOf } from './revisions.ts';
 import { ObjectStore, storageKey } from './store.ts';
 
@@ -53,8 +54,10 @@ export class MemoryCluster implements Cluster {
     );
   }
 
+  /** Scattered as real UIDs are, since a ReplicaSet breaks ties by them when it scales down. */
   nextUid(): string {
-    return `00000000-0000-4000-8000-${String(++this.#uids).padStart(12, '0')}`;
+    const prefix = (Math.imul(++this.#uids, 0x9e3779b1) >>> 0).toString(16).padStart(8, '0');
+    return `${prefix}-0000-4000-8000-${String(this.#uids).padStart(12, '0')}`;
   }
 
   async get<K extends Kind>(kind: K, ref: Ref): Promise<ObjectOf<K> | undefined> {
@@ -62,7 +65,7 @@ export class MemoryCluster implements Cluster {
   }
 
   async list<K extends Kind>(kind: K, query: Query = {}): Promise<Listing<ObjectOf<K>>> {
-    return this.#listing(kind, matcherOf(kind, query));
+    return { items: listerOf(this.store, kind, query)(), unreadable: [] };
   }
 
   async follow<K extends Kind>(
@@ -71,7 +74,8 @@ export class MemoryCluster implements Cluster {
     onChange?: (change: Change<ObjectOf<K>>) => void,
   ): Promise<LiveListing<ObjectOf<K>>> {
     const matches = matcherOf(kind, query);
-    const current = (): Listing<ObjectOf<K>> => this.#listing(kind, matches);
+    const list = listerOf(this.store, kind, query);
+    const current = (): Listing<ObjectOf<K>> => ({ items: list(), unreadable: [] });
     if (!onChange) return { current, close: () => {} };
     const close = this.store.subscribe((change) => {
       if (change.kind !== kind) return;
@@ -126,15 +130,12 @@ export class MemoryCluster implements Cluster {
     await this.#admit({ operation: 'CREATE', kind: 'Pod', subResource: 'eviction', ref });
     const pod = this.store.find('Pod', ref);
     if (!pod || (ref.uid && ref.uid !== pod.metadata.uid)) return { outcome: 'Gone' };
-    const decision = decideEviction(pod, this.store.all('PodDisruptionBudget'));
+    const decision = decideEviction(pod, this.store.where('PodDisruptionBudget', byNamespace, pod.metadata.namespace));
     if (!decision.allowed) return { outcome: 'Refused', message: decision.message };
     if (isDryRun) return { outcome: 'Evicted' };
-    if (decision.chargedBudget) {
-      const { status } = decision.chargedBudget;
-      const disruptionsAllowed = (status?.disruptionsAllowed ?? 0) - 1;
-      this.store.put('PodDisruptionBudget', { ...decision.chargedBudget, status: { ...status, disruptionsAllowed } });
-    }
-    this.#startDeleting('Pod', pod, gracePeriodOf(pod));
+    const timestamp = timestampOf(this.#options.clock.now());
+    if (decision.chargedBudget) this.store.put('PodDisruptionBudget', charged(decision.chargedBudget, pod, timestamp));
+    this.#startDeleting('Pod', withDisruptionTarget(pod, 'EvictionByEvictionAPI', timestamp), gracePeriodOf(pod));
     return { outcome: 'Evicted' };
   }
 
@@ -148,15 +149,6 @@ export class MemoryCluster implements Cluster {
     const lastTransitionTime = timestampOf(this.#options.clock.now());
     const conditions: Condition[] = [{ type: 'PodScheduled', status: 'True', lastTransitionTime }];
     this.store.put('Pod', { ...pod, spec: { ...pod.spec, nodeName }, status: { ...pod.status, conditions } });
-  }
-
-  /** In the order of their names, as etcd keeps them. */
-  #listing<K extends Kind>(kind: K, matches: (object: ObjectOf<K>) => boolean): Listing<ObjectOf<K>> {
-    const keyed = this.store
-      .all(kind)
-      .filter(matches)
-      .map((object) => ({ key: storageKey(kind, object.metadata), object }));
-    return { items: keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ object }) => object), unreadable: [] };
   }
 
   #require<K extends Kind>(kind: K, ref: Ref): ObjectOf<K> {

@@ -9,12 +9,14 @@ import { getOrCreate } from '../../lib/model/values/collections.ts';
 import { describeIssues } from '../../lib/model/values/errors.ts';
 import { API_VERSION } from '../../lib/model/values/names.ts';
 import { mergePatch } from './merge-patch.ts';
+import { NOT_READY, NOT_READY_TAINT, UNREACHABLE } from './node-taints.ts';
+import { type StoredPod, storedSchemaOf } from './schemas.ts';
 import { problemWith } from './validation.ts';
 
 /* What the API server would store for a create or a patch. */
 
-export const NOT_READY_TAINT = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' } as const;
 const DEFAULT_GRACE_SECONDS = 30;
+const DEFAULT_TOLERATION_SECONDS = 300;
 
 interface StoredObject {
   metadata: Metadata;
@@ -29,11 +31,24 @@ const ON_CREATE: { [K in Kind]?: (object: ObjectOf<K>) => object } = {
     spec: { taints: hasTaint(taints, NOT_READY_TAINT) ? taints : [...taints, NOT_READY_TAINT] },
   }),
   Pod: ({ spec }) => ({
-    spec: { terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS },
+    spec: {
+      terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
+      tolerations: withDefaultTolerations(spec.tolerations),
+    },
     status: { phase: 'Pending' },
   }),
   PodDisruptionBudget: () => ({ status: { disruptionsAllowed: 0, currentHealthy: 0, desiredHealthy: 0 } }),
 };
+
+/** The DefaultTolerationSeconds plugin, which lets a pod stay five minutes on a node that has failed. */
+function withDefaultTolerations(tolerations: StoredPod['spec']['tolerations'] = []): object[] {
+  const missing = [NOT_READY, UNREACHABLE].filter(
+    (taintKey) =>
+      !tolerations.some(({ key, effect }) => (!key || key === taintKey) && (!effect || effect === 'NoExecute')),
+  );
+  const added = { operator: 'Exists', effect: 'NoExecute', tolerationSeconds: DEFAULT_TOLERATION_SECONDS };
+  return [...tolerations, ...missing.map((key) => ({ key, ...added }))];
+}
 
 /** The API server keeps times to the second. */
 export function timestampOf(ms: number): string {
@@ -116,7 +131,7 @@ const partialSchemas = new Map<string, z.ZodObject>();
 
 /** Most patches change only one of metadata, spec and status, and the others have been checked before. */
 function schemaOfParts(kind: Kind, parts: readonly string[]): z.ZodObject {
-  const schema: z.ZodObject = KINDS[kind].schema;
+  const schema = storedSchemaOf(kind);
   const mask = (): Record<string, true> => Object.fromEntries(parts.map((part) => [part, true]));
   return getOrCreate(partialSchemas, `${kind} ${parts}`, () => schema.pick(mask()));
 }

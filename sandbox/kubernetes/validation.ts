@@ -11,6 +11,7 @@ type ValidationResult = string | false | undefined;
 type Validator<T> = (object: T, old: T | undefined) => ValidationResult;
 
 const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 const LARGEST_ANNOTATIONS_BYTES = 256 * 1024;
 
 export function labelProblem(labels: Labels = {}): string | undefined {
@@ -23,6 +24,11 @@ export function labelProblem(labels: Labels = {}): string | undefined {
 
 function bytesIn(values: Labels = {}, encoding: BufferEncoding = 'utf8'): number {
   return sumBy(Object.values(values), (value) => Buffer.byteLength(value, encoding));
+}
+
+/** With no plus sign and no leading zero. */
+function isInt32(text: string): boolean {
+  return /^(0|-\d+|[1-9]\d*)$/.test(text) && Number(text) === (Number(text) | 0);
 }
 
 const checkMetadata: Validator<KubernetesObject> = ({ metadata }, old) =>
@@ -45,7 +51,9 @@ const CHECKS: { [K in Kind]?: Validator<ObjectOf<K>> } = {
     (old?.spec.providerID && old.spec.providerID !== providerID && 'spec.providerID cannot change once it is set') ||
     (new Set(taints.map(({ key, effect }) => `${key}:${effect}`)).size < taints.length &&
       'its taints must differ in key or effect'),
-  Pod: ({ spec }, old) => {
+  Pod: ({ metadata, spec }, old) => {
+    const cost = metadata.annotations?.[DELETION_COST];
+    if (cost !== undefined && !isInt32(cost)) return `its annotation ${DELETION_COST} must be a 32bit integer`;
     const changeable = { tolerations: [], schedulingGates: [] };
     if (!old || spec === old.spec) return undefined;
     return !isDeepStrictEqual({ ...spec, ...changeable }, { ...old.spec, ...changeable }) && 'its spec is fixed';

@@ -2,10 +2,9 @@ import { controllerOf, isDeleting } from '../../../lib/model/objects/meta.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import { isDaemonPod } from '../../../lib/model/pods.ts';
 import { snapshotOf } from '../../../lib/model/snapshot.ts';
-import { groupBy } from '../../../lib/model/values/collections.ts';
 import { daemonsOn } from '../../../lib/scheduling/daemons.ts';
 import { factsOf } from '../../../lib/scheduling/node-facts.ts';
-import { PodShapes } from '../../../lib/scheduling/shapes.ts';
+import { type PodInfo, PodShapes } from '../../../lib/scheduling/shapes.ts';
 import type { ObjectStore } from '../store.ts';
 import { awaitWrites, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
 
@@ -14,36 +13,36 @@ export function daemonSets(context: ControllerContext): Controller {
   const { cluster } = context;
   const { store } = cluster;
   const managed = new Set<string | undefined>();
+  let daemons: readonly PodInfo[] | undefined;
   let podsCreated = 0;
 
-  const enqueue = workQueue<void>(context, async () => {
-    const sets = store.all('DaemonSet');
-    for (const { metadata } of sets) managed.add(metadata.uid);
-    if (managed.size === 0) return;
-    const { daemons } = new PodShapes(snapshotOf({ daemonSets: sets }));
-    const pods = store.all('Pod').filter((pod) => managed.has(controllerOf(pod)?.uid));
-    const podsByNode = groupBy(pods, targetOf);
-
-    const missing = store.all('Node').flatMap((node) => {
-      const { name } = node.metadata;
-      const present = new Set(podsByNode.get(name)?.map((pod) => controllerOf(pod)?.uid));
-      return daemonsOn(daemons, factsOf(node))
-        .filter(({ pod }) => !present.has(controllerOf(pod)?.uid))
-        .map(({ pod }) => podFor(store, pod, name, ++podsCreated));
-    });
-    const owners = new Set(sets.map(({ metadata }) => metadata.uid));
-    const isOrphan = (pod: Pod): boolean =>
-      !owners.has(controllerOf(pod)?.uid) || !store.find('Node', { name: targetOf(pod) });
-    const orphans = pods.filter((pod) => isOrphan(pod) && !isDeleting(pod));
-    await awaitWrites([
-      ...missing.map((pod) => cluster.create('Pod', pod)),
+  const syncNode = (name: string): Promise<unknown>[] => {
+    daemons ??= new PodShapes(snapshotOf({ daemonSets: store.all('DaemonSet') })).daemons;
+    const node = store.find('Node', { name });
+    const pods = store.where('Pod', byDaemonTarget, name).filter((pod) => managed.has(controllerOf(pod)?.uid));
+    const present = new Set(pods.map((pod) => controllerOf(pod)?.uid));
+    const owners = new Set(store.all('DaemonSet').map(({ metadata }) => metadata.uid));
+    const missing = (node ? daemonsOn(daemons, factsOf(node)) : []).filter(
+      ({ pod }) => !present.has(controllerOf(pod)?.uid),
+    );
+    const orphans = pods.filter((pod) => !(node && owners.has(controllerOf(pod)?.uid)) && !isDeleting(pod));
+    return [
+      ...missing.map(({ pod }) => cluster.create('Pod', podFor(store, pod, name, ++podsCreated))),
       ...orphans.map(({ metadata }) => cluster.delete('Pod', metadata)),
-    ]);
-  });
+    ];
+  };
+  const enqueue = workQueue<string>(context, (nodeNames) => awaitWrites([...nodeNames].flatMap(syncNode)));
 
   return ({ kind, before, after }) => {
-    if (kind === 'Node' || kind === 'DaemonSet' || (kind === 'Pod' && before && !after && isDaemonPod(before)))
-      enqueue();
+    if (kind === 'DaemonSet') {
+      daemons = undefined;
+      if (after) managed.add(after.metadata.uid);
+      for (const { metadata } of store.all('Node')) enqueue(metadata.name);
+    }
+    if (managed.size === 0) return;
+    const nodeName =
+      kind === 'Node' ? (after ?? before)?.metadata.name : kind === 'Pod' && before && !after && byDaemonTarget(before);
+    if (nodeName) enqueue(nodeName);
   };
 }
 
@@ -60,7 +59,10 @@ function podFor(store: ObjectStore, daemon: Pod, nodeName: string, serial: numbe
   };
 }
 
-function targetOf({ spec }: Pod): string {
+/** The node that a DaemonSet's pod is on, or is meant for. */
+function byDaemonTarget(pod: Pod): string | undefined {
+  if (!isDaemonPod(pod)) return undefined;
+  const { spec } = pod;
   const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
-  return spec.nodeName ?? required?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0] ?? '';
+  return spec.nodeName ?? required?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
 }

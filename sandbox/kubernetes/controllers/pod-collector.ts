@@ -1,3 +1,4 @@
+import { byNodeName } from '../indexes.ts';
 import { awaitWrites, type Controller, type ControllerContext } from './work-queue.ts';
 
 /** How long kube-controller-manager waits for a missing Node to turn up. */
@@ -14,7 +15,7 @@ export function podGarbageCollector({ cluster, clock, signal }: ControllerContex
     await clock.sleep(QUARANTINE_MS, signal);
     quarantined.delete(nodeName);
     if (signal.aborted || !isMissing(nodeName)) return;
-    const orphans = cluster.store.all('Pod').filter(({ spec }) => spec.nodeName === nodeName);
+    const orphans = cluster.store.where('Pod', byNodeName, nodeName);
     await awaitWrites(orphans.map(({ metadata }) => cluster.delete('Pod', metadata, { gracePeriodSeconds: 0 })));
   };
 

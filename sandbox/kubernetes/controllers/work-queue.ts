@@ -15,11 +15,16 @@ export interface ControllerContext {
 /** A controller hears of every write, and acts later. */
 export type Controller = (change: StoreChange) => void;
 
-/** Returns a function that marks a key for the next round. Rounds never overlap, and no timer runs between them. */
+/** Marks a key for the next round, or for the first round after the time `at`. */
+export type Enqueue<Key> = (key: Key, at?: number) => void;
+
+/** Rounds never overlap, and no timer runs between them. */
 export function workQueue<Key>(
   { clock, signal }: ControllerContext,
   reconcile: (keys: Set<Key>) => Promise<void> | void,
-): (key: Key) => void {
+): Enqueue<Key> {
+  /** The earliest time that each key waits for. A round asks again for any later one that it still needs. */
+  const dueAt = new Map<Key, number>();
   let queued = new Set<Key>();
   let isRunning = false;
   const run = async (): Promise<void> => {
@@ -33,10 +38,19 @@ export function workQueue<Key>(
     }
     isRunning = false;
   };
-  return (key) => {
+  const add = (key: Key): void => {
     queued.add(key);
     if (!isRunning) void run();
   };
+  const addAt = async (key: Key, at: number): Promise<void> => {
+    if (at >= (dueAt.get(key) ?? Number.POSITIVE_INFINITY)) return;
+    dueAt.set(key, at);
+    await clock.sleep(at - clock.now(), signal);
+    if (dueAt.get(key) !== at) return;
+    dueAt.delete(key);
+    add(key);
+  };
+  return (key, at) => (at === undefined ? add(key) : void addAt(key, at));
 }
 
 /** Waits for writes. One that lost a race is dropped, since the winner's change leads to another round. */

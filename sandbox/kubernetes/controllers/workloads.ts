@@ -1,115 +1,144 @@
-import { createHash } from 'node:crypto';
+import type { Clock } from '../../../lib/controllers/ports/clock.ts';
 import { ClusterError, type Ref } from '../../../lib/controllers/ports/cluster.ts';
-import { controllerOf, isDeleting, type Labels, type OwnerReference } from '../../../lib/model/objects/meta.ts';
+import type { Metadata } from '../../../lib/model/objects/meta.ts';
 import type { Pod, PodTemplate } from '../../../lib/model/objects/pod.ts';
-import { isBound, isFinished, isPodReady } from '../../../lib/model/pods.ts';
+import type { LabelSelector } from '../../../lib/model/objects/selectors.ts';
 import { selects } from '../../../lib/model/requirements.ts';
-import { groupBy } from '../../../lib/model/values/collections.ts';
-import { created } from '../revisions.ts';
-import { freeze, type StoreChange, storageKey } from '../store.ts';
-import { awaitWrites, type ControllerContext, workQueue } from './work-queue.ts';
+import type { MemoryCluster } from '../memory-cluster.ts';
+import { created, nextGeneration, timestampOf } from '../revisions.ts';
+import { storageKey } from '../store.ts';
+import {
+  type DeploymentStrategy,
+  type Job,
+  NO_REPLICAS,
+  type ReplicaSet,
+  type StatefulSet,
+  type WorkloadKind,
+  type WorkloadObjects,
+} from '../workload-kinds.ts';
+import { replicaSetOf } from './deployments.ts';
+import { generatedName, podOf } from './owners.ts';
+import { statefulPodOf } from './stateful-sets.ts';
 
-export interface WorkloadSpec extends Ref {
+interface Replicated extends Ref {
   replicas: number;
   template: PodTemplate;
+  /** By default, the template's labels. */
+  selector?: LabelSelector;
+  minReadySeconds?: number;
 }
 
-interface ReplicaSet extends WorkloadSpec {
-  namespace: string;
-  labels: Labels;
-  owner: OwnerReference;
-  podsCreated: number;
-}
+type JobSpec = Ref & { kind: 'Job'; template: PodTemplate } & Partial<Job['spec']>;
 
-/** Keeps replicas of pod templates running, as the ReplicaSets of Deployments do. */
+/** A workload's name and the fields of its `spec`. What is left out gets Kubernetes' default. */
+export type WorkloadSpec =
+  | (Replicated & { kind?: 'Deployment'; strategy?: DeploymentStrategy })
+  | (Replicated & { kind: 'ReplicaSet' })
+  | (Replicated & { kind: 'StatefulSet' } & Partial<StatefulSet['spec']>)
+  | JobSpec;
+
+const SCALABLE_KINDS = ['Deployment', 'StatefulSet', 'ReplicaSet'] as const;
+const DEFAULT_BACKOFF_LIMIT = 6;
+
+/** What `kubectl apply` and `kubectl scale` are to a real cluster. The objects can be read from the cluster's store. */
 export class Workloads {
-  readonly #context: ControllerContext;
-  readonly #byKey = new Map<string, ReplicaSet>();
-  readonly #byUid = new Map<string | undefined, ReplicaSet>();
-  readonly #enqueue: (set: ReplicaSet) => void;
+  readonly #cluster: MemoryCluster;
+  readonly #clock: Clock;
 
-  constructor(context: ControllerContext) {
-    this.#context = context;
-    this.#enqueue = workQueue(context, (sets) => this.#reconcile(sets));
+  constructor(cluster: MemoryCluster, clock: Clock) {
+    this.#cluster = cluster;
+    this.#clock = clock;
   }
 
-  /** Adds a workload, and its namespace if that is missing. A new template replaces all the pods at once. */
+  /** Adds or changes a workload, a Deployment unless it says otherwise, and adds its namespace if that is missing. */
   set(workload: WorkloadSpec): void {
-    const { cluster, clock } = this.#context;
-    const { name, namespace = 'default', template } = workload;
-    const hash = createHash('sha256').update(JSON.stringify(template)).digest('hex').slice(0, 10);
-    const labels = freeze({ ...template.metadata?.labels, 'pod-template-hash': hash });
-    const uid = cluster.nextUid();
-    const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `${name}-${hash}`, uid, controller: true };
-    const previous = this.#byKey.get(storageKey('Pod', workload));
-    if (previous?.owner.name !== owner.name) {
-      const set: ReplicaSet = { ...workload, namespace, labels, owner, podsCreated: previous?.podsCreated ?? 0 };
-      // Refuses a bad template now, while there is a caller to tell.
-      const { spec } = freeze(created('Pod', replicaOf(set), uid, clock.now()));
-      set.template = { ...template, spec };
-      cluster.ensureNamespace(namespace);
-      if (previous) this.scale(workload, 0);
-      this.#byKey.set(storageKey('Pod', workload), set);
-      this.#byUid.set(uid, set);
+    const metadata = this.#metadataOf(workload.kind ?? 'Deployment', workload);
+    if (workload.kind === 'Job') {
+      if (metadata.resourceVersion) throw new ClusterError('AlreadyExists', `Job ${metadata.name} already exists`);
+      const job = jobOf(metadata, workload);
+      this.#put('Job', job, podOf('Job', job, generatedName(job, 0)));
+      return;
     }
-    this.scale(workload, workload.replicas);
+
+    const { replicas, template, minReadySeconds = 0, selector = { matchLabels: template.metadata?.labels } } = workload;
+    checkReplicas(workload, replicas);
+    if (!selects(selector, template.metadata?.labels)) {
+      throw new ClusterError('Invalid', `The selector of ${metadata.name} does not match its template's labels`);
+    }
+    const base: ReplicaSet = { metadata, spec: { replicas, selector, template, minReadySeconds }, status: NO_REPLICAS };
+    if (workload.kind === 'ReplicaSet')
+      this.#put('ReplicaSet', base, podOf('ReplicaSet', base, generatedName(base, 0)));
+    else if (workload.kind === 'StatefulSet') {
+      const { podManagementPolicy = 'OrderedReady', ordinals = { start: 0 }, volumeClaimTemplates = [] } = workload;
+      const set = { ...base, spec: { ...base.spec, podManagementPolicy, ordinals, volumeClaimTemplates } };
+      this.#put('StatefulSet', set, statefulPodOf(set, 0));
+    } else {
+      const deployment = {
+        ...base,
+        spec: { ...base.spec, strategy: { type: 'RollingUpdate' as const, ...workload.strategy } },
+      };
+      const set = replicaSetOf(deployment, '', 0);
+      this.#put('Deployment', deployment, podOf('ReplicaSet', set, generatedName(set, 0)));
+    }
   }
 
-  scale(ref: Ref, replicas: number): void {
-    const set = this.#byKey.get(storageKey('Pod', ref));
-    if (!set) throw new ClusterError('NotFound', `There is no workload ${storageKey('Pod', ref)}`);
-    set.replicas = replicas;
-    this.#enqueue(set);
+  /** With no `kind`, it is the Deployment of this name, or else the StatefulSet, or else the ReplicaSet. */
+  scale(ref: Ref & { kind?: WorkloadKind }, replicas: number): void {
+    checkReplicas(ref, replicas);
+    const { store } = this.#cluster;
+    for (const kind of SCALABLE_KINDS) {
+      const workload = (ref.kind ?? kind) === kind && store.find(kind, ref);
+      if (!workload) continue;
+      if (workload.spec.replicas !== replicas)
+        store.put(kind, nextGeneration({ ...workload, spec: { ...workload.spec, replicas } }));
+      return;
+    }
+    throw new ClusterError('NotFound', `There is no workload ${storageKey('Deployment', ref)} to scale`);
   }
 
-  /** How many replicas the controller with this UID wants, if it is one of these. */
-  replicasOf(ownerUid: string | undefined): number | undefined {
-    return this.#byUid.get(ownerUid)?.replicas;
+  #metadataOf(kind: WorkloadKind, { name, namespace = 'default' }: Ref): Metadata {
+    const stored = this.#cluster.store.find(kind, { name, namespace });
+    if (stored) return nextGeneration(stored).metadata;
+    return {
+      name,
+      namespace,
+      uid: this.#cluster.nextUid(),
+      generation: 1,
+      creationTimestamp: timestampOf(this.#clock.now()),
+    };
   }
 
-  observe({ kind, before, after }: StoreChange): void {
-    if (kind !== 'Pod' || !before) return;
-    const [was, is] = [before, after].map((pod) => pod && this.#byUid.get(controllerOf(pod)?.uid));
-    if (was && !(after && was === is && isActive(after) && belongsTo(was, after))) this.#enqueue(was);
-    if (is && is !== was) this.#enqueue(is);
-  }
-
-  async #reconcile(sets: Set<ReplicaSet>): Promise<void> {
-    const { cluster } = this.#context;
-    const podsByOwner = groupBy(cluster.store.all('Pod').filter(isActive), (pod) => controllerOf(pod)?.uid);
-    const writes = [...sets].flatMap((set) => {
-      const owned = podsByOwner.get(set.owner.uid) ?? [];
-      const members = owned.filter((pod) => belongsTo(set, pod));
-      const released = owned.filter((pod) => !belongsTo(set, pod));
-      const surplus = members.sort((a, b) => progressOf(b) - progressOf(a)).slice(set.replicas);
-      const missing = Array.from({ length: set.replicas - members.length }, () => {
-        set.podsCreated++;
-        return replicaOf(set);
-      });
-      return [
-        ...released.map(({ metadata }) => cluster.patch('Pod', metadata, { metadata: { ownerReferences: null } })),
-        ...surplus.map(({ metadata }) => cluster.delete('Pod', metadata)),
-        ...missing.map((pod) => cluster.create('Pod', pod)),
-      ];
-    });
-    await awaitWrites(writes);
+  /** A workload whose pods would be refused is refused now, while there is a caller to tell. */
+  #put<K extends WorkloadKind>(kind: K, workload: WorkloadObjects[K], samplePod: Pod): void {
+    const { store } = this.#cluster;
+    created('Pod', samplePod, '', 0);
+    this.#cluster.ensureNamespace(workload.metadata.namespace ?? 'default');
+    store.put(kind, { ...workload, status: (store.find(kind, workload.metadata) ?? workload).status });
   }
 }
 
-function replicaOf({ namespace, labels, owner, template, podsCreated }: ReplicaSet): Pod {
-  const name = `${owner.name}-${String(podsCreated).padStart(5, '0')}`;
-  return { metadata: { ...template.metadata, name, namespace, labels, ownerReferences: [owner] }, spec: template.spec };
+function checkReplicas({ name }: Ref, replicas: number): void {
+  if (Number.isInteger(replicas) && replicas >= 0) return;
+  throw new ClusterError('Invalid', `The replicas of ${name} must be a whole number, 0 or more; found ${replicas}`);
 }
 
-function isActive(pod: Pod): boolean {
-  return !isDeleting(pod) && !isFinished(pod);
-}
-
-function belongsTo({ labels }: ReplicaSet, pod: Pod): boolean {
-  return selects({ matchLabels: labels }, pod.metadata.labels);
-}
-
-/** Scaling down takes the pods that have come least far, and among equals the youngest. */
-function progressOf(pod: Pod): number {
-  return Number(isBound(pod)) + Number(isPodReady(pod));
+function jobOf(metadata: Metadata, job: JobSpec): Job {
+  const { template, parallelism, backoffLimit = DEFAULT_BACKOFF_LIMIT, ttlSecondsAfterFinished } = job;
+  const completions = job.completions ?? (parallelism === undefined ? 1 : undefined);
+  const labels = {
+    ...template.metadata?.labels,
+    'job-name': metadata.name,
+    'batch.kubernetes.io/job-name': metadata.name,
+  };
+  return {
+    metadata,
+    spec: {
+      template: { ...template, metadata: { ...template.metadata, labels } },
+      parallelism: parallelism ?? 1,
+      completions,
+      backoffLimit,
+      ttlSecondsAfterFinished,
+    },
+    status: { active: 0, succeeded: 0, failed: 0, conditions: [] },
+  };
 }
