@@ -65,9 +65,9 @@ export function replicaSets(context: ControllerContext): Controller {
 
   /** The pod's owner, or else each ReplicaSet that may adopt it. */
   const enqueueFor = (pod: Pod): void => {
-    if (!isOrphan(pod)) return enqueue(ownerOf(store, 'ReplicaSet', pod));
-    for (const set of store.where('ReplicaSet', byNamespace, pod.metadata.namespace))
-      if (matches(set, pod)) enqueue(set);
+    const candidates = isOrphan(pod) ? store.where('ReplicaSet', byNamespace, pod.metadata.namespace) : [];
+    for (const set of candidates) if (matches(set, pod)) enqueue(set);
+    enqueue(ownerOf(store, 'ReplicaSet', pod));
   };
 
   return ({ kind, before, after }) => {

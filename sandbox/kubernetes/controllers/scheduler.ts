@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isDeleting } from '../../../lib/model/objects/meta.ts';
-import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import { isBound, isFinished, isMarkedUnschedulable } from '../../../lib/model/pods.ts';
-import { snapshotOf } from '../../../lib/model/snapshot.ts';
 import type { Random } from '../../../lib/model/values/random.ts';
+import { byNodeName } from '../indexes.ts';
 import { timestampOf } from '../revisions.ts';
 import type { StoreChange } from '../store.ts';
+import { differsForScheduling, KINDS_AFFECTING_SHAPES, SchedulerCache } from './scheduler-cache.ts';
 import { SchedulingRound } from './scheduling-round.ts';
-import { invalidatesShapes, KINDS_AFFECTING_SHAPES, ShapeCache } from './shape-cache.ts';
 import { awaitWrites, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
 
 const NAME = 'default-scheduler';
@@ -17,25 +16,16 @@ const NAME = 'default-scheduler';
 export function scheduler(context: ControllerContext, random: Random): Controller {
   const { cluster } = context;
   const { store } = cluster;
-  let shapes: ShapeCache | undefined;
+  let cache: SchedulerCache | undefined;
 
   const retry = workQueue<'all' | 'untried'>(context, async (scopes) => {
-    const pods = store.all('Pod');
-    const queue = pods
+    const unbound = store.where('Pod', byNodeName, undefined);
+    const queue = unbound
       .filter((pod) => isUnscheduled(pod) && (scopes.has('all') || !isMarkedUnschedulable(pod)))
       .sort((a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0));
     if (queue.length === 0) return;
-    const snapshot = snapshotOf({
-      pods,
-      nodes: store.all('Node'),
-      namespaces: store.all('Namespace'),
-      csiNodes: store.all('CSINode'),
-      persistentVolumes: store.all('PersistentVolume'),
-      persistentVolumeClaims: store.all('PersistentVolumeClaim'),
-      storageClasses: store.all('StorageClass'),
-    });
-    shapes ??= new ShapeCache(snapshot);
-    const round = new SchedulingRound(snapshot, shapes, random);
+    cache ??= new SchedulerCache(store);
+    const round = new SchedulingRound(cache, unbound, random);
     const writes = queue.flatMap((pod): Promise<unknown> | [] => {
       const nodeName = round.place(pod);
       if (nodeName) return cluster.bind(pod, nodeName);
@@ -47,7 +37,7 @@ export function scheduler(context: ControllerContext, random: Random): Controlle
   });
 
   return (change) => {
-    if (invalidatesShapes(change)) shapes = undefined;
+    if (!cache?.absorb(change)) cache = undefined;
     if (mayMakePodsSchedulable(change)) retry('all');
     else if (
       change.kind === 'Pod' &&
@@ -89,8 +79,7 @@ function isUnscheduled(pod: Pod): boolean {
 }
 
 function mayMakePodsSchedulable({ kind, before, after }: StoreChange): boolean {
-  if (kind === 'Node')
-    return !isDeepStrictEqual(before && schedulingFieldsOfNode(before), after && schedulingFieldsOfNode(after));
+  if (kind === 'Node') return differsForScheduling(before, after);
   if (kind === 'Pod') {
     const clearsNomination = Boolean(before?.status?.nominatedNodeName) && !after?.status?.nominatedNodeName;
     return (
@@ -99,10 +88,6 @@ function mayMakePodsSchedulable({ kind, before, after }: StoreChange): boolean {
     );
   }
   return kind === 'CSINode' || KINDS_AFFECTING_SHAPES.includes(kind);
-}
-
-function schedulingFieldsOfNode({ metadata, spec, status }: Node): unknown {
-  return [metadata.labels, spec, status?.allocatable];
 }
 
 /** What a pod means to other pods. */

@@ -1,18 +1,16 @@
 import type { Pod } from '../../../lib/model/objects/pod.ts';
-import { isBound, isFinished } from '../../../lib/model/pods.ts';
-import type { Snapshot } from '../../../lib/model/snapshot.ts';
 import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import type { Random } from '../../../lib/model/values/random.ts';
-import { type ClusterState, clusterStateOf } from '../../../lib/scheduling/cluster-state.ts';
+import type { ClusterState } from '../../../lib/scheduling/cluster-state.ts';
 import type { NodeState } from '../../../lib/scheduling/node-state.ts';
 import { SPREADING } from '../../../lib/scheduling/scheduler/priorities.ts';
 import { describeFitError, Scheduler } from '../../../lib/scheduling/scheduler/scheduler.ts';
 import type { PodInfo, PodShape } from '../../../lib/scheduling/shapes.ts';
-import type { ShapeCache } from './shape-cache.ts';
+import type { SchedulerCache } from './scheduler-cache.ts';
 
 /** One pass over the waiting pods, with kube-scheduler's treatment of nominations. */
 export class SchedulingRound {
-  readonly #shapes: ShapeCache;
+  readonly #cache: SchedulerCache;
   readonly #cluster: ClusterState;
   readonly #scheduler: Scheduler;
   /** By node name, the nominated pods that have not had their turn. */
@@ -21,33 +19,31 @@ export class SchedulingRound {
   readonly #unfit = new Set<PodShape>();
   readonly #explanations = new Map<PodShape, string>();
 
-  constructor(snapshot: Snapshot, shapes: ShapeCache, random: Random) {
-    this.#shapes = shapes;
-    this.#cluster = clusterStateOf({ ...snapshot, pods: [] }, shapes.shapes);
+  constructor(cache: SchedulerCache, unbound: readonly Pod[], random: Random) {
+    cache.refresh();
+    this.#cache = cache;
+    this.#cluster = cache.cluster;
     this.#scheduler = new Scheduler(this.#cluster, { priorities: SPREADING, random });
-    for (const pod of snapshot.pods) {
-      const host = this.#cluster.nodes.get(pod.spec.nodeName ?? '');
+    for (const pod of unbound) {
       const nominated = pod.status?.nominatedNodeName;
-      if (host && !isFinished(pod)) this.#cluster.place(shapes.podInfoOf(pod), host);
-      if (nominated && !isBound(pod))
-        getOrCreate(this.#nominees, nominated, () => new Map()).set(pod, shapes.podInfoOf(pod));
+      if (nominated) getOrCreate(this.#nominees, nominated, () => new Map()).set(pod, cache.podInfoOf(pod));
     }
   }
 
   /** The node that the pod now occupies, if any. Its nominated node is tried before all others. */
   place(pod: Pod): string | undefined {
-    const podInfo = this.#shapes.podInfoOf(pod);
+    const podInfo = this.#cache.podInfoOf(pod);
     const nominatedName = pod.status?.nominatedNodeName ?? '';
     this.#nominees.get(nominatedName)?.delete(pod);
     const nominated = this.#cluster.nodes.get(nominatedName);
     const node = nominated && this.#fits(podInfo.shape, nominated) ? nominated : this.#bestNode(podInfo);
-    if (node) this.#cluster.place(podInfo, node);
+    if (node) this.#cache.assume(podInfo, node);
     return node?.facts.name;
   }
 
   /** Why a pod found no node. */
   explain(pod: Pod): string {
-    const podInfo = this.#shapes.podInfoOf(pod);
+    const podInfo = this.#cache.podInfoOf(pod);
     return getOrCreate(this.#explanations, podInfo.shape, () => {
       const outcome = this.#scheduler.schedule(podInfo);
       return outcome.kind === 'unfit' ? describeFitError(outcome) : 'the room that is left is kept for nominated pods';
