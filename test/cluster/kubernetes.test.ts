@@ -105,11 +105,14 @@ describe.skipIf(lacksControlPlane())('a real control plane', () => {
 
 describe.skipIf(lacksControlPlane())('stand-in kubelets under a node lifecycle controller', () => {
   it('join, run what kube-scheduler binds, finish deletions, and go NotReady', async ({ onTestFinished }) => {
-    const plane = await startControlPlane({ nodeLifecycle: true });
+    const plane = await startControlPlane({
+      nodeLifecycle: true,
+      controllerManager: ['--node-monitor-period=500ms', '--node-monitor-grace-period=5s'],
+    });
     onTestFinished(plane.stop);
     const { cluster } = plane;
     const options = { cluster, clock, region: 'us-east-1', address: () => ADDRESS, heartbeats: true };
-    const kubelets = new Kubelets({ ...options, behaviour: () => ({ bootMs: 0 }) });
+    const kubelets = new Kubelets({ ...options, behaviour: () => ({ bootMs: 0, heartbeatMs: 1000 }) });
     onTestFinished(() => kubelets.stop());
     const troubles: unknown[] = [];
     kubelets.on('trouble', (trouble) => troubles.push(trouble));

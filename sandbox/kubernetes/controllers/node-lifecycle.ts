@@ -11,7 +11,7 @@ import { timestampOf } from '../revisions.ts';
 import { awaitWrites, type Controller, type ControllerContext, workQueue } from './work-queue.ts';
 
 /* kube-controller-manager's defaults. */
-const MONITOR_GRACE_MS = 50 * SECOND;
+export const MONITOR_GRACE_MS = 50 * SECOND;
 const TAINT_INTERVAL_MS = 10 * SECOND;
 const SLOW_TAINT_INTERVAL_MS = 100 * SECOND;
 const UNHEALTHY_ZONE_SHARE = 0.55;

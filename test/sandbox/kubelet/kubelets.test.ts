@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { ClusterError } from '../../../lib/controllers/ports/cluster.ts';
+import { isDeleting } from '../../../lib/model/objects/meta.ts';
 import { isNodeReady } from '../../../lib/model/objects/node.ts';
 import { isPodReady } from '../../../lib/model/pods.ts';
 import { pod } from '../../support/builders.ts';
@@ -85,18 +86,38 @@ describe('a node', () => {
   });
 
   it.each([
-    ['its instance stops', {}, (kubelets) => kubelets.halt('i-1')],
-    ['it falls ill', { healthyMs: 6000 }, () => {}],
-  ])('goes NotReady with its pods when %s, and finishes no deletion', async (_, behaviour, breakNode) => {
-    const { cluster, store, settle, kubelets, node, taintKeys } = booted(behaviour);
+    ['its instance stops', {}, (kubelets) => kubelets.halt('i-1'), 'unreachable'],
+    ['its kubelet hangs', {}, (kubelets) => kubelets.hang('i-1'), 'unreachable'],
+    ['it falls ill', { healthyMs: 6000 }, () => {}, 'not-ready'],
+  ])('goes NotReady with its pods when %s, and finishes no deletion', async (_, behaviour, breakNode, taint) => {
+    const { cluster, clock, store, settle, kubelets, node, taintKeys } = booted(behaviour);
     const { metadata } = await cluster.create('Pod', pod());
     await settle();
     breakNode(kubelets);
-    await settle();
+    await clock.run(51_000);
     await cluster.delete('Pod', metadata);
     await settle();
-    expect([isNodeReady(node()), taintKeys()]).toEqual([false, ['node.kubernetes.io/not-ready']]);
+    expect([isNodeReady(node()), taintKeys()]).toEqual([false, [`node.kubernetes.io/${taint}`]]);
     expect(store.all('Pod').map(isPodReady)).toEqual([false]);
+  });
+
+  it('looks Ready for 50 s after its kubelet hangs, and keeps its pods for 300 s more', async () => {
+    const { cluster, clock, store, settle, kubelets, node, addNode } = booted();
+    await addNode();
+    await cluster.create('Pod', pod({ nodeName: name }));
+    await settle();
+    kubelets.hang('i-1');
+    const seen = [];
+    for (const ms of [49_000, 2000, 298_000, 2000]) {
+      await clock.run(ms);
+      seen.push([isNodeReady(node()), isDeleting(store.all('Pod')[0])]);
+    }
+    expect(seen).toEqual([
+      [true, false],
+      [false, false],
+      [false, false],
+      [false, true],
+    ]);
   });
 
   it('renews its Lease if asked to', async () => {
@@ -120,6 +141,29 @@ describe('a node', () => {
 });
 
 describe('a pod', () => {
+  it("is Running at once, and Ready after its own start time or else its node's", async () => {
+    const { clock, cluster, store, settle, failures } = booted({ podStartMs: 30_000 });
+    await settle();
+    for (const seconds of [undefined, '10', 'Infinity', 'soon']) {
+      const annotations = { 'sandbox.dovetail.sh/start-seconds': seconds };
+      await cluster.create('Pod', pod({ name: `p-${seconds}`.toLowerCase(), metadata: { annotations } }));
+    }
+    const ready = [];
+    for (const ms of [9000, 2000, 20_000]) {
+      await clock.run(ms);
+      expect(store.all('Pod').map(({ status }) => status.phase)).toEqual(Array(4).fill('Running'));
+      ready.push(
+        store
+          .all('Pod')
+          .filter(isPodReady)
+          .map(({ metadata }) => metadata.name),
+      );
+    }
+    expect(ready).toEqual([[], ['p-10'], ['p-undefined', 'p-10', 'p-soon']]);
+    const problem = 'Pod default/p-soon: sandbox.dovetail.sh/start-seconds must be a number of seconds; found "soon"';
+    expect(failures).toEqual([{ instanceId: 'i-1', problem }]);
+  });
+
   it('takes its time to stop, within its grace period', async () => {
     const { clock, cluster, store, settle } = booted({ podStopMs: 20_000 });
     for (const seconds of [10, 60]) await cluster.create('Pod', pod({ terminationGracePeriodSeconds: seconds }));

@@ -50,7 +50,8 @@ describe('a workload', () => {
   });
 
   it('replaces its pods when its template changes', async () => {
-    const { store, workloads, settle } = memoryWorld();
+    const { store, workloads, settle, startKubelets } = memoryWorld();
+    startKubelets({ behaviour: () => ({ bootMs: 0 }) }).boot(machine());
     for (const priority of [1, 2]) {
       workloads.set(web(2, { priority }));
       await settle();
@@ -63,7 +64,62 @@ describe('a workload', () => {
   });
 });
 
+describe('a StatefulSet', () => {
+  it('keeps its volume in the zone where its pod first ran', async () => {
+    const setup = memoryWorld();
+    const { cluster, store, workloads, settle } = setup;
+    const inZone = (name: string, zone: string) =>
+      setup.addNode({ name, labels: { 'topology.kubernetes.io/zone': zone } });
+    await cluster.create('StorageClass', {
+      metadata: { name: 'gp3' },
+      provisioner: 'ebs.csi.aws.com',
+      volumeBindingMode: 'WaitForFirstConsumer',
+    });
+    const first = await inZone('first', 'a');
+    const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: { storageClassName: 'gp3' } }];
+    workloads.set({ ...web(1), kind: 'StatefulSet', volumeClaimTemplates });
+    await settle();
+    expect(hostsOf(setup)).toEqual({ 'web-0': 'first' });
+    await inZone('elsewhere', 'b');
+    await cluster.delete('Node', first.metadata);
+    await setup.clock.run(60_000);
+    expect(store.all('Pod').map(isMarkedUnschedulable)).toEqual([true]);
+    await inZone('second', 'a');
+    await settle();
+    expect([hostsOf(setup), store.all('PersistentVolume').length]).toEqual([{ 'web-0': 'second' }, 1]);
+  });
+});
+
+describe('a Job', () => {
+  it('runs a replacement from the start, and goes with its pods when its time to live ends', async () => {
+    const { cluster, clock, store, workloads, startKubelets } = memoryWorld();
+    startKubelets({ behaviour: () => ({ bootMs: 0 }) }).boot(machine());
+    const template = { metadata: { annotations: { 'sandbox.dovetail.sh/run-seconds': '100' } }, spec: pod().spec };
+    workloads.set({ kind: 'Job', name: 'report', template, ttlSecondsAfterFinished: 30 });
+    await clock.run(90_000);
+    await cluster.evict(store.all('Pod')[0]);
+    const seen = [];
+    for (const ms of [109_000, 2000, 30_000]) {
+      await clock.run(ms);
+      seen.push([store.all('Job').length, ...store.all('Pod').map(({ status }) => status.phase)]);
+    }
+    expect(seen).toEqual([[1, 'Running'], [1, 'Succeeded'], [0]]);
+  });
+});
+
 describe('the scheduler', () => {
+  it('learns the rules of a workload that comes later', async () => {
+    const setup = memoryWorld();
+    for (const name of ['a', 'b']) await setup.addNode({ name });
+    setup.workloads.set(web(1));
+    await setup.settle();
+    const term = { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: 'web' } } };
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+    setup.workloads.set({ ...web(2, { affinity }), name: 'apart' });
+    await setup.settle();
+    expect(Object.values(hostsOf(setup)).sort()).toEqual(['a', 'b', undefined]);
+  });
+
   it('marks a pod once, with an Event, and binds it when a node opens', async () => {
     const setup = memoryWorld();
     const { cluster, store, settle } = setup;
