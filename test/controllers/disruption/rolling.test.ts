@@ -109,7 +109,8 @@ describe('repair', () => {
     const world = await fleet(5, { disruption }, failing(2));
     await world.clock.run(30 * MINUTE);
     expect(world.survivors()).toBe(5);
-    expect(world.events('DisruptionBlocked')[0].message).toContain('2 of the 5 nodes');
+    // The pods of the two were evicted after five minutes, and got two new nodes.
+    expect(world.events('DisruptionBlocked')[0].message).toContain('2 of the 7 nodes');
   });
 });
 
