@@ -14,10 +14,16 @@ const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0
 export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 const LARGEST_ANNOTATIONS_BYTES = 256 * 1024;
 
+/** The same few labels are on thousands of objects. */
+const validLabels = new Set<string>();
+
 export function labelProblem(labels: Labels = {}): string | undefined {
   for (const [key, value] of Object.entries(labels)) {
+    const label = JSON.stringify([key, value]);
+    if (validLabels.has(label)) continue;
     const issue = (labelKeySchema.safeParse(key).error ?? labelValueSchema.safeParse(value).error)?.issues[0];
     if (issue) return `the label ${JSON.stringify(`${key}=${value}`)} ${issue.message}`;
+    validLabels.add(label);
   }
   return undefined;
 }

@@ -44,7 +44,7 @@ export const balancedAllocation = byUsage((cpu, memory) => whole(BEST * (1 - Mat
 const ZONE_SHARE = 2 / 3;
 
 /** Favours the nodes, and more so the zones, that hold the fewest pods of the same controller. */
-export const selectorSpread: Priority = ({ pod }, nodes) => {
+export const selectorSpread = ({ pod }: PodInfo, nodes: readonly Pick<NodeState, 'facts' | 'pods'>[]): number[] => {
   const isSibling = siblingTest(pod);
   const onNode = nodes.map(({ pods }) => sumBy(pods, (other) => Number(isSibling(other.pod))));
   const zones = new Map<string, { siblings: number }>();

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
-import { isFinished } from '../../../lib/model/pods.ts';
+import { isFinished, workloadOf } from '../../../lib/model/pods.ts';
 import { snapshotOf } from '../../../lib/model/snapshot.ts';
+import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import { ClusterState } from '../../../lib/scheduling/cluster-state.ts';
 import type { NodeState } from '../../../lib/scheduling/node-state.ts';
 import { factsOf } from '../../../lib/scheduling/place.ts';
@@ -21,6 +22,8 @@ export class SchedulerCache {
   /** The rules about other pods that `#shapes` was made with. It can learn no further ones. */
   readonly #knownRules: Set<string | undefined>;
   readonly #placed = new Map<string | undefined, { podInfo: PodInfo; node: NodeState }>();
+  /** By the name of their workload, the pods that are placed and their nodes. */
+  readonly #byWorkload = new Map<string, Map<PodInfo, NodeState>>();
   readonly #changedNodes: Set<string>;
   readonly #changedPods = new Set<string | undefined>();
 
@@ -69,6 +72,14 @@ export class SchedulerCache {
     return { pod, shape: this.#shapes.of(pod) };
   }
 
+  /** The pods that have the same controller as this one. */
+  siblingsByNode(pod: Pod): Map<NodeState, PodInfo[]> {
+    const byNode = new Map<NodeState, PodInfo[]>();
+    for (const [podInfo, node] of this.#byWorkload.get(workloadOf(pod)) ?? [])
+      getOrCreate(byNode, node, (): PodInfo[] => []).push(podInfo);
+    return byNode;
+  }
+
   /** Counts a pod on a node ahead of its binding. The next refresh finds out whether it was bound. */
   assume(podInfo: PodInfo, node: NodeState): void {
     this.#place(podInfo, node);
@@ -78,7 +89,7 @@ export class SchedulerCache {
   #refreshNode(name: string): void {
     const stale = this.cluster.nodes.get(name);
     if (stale) {
-      for (const { pod } of stale.pods) this.#placed.delete(pod.metadata.uid);
+      for (const { pod } of [...stale.pods]) this.#unplace(pod.metadata.uid);
       this.cluster.removeNode(stale);
     }
     const node = this.#store.find('Node', { name });
@@ -90,11 +101,14 @@ export class SchedulerCache {
   #place(podInfo: PodInfo, node: NodeState): void {
     this.cluster.place(podInfo, node);
     this.#placed.set(podInfo.pod.metadata.uid, { podInfo, node });
+    getOrCreate(this.#byWorkload, workloadOf(podInfo.pod), () => new Map()).set(podInfo, node);
   }
 
   #unplace(uid: string | undefined): void {
     const placed = this.#placed.get(uid);
-    if (placed) this.cluster.unplace(placed.podInfo, placed.node);
+    if (!placed) return;
+    this.cluster.unplace(placed.podInfo, placed.node);
+    this.#byWorkload.get(workloadOf(placed.podInfo.pod))?.delete(placed.podInfo);
     this.#placed.delete(uid);
   }
 }

@@ -3,10 +3,10 @@ import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import type { Random } from '../../../lib/model/values/random.ts';
 import type { ClusterState } from '../../../lib/scheduling/cluster-state.ts';
 import type { NodeState } from '../../../lib/scheduling/node-state.ts';
-import { SPREADING } from '../../../lib/scheduling/scheduler/priorities.ts';
 import { describeFitError, Scheduler } from '../../../lib/scheduling/scheduler/scheduler.ts';
 import type { PodInfo, PodShape } from '../../../lib/scheduling/shapes.ts';
 import type { SchedulerCache } from './scheduler-cache.ts';
+import { profileOf } from './scoring.ts';
 
 /** One pass over the waiting pods, with kube-scheduler's treatment of nominations. */
 export class SchedulingRound {
@@ -23,7 +23,7 @@ export class SchedulingRound {
     cache.refresh();
     this.#cache = cache;
     this.#cluster = cache.cluster;
-    this.#scheduler = new Scheduler(this.#cluster, { priorities: SPREADING, random });
+    this.#scheduler = new Scheduler(this.#cluster, { priorities: profileOf(cache), random });
     for (const pod of unbound) {
       const nominated = pod.status?.nominatedNodeName;
       if (nominated) getOrCreate(this.#nominees, nominated, () => new Map()).set(pod, cache.podInfoOf(pod));

@@ -21,7 +21,10 @@ export interface Backend {
   kubelets: Kubelets;
   apply(workload: WorkloadSpec): unknown;
   /** The object with all its fields, also those that Dovetail's schemas drop. */
-  read(kind: WorkloadKind | 'Pod' | 'PodDisruptionBudget', ref: { name: string; namespace: string }): Promise<RawObject>;
+  read(
+    kind: WorkloadKind | 'Pod' | 'PodDisruptionBudget',
+    ref: { name: string; namespace: string },
+  ): Promise<RawObject>;
   /** Repeats `check` until it stops throwing. */
   eventually<T>(check: () => Promise<T>): Promise<T>;
   pass(ms: number): Promise<unknown>;
