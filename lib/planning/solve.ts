@@ -13,6 +13,7 @@ import { plannedNodes } from './placement/planned-nodes.ts';
 import { podGroupsOf } from './placement/pod-groups.ts';
 import { MOST_SLACK_COST, slackFor } from './placement/slack.ts';
 import type { SpareRoom } from './placement/spare-room.ts';
+import { removeUnusableSlackNodes } from './placement/unusable-slack.ts';
 import type { SolverState } from './solver-state.ts';
 
 /** What needs a place. */
@@ -62,7 +63,7 @@ export function solve(state: SolverState, request: SolveRequest): Solution {
   });
   const missingHeadroom = missing.flatMap((room) => missingHeadroomOf(room, reasonsFor));
   // Slack comes after the explanations, so that the use of a limit which they quote is that of the pods.
-  if (request.addsSlack) missing.push(...addSlack(draft, state));
+  if (request.addsSlack) missing.push(...addSlack(draft, state), ...removeUnusableSlackNodes(draft));
   draft.withdraw();
 
   return {

@@ -49,6 +49,17 @@ describe('a plan keeps slack', () => {
     expect(sumBy(nodes, ({ slack }) => slack?.cpu ?? 0)).toBe((pods.length * cpuMillis * slackPercent) / 100);
     expect(nodes.length).toBeLessThanOrEqual(Math.floor(1.08 * withoutSlack.nodes.length));
   });
+
+  test('on no empty node that is too small for each of the spread pods', () => {
+    const pods = [
+      ...spreadReplicas('web', 12, { cpu: '7', memory: '8Gi' }),
+      ...spreadReplicas('api', 12, { cpu: '6', memory: '12Gi' }),
+    ];
+    const snapshot = pendingCluster(pods, { requirements: [onlyTypes('c6a.xlarge', 'c6a.2xlarge', 'c6a.12xlarge')] });
+    const { nodes, unschedulable } = plan(snapshot, catalog, DEFAULT_SETTINGS);
+    expect(unschedulable).toEqual([]);
+    expect(nodes.map(({ instanceType }) => instanceType)).not.toContain('c6a.xlarge');
+  });
 });
 
 describe('consolidation', () => {
