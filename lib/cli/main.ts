@@ -8,6 +8,7 @@ import { importCommand } from './commands/import.ts';
 import { manifestsCommand } from './commands/manifests.ts';
 import { planCommand } from './commands/plan.ts';
 import { sandboxCommand } from './commands/sandbox.ts';
+import { simulateCommand } from './commands/simulate.ts';
 import { run } from './run.ts';
 
 // On Node 20 the AWS SDK announces its end of support at every start. Commands load it later than this.
@@ -20,6 +21,7 @@ const program = new Command('dovetail')
 
 program.addCommand(demoCommand());
 program.addCommand(planCommand());
+program.addCommand(simulateCommand());
 program.addCommand(sandboxCommand());
 program.addCommand(importCommand());
 program.addCommand(manifestsCommand());

@@ -46,3 +46,13 @@ export function withAccountOptions(command: Command): Command {
     .option('--region <region>', "its region (default: the kubeconfig's, AWS_REGION, or the profile's)")
     .option('--profile <profile>', 'the AWS profile (default: AWS_PROFILE)');
 }
+
+/** Commander takes any `--no-NAME` for the negation of `--NAME`, and this one takes a value. */
+export function noCapacityOption(): Option {
+  const option = new Option(
+    '--no-capacity <regex>',
+    'offerings that EC2 is out of, as INSTANCE-TYPE.CAPACITY-TYPE.ZONE',
+  );
+  option.negate = false;
+  return option;
+}

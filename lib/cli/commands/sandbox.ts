@@ -1,6 +1,6 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import type { SandboxFlags } from '../sandbox/run.ts';
-import { catalogOption } from './options.ts';
+import { catalogOption, noCapacityOption } from './options.ts';
 
 const HELP = `
 The account is cluster "demo" in us-east-1. Its subnets and security group are tagged karpenter.sh/discovery: demo,
@@ -23,16 +23,6 @@ export function sandboxCommand(): Command {
     .option('--quiet', 'leave out debug lines and metrics')
     .addHelpText('after', HELP)
     .action(async (flags: SandboxFlags) => (await import('../sandbox/run.ts')).runSandbox(flags));
-}
-
-/** Commander takes any `--no-NAME` for the negation of `--NAME`, and this one takes a value. */
-function noCapacityOption(): Option {
-  const option = new Option(
-    '--no-capacity <regex>',
-    'offerings that EC2 is out of, as INSTANCE-TYPE.CAPACITY-TYPE.ZONE',
-  );
-  option.negate = false;
-  return option;
 }
 
 function seconds(text: string): number {

@@ -49,7 +49,7 @@ export async function populateCluster(
 }
 
 /** The user's selectors, role and images name things in their own account, so the sandbox's take their place. */
-function forSandbox({ metadata, spec }: NodeTemplate): NodeTemplate {
+export function forSandbox({ metadata, spec }: NodeTemplate): NodeTemplate {
   const family = amiFamilyOf(spec);
   const alias = family === 'Bottlerocket' ? 'bottlerocket@latest' : 'al2023@latest';
   const own = { ...defaultTemplate(metadata.name).spec, amiSelectorTerms: [{ alias }] };

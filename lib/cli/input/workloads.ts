@@ -16,9 +16,17 @@ export interface Workload {
   selector?: LabelSelector;
   template: PodTemplate;
   claimTemplates: PersistentVolumeClaim[];
+  strategy?: z.infer<typeof strategySchema>;
+  podManagementPolicy?: 'OrderedReady' | 'Parallel';
+  minReadySeconds?: number;
 }
 
 const count = z.int().min(0);
+const countOrPercentage = z.union([count, z.string()]).optional();
+const strategySchema = z.object({
+  type: z.enum(['RollingUpdate', 'Recreate']).optional(),
+  rollingUpdate: z.object({ maxSurge: countOrPercentage, maxUnavailable: countOrPercentage }).optional(),
+});
 const common = { selector: labelSelectorSchema.optional(), template: podTemplateSchema };
 
 function replicatedSchema(kind: Workload['kind']): z.ZodType<Workload> {
@@ -27,11 +35,15 @@ function replicatedSchema(kind: Workload['kind']): z.ZodType<Workload> {
     replicas: count.default(1),
     ordinals: z.object({ start: count.optional() }).optional(),
     volumeClaimTemplates: z.array(persistentVolumeClaimSchema).default([]),
+    // A plan has no use for these three, so a wrong value must not stop one.
+    strategy: strategySchema.optional().catch(undefined),
+    podManagementPolicy: z.enum(['OrderedReady', 'Parallel']).optional().catch(undefined),
+    minReadySeconds: count.optional().catch(undefined),
   });
   return z.object({ metadata: metadataSchema, spec }).transform(({ metadata, spec }) => {
-    const { replicas, selector, template, ordinals, volumeClaimTemplates: claimTemplates } = spec;
+    const { ordinals, volumeClaimTemplates: claimTemplates, ...unchanged } = spec;
     const firstOrdinal = ordinals?.start ?? 0;
-    return { apiVersion: 'apps/v1', kind, metadata, replicas, firstOrdinal, selector, template, claimTemplates };
+    return { apiVersion: 'apps/v1', kind, metadata, firstOrdinal, claimTemplates, ...unchanged };
   });
 }
 

@@ -79,7 +79,7 @@ function refusals(plan: Plan, terminal: Terminal): string[] {
   ];
 }
 
-function notes({ warnings }: Plan, terminal: Terminal): string[] {
+export function notes({ warnings }: Pick<Plan, 'warnings'>, terminal: Terminal): string[] {
   if (warnings.length === 0) return [];
   const lines = warnings.slice(0, MOST_NOTES).map((warning) => wrap(printable(warning), terminal, '  - '));
   return [

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
-import { RE2JS } from 're2js';
 import { prepareSandbox } from '../../../sandbox/sandbox.ts';
 import { isLoopback } from '../../adapters/kubernetes/connection.ts';
 import { kubeconfigConnection } from '../../adapters/kubernetes/kubeconfig.ts';
 import { SECOND } from '../../model/values/duration.ts';
-import { messageOf, UserError } from '../../model/values/errors.ts';
+import { UserError } from '../../model/values/errors.ts';
 import { readCatalog } from '../input/catalog.ts';
 import { terminalOf } from '../render/terminal.ts';
 import { jsonLine, type LogEntry, logTo, readableLine } from './log.ts';
+import { checkPattern } from './no-capacity.ts';
 
 export interface SandboxFlags {
   kubeconfig: string;
@@ -59,12 +59,4 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
   sandbox.start();
   await interrupted;
   await sandbox.stop();
-}
-
-function checkPattern(pattern: string): void {
-  try {
-    RE2JS.compile(pattern);
-  } catch (cause) {
-    throw new UserError(`--no-capacity is not an RE2 pattern: ${messageOf(cause)}`, { cause });
-  }
 }

@@ -1,63 +1,70 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { readObjects } from '../../../lib/cli/input/read.ts';
-import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { benchCatalog, WITHOUT_SHARED_DATA } from '../disruption/catalog.ts';
-import { type Day, replayDay } from '../disruption/day.ts';
+import { withProgress } from '../../../lib/cli/render/progress.ts';
+import { simulate } from '../../../lib/cli/simulate/simulate.ts';
+import { readTraceFile } from '../../../lib/cli/simulate/trace.ts';
+import { hasSharedData, sharedPath } from '../../support/shared-data.ts';
+import { benchCatalog } from '../disruption/catalog.ts';
 import { atMost, figure, table } from '../figures.ts';
-import { generatedScenario, recordedScenarios } from '../planning/scenarios.ts';
-import type { Suite } from '../suite.ts';
+import type { Suite, Target } from '../suite.ts';
 
-const FALLBACKS = {
-  'services-500': generatedScenario('services', 500),
-  'openb-cpu': generatedScenario('large', 1000),
-};
+/** A day is NAME.csv, its trace, and NAME.json, its manifests. */
+const dayFile = (name: string) => sharedPath('data/days', name);
+
+/** What release 0.1.0 did on some of the days. */
+type Baselines = Record<string, { instanceCost: number; evictions: number } | undefined>;
 
 const suite: Suite = async ({ only, progress }) => {
-  const catalog = await benchCatalog();
-  const scenarios = Object.entries(FALLBACKS)
-    .map(([name, fallback]) => recordedScenarios().find((recorded) => recorded.name === name) ?? fallback)
-    .filter(({ name }) => only.test(name));
-  const scratch = mkdtempSync(join(tmpdir(), 'dovetail-bench-'));
-  const days: (Day & { name: string })[] = [];
-  try {
-    for (const { name, file } of scenarios) {
-      const inventory = await readObjects([file(scratch)]);
-      days.push({ name, ...(await replayDay(inventory, catalog, (text) => progress(`${name}, ${text}`))) });
-    }
-  } finally {
-    rmSync(scratch, { recursive: true });
+  if (!hasSharedData) {
+    const incomplete = 'the shared data is absent, and with it the days';
+    return { markdown: `Nothing was measured: ${incomplete}.`, targets: [], incomplete };
   }
-  const head = [
-    'Workload',
-    'Bill',
-    'Repacked',
-    'Ratio',
-    'Evictions',
-    'Pods scaled up',
-    'Launches',
-    'At rest after',
-    'Ratio at rest',
-  ];
-  const rows = days.map((day) => [
-    day.name,
-    `$${figure(day.bill, 2)}`,
-    `$${figure(day.repackedBill, 2)}`,
-    figure(day.bill / day.repackedBill, 3),
-    figure(day.evictions),
-    figure(day.podsStarted),
-    figure(day.launches),
-    `${figure(day.stableAfterMs / MINUTE)} min`,
-    figure(day.ratioWhenStable, 3),
-  ]);
-  return {
-    markdown: table(head, rows),
-    targets: days.flatMap(({ name, bill, repackedBill, stableAfterMs }) => [
-      atMost(`Bill over repacking, ${name}`, 1.1, bill / repackedBill, 3),
-      atMost(`Time to rest, ${name}`, 30, stableAfterMs / MINUTE, 0, ' min'),
-    ]),
-    incomplete: WITHOUT_SHARED_DATA,
-  };
+  const catalog = await benchCatalog();
+  const baselines: Baselines = JSON.parse(readFileSync(dayFile('baselines.json'), 'utf8')).days;
+  const names = readdirSync(dayFile('.'))
+    .filter((file) => file.endsWith('.csv'))
+    .map((file) => basename(file, '.csv'))
+    .filter((name) => only.test(name));
+
+  const rows: string[][] = [];
+  const targets: Target[] = [];
+  for (const name of names) {
+    const cpuBefore = process.cpuUsage();
+    const inventory = await readObjects([dayFile(`${name}.json`)]);
+    const trace = await readTraceFile(dayFile(`${name}.csv`));
+    let state = '';
+    const onProgress = (text: string) => {
+      state = text;
+    };
+    const output = { write: (text: string) => progress(`${name}, ${text.trim()}`) };
+    const day = await withProgress(output, () => state, simulate({ inventory, trace, catalog, seed: 1, onProgress }));
+    const { user, system } = process.cpuUsage(cpuBefore);
+    const cpuSeconds = (user + system) / 1e6;
+    rows.push([
+      name,
+      `$${figure(day.totalCost, 2)}`,
+      `$${figure(day.idealCost, 2)}`,
+      figure(day.totalCost / day.idealCost, 3),
+      figure(day.launches),
+      figure(day.evictions),
+      figure(day.outages),
+      `${figure(day.pendingSeconds.p95)} s`,
+      `${figure(cpuSeconds)} s`,
+    ]);
+    const baseline = baselines[name];
+    if (baseline) {
+      targets.push(
+        atMost(`Evictions, ${name}`, Math.floor(baseline.evictions / 4), day.evictions, 0),
+        atMost(`Instance cost over 0.1.0's, ${name}`, 1.04, day.instanceCost / baseline.instanceCost, 3),
+      );
+    }
+    targets.push(
+      atMost(`Outages, ${name}`, 0, day.outages, 0),
+      atMost(`CPU time, ${name}`, name === 'services' ? 90 : 180, cpuSeconds, 0, ' s'),
+    );
+  }
+  const head = ['Day', 'Bill', 'Ideal', 'Ratio', 'Launches', 'Evictions', 'Outages', 'Pending, p95', 'CPU time'];
+  return { markdown: table(head, rows), targets };
 };
 export default suite;

@@ -23,17 +23,33 @@ const OPTIONAL_KINDS: readonly [Kind, string][] = [
 
 /** What a plan for the cluster as it stands is made from. */
 export async function currentManifests(reader: ClusterReader): Promise<SourceManifest[]> {
-  const listOptional = (kind: Kind, consequence: string): Promise<SourceManifest[] | undefined> =>
-    reader.ifAllowed(reader.list(kind), KINDS[kind].plural, consequence);
   // Read later, a claim could name a Node that the list of nodes does not hold yet.
-  const claims = await listOptional('NodeClaim', 'nodes that are on their way are not counted');
+  const claims = await listOptional(reader, 'NodeClaim', 'nodes that are on their way are not counted');
   const lists = await Promise.all([
     reader.list('Node').catch(explainForbidden),
     reader.list('Pod', UNFINISHED_PODS).catch(explainForbidden),
-    reader.ifAllowed(priorityConfigMap(reader), 'the priority ConfigMap', 'no priorities apply'),
-    ...OPTIONAL_KINDS.map(([kind, consequence]) => listOptional(kind, consequence)),
+    resourceManifests(reader),
   ]);
   return [claims, ...lists].flatMap((list) => list ?? []);
+}
+
+/** All that bears on a plan but nodes, pods and workloads. */
+export async function resourceManifests(reader: ClusterReader): Promise<SourceManifest[]> {
+  const lists = await Promise.all([
+    reader.ifAllowed(priorityConfigMap(reader), 'the priority ConfigMap', 'no priorities apply'),
+    ...OPTIONAL_KINDS.map(([kind, consequence]) => listOptional(reader, kind, consequence)),
+  ]);
+  return lists.flatMap((list) => list ?? []);
+}
+
+/** The workloads that a simulation runs. */
+export async function workloadManifests(reader: ClusterReader): Promise<SourceManifest[]> {
+  const lists = await Promise.all([
+    reader.ifAllowed(reader.listRaw('apps/v1', 'Deployment'), 'deployments', 'they are left out'),
+    reader.ifAllowed(reader.listRaw('apps/v1', 'StatefulSet'), 'statefulsets', 'they are left out'),
+    reader.ifAllowed(reader.listRaw('batch/v1', 'Job'), 'jobs', 'the trace cannot name one'),
+  ]);
+  return lists.flatMap((list) => list ?? []);
 }
 
 /** What admission would apply to pods that do not exist yet. */
@@ -59,6 +75,10 @@ export async function scalableManifests(reader: ClusterReader): Promise<SourceMa
     .map(({ apiVersion, kind, value }) =>
       manifestOf(apiVersion, kind, { ...value, spec: { ...(isJsonObject(value.spec) && value.spec), replicas: 0 } }),
     );
+}
+
+function listOptional(reader: ClusterReader, kind: Kind, consequence: string): Promise<SourceManifest[] | undefined> {
+  return reader.ifAllowed(reader.list(kind), KINDS[kind].plural, consequence);
 }
 
 async function priorityConfigMap({ cluster }: ClusterReader): Promise<SourceManifest[]> {

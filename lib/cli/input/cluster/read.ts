@@ -10,12 +10,19 @@ import { API_VERSION, NAMESPACE } from '../../../model/values/names.ts';
 import { parsePriorities } from '../../../planning/expanders/priorities.ts';
 import { readCatalog, regionWarnings } from '../catalog.ts';
 import { expand, type Input } from '../expand.ts';
-import { inventoryOf } from '../inventory.ts';
+import { type Inventory, inventoryOf } from '../inventory.ts';
 import { Diagnostics } from '../manifests/diagnostics.ts';
+import type { SourceManifest } from '../manifests/manifests.ts';
 import { readManifests } from '../read.ts';
 import type { ReplicaCounts } from '../replicas.ts';
 import { karpenterManifests } from './karpenter.ts';
-import { currentManifests, podClassManifests, scalableManifests } from './objects.ts';
+import {
+  currentManifests,
+  podClassManifests,
+  resourceManifests,
+  scalableManifests,
+  workloadManifests,
+} from './objects.ts';
 import { ClusterReader, type OnProgress } from './reader.ts';
 
 export interface ClusterOverrides {
@@ -30,8 +37,16 @@ export interface ClusterInput extends Input {
   catalog: Catalog;
 }
 
+type LaunchHistory = Pick<Snapshot, 'shortages' | 'backoffs' | 'observations'>;
+
+export interface ClusterInventory {
+  inventory: Inventory;
+  catalog: Catalog;
+  launchHistory: LaunchHistory;
+}
+
 /** What the functions have learned and stored. */
-interface StoredState extends Pick<Snapshot, 'shortages' | 'backoffs' | 'observations'> {
+interface StoredState extends LaunchHistory {
   catalog?: Catalog;
   lastGoodPriorities?: string;
 }
@@ -45,34 +60,53 @@ export async function readCluster(
   onProgress?: OnProgress,
 ): Promise<ClusterInput> {
   const { filename, replicas } = overrides;
-  const diagnostics = new Diagnostics();
-  // Files come first, so that a mistake in one is reported before the long wait.
-  const written = filename ? await readManifests(filename, diagnostics) : [];
-  diagnostics.throwIfProblems();
-  const givenCatalog = overrides.catalog === undefined ? undefined : await readCatalog(overrides.catalog);
-
-  const reader = new ClusterReader(api, diagnostics, onProgress);
-  const [current, podClasses, scalable, stored] = await Promise.all([
+  const { inventory, catalog, launchHistory } = await readInventory(api, overrides, onProgress, (reader) => [
     currentManifests(reader),
     filename || replicas ? podClassManifests(reader) : [],
     replicas ? scalableManifests(reader) : [],
-    readStoredState(reader, diagnostics),
   ]);
-  const karpenter = await karpenterManifests(reader, [...current, ...written], diagnostics);
-  const inventory = inventoryOf([current, podClasses, scalable, karpenter, written].flat(), diagnostics);
   const { snapshot, settings, warnings } = expand(inventory, { replicas });
-
-  const { catalog: clusterCatalog, lastGoodPriorities, ...launchHistory } = stored;
-  const catalog = givenCatalog ?? clusterCatalog ?? (await readCatalog(undefined));
-  const isBad = snapshot.priorities !== undefined && parsePriorities(snapshot.priorities).kind !== 'good';
-  const fallsBack = isBad && lastGoodPriorities !== undefined;
-  if (fallsBack) warnings.push('The priority ConfigMap is invalid, so the last good one is in force');
   return {
-    snapshot: { ...snapshot, ...launchHistory, ...(fallsBack && { priorities: lastGoodPriorities }) },
+    snapshot: { ...snapshot, ...launchHistory },
     settings,
     catalog,
     warnings: [...regionWarnings(snapshot, catalog), ...warnings],
   };
+}
+
+/** As `readCluster`, for a simulation: the workloads and the resources, and neither nodes nor pods. */
+export function readWorkloads(api: ApiClient, overrides: ClusterOverrides): Promise<ClusterInventory> {
+  return readInventory(api, overrides, undefined, (reader) => [
+    resourceManifests(reader),
+    podClassManifests(reader),
+    workloadManifests(reader),
+  ]);
+}
+
+async function readInventory(
+  api: ApiClient,
+  overrides: ClusterOverrides,
+  onProgress: OnProgress | undefined,
+  list: (reader: ClusterReader) => (Promise<SourceManifest[]> | SourceManifest[])[],
+): Promise<ClusterInventory> {
+  const diagnostics = new Diagnostics();
+  // Files come first, so that a mistake in one is reported before the long wait.
+  const written = overrides.filename ? await readManifests(overrides.filename, diagnostics) : [];
+  diagnostics.throwIfProblems();
+  const givenCatalog = overrides.catalog === undefined ? undefined : await readCatalog(overrides.catalog);
+
+  const reader = new ClusterReader(api, diagnostics, onProgress);
+  const [lists, stored] = await Promise.all([Promise.all(list(reader)), readStoredState(reader, diagnostics)]);
+  const listed = lists.flat();
+  const karpenter = await karpenterManifests(reader, [...listed, ...written], diagnostics);
+  const inventory = inventoryOf([listed, karpenter, written].flat(), diagnostics);
+
+  const { catalog: clusterCatalog, lastGoodPriorities, ...launchHistory } = stored;
+  const catalog = givenCatalog ?? clusterCatalog ?? (await readCatalog(undefined));
+  const isBad = inventory.priorities !== undefined && parsePriorities(inventory.priorities).kind !== 'good';
+  if (!isBad || lastGoodPriorities === undefined) return { inventory, catalog, launchHistory };
+  const warnings = [...inventory.warnings, 'The priority ConfigMap is invalid, so the last good one is in force'];
+  return { inventory: { ...inventory, priorities: lastGoodPriorities, warnings }, catalog, launchHistory };
 }
 
 async function readStoredState(reader: ClusterReader, diagnostics: Diagnostics): Promise<StoredState> {

@@ -27,7 +27,11 @@ const STANDARD_INPUT = '-';
 const MANIFEST_NAME = /\.(ya?ml|json)$/i;
 
 /** Reads files, folders with their subfolders, and `-`. A file that is reached twice is read once. */
-export async function readSources(paths: readonly string[], diagnostics: Diagnostics): Promise<Source[]> {
+export async function readSources(
+  paths: readonly string[],
+  diagnostics: Diagnostics,
+  maxBytes: number = LIMITS.bytes,
+): Promise<Source[]> {
   const files = new Map<string, FoundFile>();
   for (const path of paths) {
     try {
@@ -41,13 +45,14 @@ export async function readSources(paths: readonly string[], diagnostics: Diagnos
     }
   }
   const sources: Source[] = [];
-  let remainingBytes: number = LIMITS.bytes;
+  let remainingBytes = maxBytes;
   for (const { path, bytes, discovered } of files.values()) {
     const name = path === STANDARD_INPUT ? 'standard input' : path;
-    if (bytes > remainingBytes) throw tooLarge(name);
+    if (bytes > remainingBytes) throw tooLarge(name, maxBytes);
     try {
       const stream = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: MIB });
-      const content = await readUpTo(stream, remainingBytes, name);
+      const content = await readUpTo(stream, remainingBytes);
+      if (!content) throw tooLarge(name, maxBytes);
       remainingBytes -= content.length;
       // UTF-8, unless a byte order mark says UTF-16, which is how Windows PowerShell writes redirected output.
       sources.push({ name, text: legacyHookDecode(content), discovered });
@@ -84,20 +89,20 @@ async function* filesIn(folder: string, diagnostics: Diagnostics): AsyncGenerato
   }
 }
 
-/** A pipe does not tell its size beforehand. */
-async function readUpTo(stream: AsyncIterable<Buffer>, remainingBytes: number, name: string): Promise<Buffer> {
+/** Undefined if there is more. A pipe does not tell its size beforehand. */
+async function readUpTo(stream: AsyncIterable<Buffer>, remainingBytes: number): Promise<Buffer | undefined> {
   const parts: Buffer[] = [];
   let bytes = 0;
   for await (const part of stream) {
     bytes += part.length;
-    if (bytes > remainingBytes) throw tooLarge(name);
+    if (bytes > remainingBytes) return undefined;
     parts.push(part);
   }
   return Buffer.concat(parts);
 }
 
-function tooLarge(name: string): InputError {
-  return new InputError([`${name}: the input is larger than ${formatBytes(LIMITS.bytes)}, the limit`]);
+function tooLarge(name: string, maxBytes: number): InputError {
+  return new InputError([`${name}: the input is larger than ${formatBytes(maxBytes)}, the limit`]);
 }
 
 function reportUnreadable(name: string, error: unknown, diagnostics: Diagnostics): void {

@@ -55,7 +55,7 @@ function totals({ nodes, existing, unschedulable, costPerHour }: Plan): Markup {
   </dl>`;
 }
 
-function notes({ warnings }: Plan): Markup {
+export function notes({ warnings }: Pick<Plan, 'warnings'>): Markup {
   return section(
     'Notes',
     warnings.map((warning) => html`<li>${warning}</li>`),
