@@ -1,4 +1,4 @@
-# All that `dovetail plan --from-cluster` reads. Only pods and nodes are a must.
+# All that `--from-cluster` reads, for `dovetail plan` and `dovetail simulate`. A plan needs only pods and nodes.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: dovetail-plan }
@@ -11,6 +11,7 @@ rules:
     resourceNames: [cluster-autoscaler-priority-expander, catalog, priorities, shortages, backoffs, observations]
     verbs: [get]
   - { apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [list] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [list] }
   - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list] }
   - { apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes], verbs: [list] }
   - { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list] }

@@ -82,7 +82,7 @@ export class PodLedger {
     }
     const hasSucceeded = after?.status?.phase === 'Succeeded' && !isDeleting(after);
     const hasJustSucceeded = hasSucceeded && before?.status?.phase !== 'Succeeded';
-    if (hasJustSucceeded && pod.owner.workload.kind === 'Job') pod.owner.wanted--;
+    if (hasJustSucceeded && pod.owner.workload.kind === 'Job') this.want(pod.owner.workload, -1);
     const isReady = after !== undefined && isPodReady(after) && isActive(after) && !pod.hasEnded;
     this.#setReady(pod, isReady, { isHarmless: hasSucceeded });
     if (!after) this.#pods.delete(uid);

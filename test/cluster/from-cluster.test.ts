@@ -111,6 +111,19 @@ describe.skipIf(lacksControlPlane())('reading a real cluster for a plan', () => 
     expect(JSON.parse(stdout)).toMatchObject({ unschedulable: [], costPerHour: expect.any(Number) });
   });
 
+  it("serves dovetail simulate --from-cluster, with the cluster's workloads and without its nodes and pods", () => {
+    const flags = ['--from-cluster', '--kubeconfig', reader, '--trace', '-', '--hours', '0.05', '-o', 'json'];
+    const { status, stdout } = dovetail(['simulate', ...flags], 'seconds,workload,replicas\n0,default/refused,1');
+    const { workloads, launches, warnings } = JSON.parse(stdout);
+    expect(status).toBe(0);
+    expect(workloads).toMatchObject([
+      { name: 'default/refused', podsCreated: 1 },
+      { name: 'default/web', podsCreated: 3, podsPendingAtEnd: 0 },
+    ]);
+    expect(launches).toBeGreaterThan(0);
+    expect(warnings.join()).not.toContain('may not read');
+  });
+
   it('reports how far it has come', async () => {
     const counts = new Map();
     await readCluster(plane.api, {}, (kind, count) => counts.set(kind, count));
