@@ -34,4 +34,6 @@ export interface Scenario {
   /** In order of time. All are before `durationMs`. */
   trace: readonly TraceRow[];
   durationMs: number;
+  /** What was left out of the input. */
+  warnings: readonly string[];
 }

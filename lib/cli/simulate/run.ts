@@ -9,7 +9,7 @@ import { withProgress } from '../render/progress.ts';
 import { renderSimulation } from '../render/simulation-table.ts';
 import { terminalOf } from '../render/terminal.ts';
 import { checkPattern } from '../sandbox/no-capacity.ts';
-import { simulate } from './simulate.ts';
+import { scenarioOf } from './scenario.ts';
 import { readTraceFile } from './trace.ts';
 
 export interface SimulateFlags {
@@ -31,6 +31,9 @@ export async function runSimulate(flags: SimulateFlags): Promise<void> {
   // Before the manifests, so that a missing trace is reported before a long read of the cluster.
   const trace = await readTraceFile(flags.trace);
   const input = await readInput(flags);
+  const scenario = scenarioOf(input.inventory, trace, flags.hours);
+  // Loading the AWS SDK takes a second or two, which a refusal of bad input need not wait for.
+  const { simulate } = await import('./simulate.ts');
   let progress = 'Starting the simulation';
   const onProgress = (text: string): void => {
     progress = text;
@@ -38,7 +41,7 @@ export async function runSimulate(flags: SimulateFlags): Promise<void> {
   const result = await withProgress(
     process.stderr,
     () => progress,
-    simulate({ ...flags, ...input, trace, onProgress }),
+    simulate({ ...flags, ...input, scenario, onProgress }),
   );
   const render = {
     table: () => renderSimulation(result, terminalOf(process.stdout)),

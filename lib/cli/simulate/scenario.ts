@@ -13,12 +13,11 @@ import { firstFew } from '../render/figures.ts';
 import { SIMULATION_LIMITS } from './limits.ts';
 import { type TraceFile, traceRowsOf } from './trace.ts';
 
-/** Joins the manifests' workloads and the trace. Throws an `InputError` for a bad row, or for too many pods. */
-export function scenarioOf(
-  inventory: Inventory,
-  file: TraceFile,
-  hours: number | undefined,
-): { scenario: Scenario; warnings: string[] } {
+/**
+ * Joins the manifests' workloads and the trace. With no `hours` it lasts until the last row, rounded up to a whole hour.
+ * Throws an `InputError` for a bad row, or for too many pods.
+ */
+export function scenarioOf(inventory: Inventory, file: TraceFile, hours: number | undefined): Scenario {
   const owned = podsByWorkload(inventory.workloads, inventory.pods);
   const replicas = new Set([...owned.values()].flat());
   const others = inventory.pods.filter(
@@ -35,12 +34,12 @@ export function scenarioOf(
   }
   const rows = traceRowsOf(file, workloads);
   const durationMs = Math.ceil((hours ?? Math.max(1, Math.ceil((rows.at(-1)?.atMs ?? 0) / HOUR))) * HOUR);
-  const scenario = { workloads, trace: rows.filter(({ atMs }) => atMs < durationMs), durationMs };
-  checkPodCount(scenario);
-
   const orphans = others.filter(controllerOf).map(keyOf);
   const leftOut = `${plural(orphans.length, 'pod')} whose controller is not in the input: ${firstFew(orphans, 3)}`;
-  return { scenario, warnings: orphans.length > 0 ? [`Left out ${leftOut}`] : [] };
+  const warnings = orphans.length > 0 ? [`Left out ${leftOut}`] : [];
+  const scenario = { workloads, trace: rows.filter(({ atMs }) => atMs < durationMs), durationMs, warnings };
+  checkPodCount(scenario);
+  return scenario;
 }
 
 function workloadOfBarePod({ metadata, spec }: Pod): SimulatedWorkload {

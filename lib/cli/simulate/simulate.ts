@@ -1,4 +1,5 @@
 import { type History, replay, START } from '../../../sandbox/simulate/replay.ts';
+import type { Scenario } from '../../../sandbox/simulate/scenario.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
 import { snapshotOf } from '../../model/snapshot.ts';
 import { formatDuration, MINUTE } from '../../model/values/duration.ts';
@@ -9,16 +10,12 @@ import { expand } from '../input/expand.ts';
 import type { Inventory } from '../input/inventory.ts';
 import type { SimulationResult } from '../render/simulation-result.ts';
 import { idealOf } from './ideal.ts';
-import { scenarioOf } from './scenario.ts';
 import { summarize } from './summary.ts';
-import type { TraceFile } from './trace.ts';
 
 export interface SimulateOptions {
   inventory: Inventory;
-  trace: TraceFile;
+  scenario: Scenario;
   catalog: Catalog;
-  /** By default until the trace's last row, rounded up to a whole hour. */
-  hours?: number;
   seed: number;
   noCapacity?: string;
   /** In percent an hour. */
@@ -28,9 +25,8 @@ export interface SimulateOptions {
 
 /** Runs the shipped functions through a trace. The same options give the same result. */
 export async function simulate(options: SimulateOptions): Promise<SimulationResult> {
-  const { catalog, seed, noCapacity, spotInterruptions = 0, onProgress } = options;
-  const { scenario, warnings } = scenarioOf(options.inventory, options.trace, options.hours);
-  const { durationMs } = scenario;
+  const { scenario, catalog, seed, noCapacity, spotInterruptions = 0, onProgress } = options;
+  const { durationMs, warnings } = scenario;
   const inventory = emptied(options.inventory);
   const progressAt = (elapsedMs: number): string =>
     `${formatDuration(elapsedMs - (elapsedMs % MINUTE))} of ${formatDuration(durationMs)}`;

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { readObjects } from '../../../lib/cli/input/read.ts';
 import { withProgress } from '../../../lib/cli/render/progress.ts';
+import { scenarioOf } from '../../../lib/cli/simulate/scenario.ts';
 import { simulate } from '../../../lib/cli/simulate/simulate.ts';
 import { readTraceFile } from '../../../lib/cli/simulate/trace.ts';
 import { hasSharedData, sharedPath } from '../../support/shared-data.ts';
@@ -32,13 +33,17 @@ const suite: Suite = async ({ only, progress }) => {
   for (const name of names) {
     const cpuBefore = process.cpuUsage();
     const inventory = await readObjects([dayFile(`${name}.json`)]);
-    const trace = await readTraceFile(dayFile(`${name}.csv`));
+    const scenario = scenarioOf(inventory, await readTraceFile(dayFile(`${name}.csv`)), undefined);
     let state = '';
     const onProgress = (text: string) => {
       state = text;
     };
     const output = { write: (text: string) => progress(`${name}, ${text.trim()}`) };
-    const day = await withProgress(output, () => state, simulate({ inventory, trace, catalog, seed: 1, onProgress }));
+    const day = await withProgress(
+      output,
+      () => state,
+      simulate({ inventory, scenario, catalog, seed: 1, onProgress }),
+    );
     const { user, system } = process.cpuUsage(cpuBefore);
     const cpuSeconds = (user + system) / 1e6;
     rows.push([

@@ -10,7 +10,8 @@ import { podSpec, resource, simulated, workload } from './support.ts';
 const priceOf = (name: string) => smallCatalog().instanceTypes.find((type) => type.name === name)!.onDemandPrice;
 const PRICE = priceOf('m5.large');
 
-const provisionerOf = (...requirements: object[]) => resource('Provisioner', { nodeTemplate: 'default', requirements, disruption: { consolidationPolicy: 'WhenEmpty' } });
+const provisionerOf = (...requirements: object[]) =>
+  resource('Provisioner', { nodeTemplate: 'default', requirements, disruption: { consolidationPolicy: 'WhenEmpty' } });
 /** Each pod of one CPU needs a node of its own. */
 const SMALL_NODES = provisionerOf(onlyTypes('m5.large'));
 const SPOT = provisionerOf(onlyTypes('m5.large'), { key: LABEL.capacityType, operator: 'In', values: ['spot'] });

@@ -167,7 +167,7 @@ describe('a scenario', () => {
     [['3601,web,1', '5,web,2'], undefined, 2],
     [['7000,web,1'], 0.5, 0.5],
   ])('of the rows %j with --hours %s lasts %s hours', (rows, hours, expected) => {
-    expect(scenarioOf(inventory, traceWith(...rows), hours).scenario.durationMs).toBe(expected * HOUR);
+    expect(scenarioOf(inventory, traceWith(...rows), hours).durationMs).toBe(expected * HOUR);
   });
 
   it('is refused if it ever wants too many pods, counting only the Job pods that overlap', () => {
@@ -181,7 +181,7 @@ describe('a scenario', () => {
     const ownerReferences = [{ kind: 'ReplicaSet', name: 'gone-1', controller: true }];
     const pods = inventoryWith([pod({ name: 'bare' }), pod({ name: 'owned', ownerReferences })]);
     expect(scenarioOf(pods, traceWith(), 1)).toMatchObject({
-      scenario: { workloads: [{ kind: 'Pod', metadata: { name: 'bare' }, replicas: 1 }] },
+      workloads: [{ kind: 'Pod', metadata: { name: 'bare' }, replicas: 1 }],
       warnings: ['Left out 1 pod whose controller is not in the input: default/owned'],
     });
   });
