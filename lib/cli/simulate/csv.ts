@@ -60,7 +60,7 @@ export function readCsv<Column extends string>(source: Source, layout: Layout<Co
   const width = header.cells.findLastIndex(Boolean) + 1;
   const rows = body
     // Files that were joined repeat their header.
-    .filter((record) => !isHeader(record))
+    .filter((record) => !isHeader(record) && !isComment(record))
     .map(({ line, cells }) => ({
       line,
       cell: (column: Column) => cells[positions.get(column) ?? -1] ?? '',
@@ -82,6 +82,11 @@ export function parseNumber(cell: string, delimiter: Delimiter): number | 'Ambig
     return Number(text.replaceAll('.', '').replace(',', '.'));
   }
   return undefined;
+}
+
+/** It takes the space to tell a comment from a spreadsheet's `#N/A`, which must be refused. */
+function isComment({ cells: [first = ''] }: CsvRecord): boolean {
+  return /^#(\s|$)/.test(first);
 }
 
 function plainName(name: string): string {
@@ -114,8 +119,6 @@ function recordsOf(
   parse(text, {
     ...options,
     record_delimiter: ['\r\n', '\n', '\r'],
-    comment: '#',
-    comment_no_infix: true,
     trim: true,
     relax_quotes: true,
     relax_column_count: true,

@@ -36,7 +36,10 @@ export function scenarioOf(inventory: Inventory, file: TraceFile, hours: number 
   const durationMs = Math.ceil((hours ?? Math.max(1, Math.ceil((rows.at(-1)?.atMs ?? 0) / HOUR))) * HOUR);
   const orphans = others.filter(controllerOf).map(keyOf);
   const leftOut = `${plural(orphans.length, 'pod')} whose controller is not in the input: ${firstFew(orphans, 3)}`;
-  const warnings = orphans.length > 0 ? [`Left out ${leftOut}`] : [];
+  const warnings = [
+    ...(rows.length === 0 ? [`${file.name} has no rows, so every workload keeps its manifest's count`] : []),
+    ...(orphans.length > 0 ? [`Left out ${leftOut}`] : []),
+  ];
   const scenario = { workloads, trace: rows.filter(({ atMs }) => atMs < durationMs), durationMs, warnings };
   checkPodCount(scenario);
   return scenario;

@@ -90,6 +90,7 @@ describe('a trace', () => {
     ['0,report,1,', /runSeconds: is empty, but report is a Job/],
     ['0,report,1,-5', /runSeconds: must be a number, 0 or more; found "-5"/],
     ['-1,web,1,', /seconds: must be a number, 0 or more; found "-1"/],
+    ['#N/A,web,1,', /seconds: must be a number, 0 or more; found "#N\/A"/],
     ['09:00,web,1,', /seconds: must be a number/],
     [',web,1,', /seconds: is empty/],
     ['1798761600,web,1,', /seconds: must be counted from the start/],
@@ -182,7 +183,7 @@ describe('a scenario', () => {
     const pods = inventoryWith([pod({ name: 'bare' }), pod({ name: 'owned', ownerReferences })]);
     expect(scenarioOf(pods, traceWith(), 1)).toMatchObject({
       workloads: [{ kind: 'Pod', metadata: { name: 'bare' }, replicas: 1 }],
-      warnings: ['Left out 1 pod whose controller is not in the input: default/owned'],
+      warnings: [expect.stringContaining('day.csv has no rows'), 'Left out 1 pod whose controller is not in the input: default/owned'],
     });
   });
 });
