@@ -183,7 +183,10 @@ describe('a scenario', () => {
     const pods = inventoryWith([pod({ name: 'bare' }), pod({ name: 'owned', ownerReferences })]);
     expect(scenarioOf(pods, traceWith(), 1)).toMatchObject({
       workloads: [{ kind: 'Pod', metadata: { name: 'bare' }, replicas: 1 }],
-      warnings: [expect.stringContaining('day.csv has no rows'), 'Left out 1 pod whose controller is not in the input: default/owned'],
+      warnings: [
+        expect.stringContaining('day.csv has no rows'),
+        'Left out 1 pod whose controller is not in the input: default/owned',
+      ],
     });
   });
 });

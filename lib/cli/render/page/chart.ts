@@ -15,8 +15,8 @@ export interface Chart {
   /** Where the intervals begin and, last, where the last one ends. */
   edgesSeconds: readonly number[];
   format(value: number): string;
-  /** The least that the vertical axis may reach, which keeps the marks of a count whole. */
-  minTop?: number;
+  /** The marks of the vertical axis are then whole numbers. */
+  isCount?: boolean;
 }
 
 const WIDTH = 1000;
@@ -28,7 +28,7 @@ const TIME_STEPS_MINUTES = [1, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880
 export const CHART_STYLE = new Markup(`<style>
 .chart { --blue: oklch(var(--tone) 250); margin: .6rem 0; overflow: visible; }
 .chart figcaption { display: flex; flex-wrap: wrap; align-items: baseline; gap: .2rem .9rem; }
-.plot { position: relative; height: 8rem; margin: .9rem .8rem 1.3rem 3.8rem; }
+.plot { position: relative; height: 8rem; margin: .9rem .8rem 1.3rem 4.4rem; }
 .plot svg { display: block; width: 100%; height: 100%; overflow: visible; }
 .plot small { position: absolute; white-space: nowrap; }
 .plot .y { right: 100%; padding-right: .5rem; transform: translateY(-50%); }
@@ -44,14 +44,15 @@ export const CHART_STYLE = new Markup(`<style>
 i.key:is(.area, .bars) { background: var(--blue); }
 i.key.alerts { background: var(--bad); }
 i.key.dashes { width: 1rem; height: .25rem; border-top: 2px dashed var(--ink); border-radius: 0; background: none; }
+:is(th, td):nth-child(3) { text-align: right; }
 @media (max-width: 40rem) { .plot .x:nth-of-type(odd) { display: none; } }
 </style>`);
 
 /** A chart over time, with no script: pointing at an interval shows its values. */
-export function chart({ title, series, edgesSeconds, format, minTop = 0.02 }: Chart): Markup {
+export function chart({ title, series, edgesSeconds, format, isCount = false }: Chart): Markup {
   const end = Math.max(...edgesSeconds);
   const peak = Math.max(...series.flatMap(({ values }) => values));
-  const top = axisTop(Math.max(peak, minTop));
+  const top = axisTop(Math.max(peak, isCount ? 2 : 0.02), isCount);
   const x = (seconds: number): number => Number(((WIDTH * seconds) / end).toFixed(1));
   const y = (value: number): number => Number((HEIGHT * (1 - value / top)).toFixed(1));
   const intervals = edgesSeconds.slice(0, -1).map((from, index) => ({ from, until: edgesSeconds[index + 1] ?? end }));
@@ -89,9 +90,9 @@ export function chart({ title, series, edgesSeconds, format, minTop = 0.02 }: Ch
 }
 
 /** The least round number at or above `peak` whose half is round too. */
-function axisTop(peak: number): number {
+function axisTop(peak: number, isCount: boolean): number {
   const unit = 10 ** Math.floor(Math.log10(peak));
-  const multiples = peak >= 10 ? [1, 1.2, 1.6, 2, 3, 4, 6, 8] : [1, 2, 4, 6, 8];
+  const multiples = isCount && peak < 10 ? [2, 4, 6, 8] : [1, 1.2, 1.6, 2, 3, 4, 6, 8];
   return unit * (multiples.find((multiple) => multiple * unit >= peak) ?? 10);
 }
 

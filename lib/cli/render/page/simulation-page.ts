@@ -25,12 +25,12 @@ function charts({ timeline, hours }: SimulationResult): Markup {
     values: timeline.map((interval) => interval[field]),
   });
   const counts = (title: string, ...all: Series[]): Markup =>
-    chart({ title, series: all, edgesSeconds, format: (value) => value.toLocaleString('en-US'), minTop: 2 });
+    chart({ title, series: all, edgesSeconds, format: (value) => value.toLocaleString('en-US'), isCount: true });
   const bill = chart({
     title: 'Cost an hour',
     series: [series('Bill', 'area', 'costPerHour'), series('Ideal', 'dashes', 'idealCostPerHour')],
     edgesSeconds,
-    format: (value) => dollars(value, value >= 100 ? 0 : 2),
+    format: (value) => dollars(value, value > 0 && value < 0.1 ? 3 : 2),
   });
   return html`
     ${bill}
