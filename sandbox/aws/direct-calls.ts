@@ -8,6 +8,7 @@ import * as sqs from '@aws-sdk/client-sqs';
 import * as ssm from '@aws-sdk/client-ssm';
 import * as sts from '@aws-sdk/client-sts';
 import { type InitializeMiddleware, type MetadataBearer, SMITHY_CONTEXT_KEY } from '@smithy/types';
+import { getOrCreate } from '../../lib/model/values/collections.ts';
 import type { Account } from './account.ts';
 import { AwsError, ConnectionLost, type ServiceName } from './core/errors.ts';
 
@@ -68,8 +69,14 @@ function copyFields(object: object, dropEmpty: boolean): Record<string, unknown>
   return fields;
 }
 
+/** An action freezes a part of its output that it gives again unchanged, which is then copied only once. */
+const copiesOfFrozen = new WeakMap<object, object>();
+
 function copy(value: unknown, dropEmpty: boolean): unknown {
   if (typeof value !== 'object' || value === null || value instanceof Date) return value ?? undefined;
+  if (!dropEmpty && Object.isFrozen(value) && !Array.isArray(value)) {
+    return getOrCreate(copiesOfFrozen, value, () => copyFields(value, false));
+  }
   const copied = Array.isArray(value) ? value.map((item) => copy(item, dropEmpty)) : copyFields(value, dropEmpty);
   return dropEmpty && Object.keys(copied).length === 0 ? undefined : copied;
 }

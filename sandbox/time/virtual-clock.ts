@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clock } from '../../lib/controllers/ports/clock.ts';
+import { required } from '../../lib/model/values/assert.ts';
 
 interface Sleeper {
   wakeAt: number;
@@ -26,13 +27,12 @@ export class VirtualClock implements Clock {
       if (signal?.aborted) return resolve();
       const wake = (): void => {
         signal?.removeEventListener('abort', wake);
-        const index = this.#sleepers.lastIndexOf(sleeper);
-        if (index >= 0) this.#sleepers.splice(index, 1);
+        this.#sleepers.splice(this.#sleepers.indexOf(sleeper, this.#countLaterThan(sleeper.wakeAt)), 1);
         resolve();
       };
       const sleeper = { wakeAt: this.#now + Math.max(0, ms), wake };
       signal?.addEventListener('abort', wake);
-      this.#sleepers.splice(this.#sleepers.findLastIndex(({ wakeAt }) => wakeAt > sleeper.wakeAt) + 1, 0, sleeper);
+      this.#sleepers.splice(this.#countLaterThan(sleeper.wakeAt), 0, sleeper);
     });
   }
 
@@ -66,6 +66,17 @@ export class VirtualClock implements Clock {
     });
     if (!(await this.run(withinMs, () => settled))) throw new Error(`Still unfinished after ${withinMs} virtual ms`);
     return work;
+  }
+
+  /** By binary search, since a large cluster has thousands of sleepers. */
+  #countLaterThan(time: number): number {
+    let [low, high] = [0, this.#sleepers.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (required(this.#sleepers[middle], 'a sleeper').wakeAt > time) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   async #waitUntilIdle(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { _InstanceType, Instance as InstanceDescription } from '@aws-sdk/client-ec2';
+import type { _InstanceType, Instance as InstanceDescription, Reservation } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import { type Access, type Actions, action } from '../core/action.ts';
 import { ACCOUNT_ID, type AccountContext } from '../core/context.ts';
@@ -56,12 +56,7 @@ export function instanceActions(context: AccountContext, instances: InstanceStor
       refusePagedIds(input.InstanceIds, input.MaxResults);
       const matching = applyFilters(lookUp(input.InstanceIds), input.Filters, FILTERS, ({ tags }) => tags);
       const { page, NextToken } = paginate(context, matching, input, ({ serial }) => serial);
-      const Reservations = page.map((instance) => ({
-        ReservationId: instance.id.replace('i-', 'r-'),
-        OwnerId: ACCOUNT_ID,
-        Instances: [describeInstance(instance)],
-      }));
-      return { Reservations, NextToken };
+      return { Reservations: page.map(reservationOf), NextToken };
     }),
 
     TerminateInstances: action(z.strictObject({ InstanceIds: idsSchema }), ({ InstanceIds }, caller) => {
@@ -100,6 +95,22 @@ export function instanceActions(context: AccountContext, instances: InstanceStor
 
 function describeState({ state }: Ec2Instance): InstanceDescription['State'] {
   return { Name: state, Code: STATE_CODES[state] };
+}
+
+const lastDescribed = new WeakMap<Ec2Instance, Pick<Ec2Instance, 'state' | 'tags'> & { reservation: Reservation }>();
+
+/** Every sweep lists every instance, and only the state and the tags of one ever change. */
+function reservationOf(instance: Ec2Instance): Reservation {
+  const { id, state, tags } = instance;
+  const last = lastDescribed.get(instance);
+  if (last?.state === state && last.tags === tags) return last.reservation;
+  const reservation = Object.freeze({
+    ReservationId: id.replace('i-', 'r-'),
+    OwnerId: ACCOUNT_ID,
+    Instances: [describeInstance(instance)],
+  });
+  lastDescribed.set(instance, { state, tags, reservation });
+  return reservation;
 }
 
 function describeInstance(instance: Ec2Instance): InstanceDescription {
