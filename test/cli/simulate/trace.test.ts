@@ -177,16 +177,39 @@ describe('a scenario', () => {
     expect(scenarioOf(inventory, traceWith('0,report,15000,100', '100,report,15000,100'), 1).warnings).toEqual([]);
   });
 
-  it('runs a pod with no controller, and leaves out one whose controller is missing', () => {
-    const pod = (metadata: object) => ({ apiVersion: 'v1', kind: 'Pod', metadata, spec: podSpec() });
-    const ownerReferences = [{ kind: 'ReplicaSet', name: 'gone-1', controller: true }];
-    const pods = inventoryWith([pod({ name: 'bare' }), pod({ name: 'owned', ownerReferences })]);
-    expect(scenarioOf(pods, traceWith(), 1)).toMatchObject({
-      workloads: [{ kind: 'Pod', metadata: { name: 'bare' }, replicas: 1 }],
-      warnings: [
-        expect.stringContaining('day.csv has no rows'),
-        'Left out 1 pod whose controller is not in the input: default/owned',
-      ],
+  it('finds the workloads of a dump that holds only pods, and says which pods it leaves out', () => {
+    const pod = (name: string, kind?: string, owner?: string, hash?: string) => ({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: {
+        name,
+        labels: { app: 'any', 'pod-template-hash': hash },
+        ownerReferences: kind && [{ kind, name: owner, controller: true }],
+      },
+      spec: { ...podSpec(), nodeName: 'old' },
     });
+    const dump = inventoryWith([
+      pod('bare'),
+      pod('web-a1-x', 'ReplicaSet', 'web-a1', 'a1'),
+      pod('web-b2-y', 'ReplicaSet', 'web-b2', 'b2'),
+      pod('db-0', 'StatefulSet', 'db'),
+      pod('batch-z', 'Job', 'batch'),
+    ]);
+    const { workloads, warnings } = scenarioOf(dump, traceWith('5,default/web,3'), 1);
+    expect(workloads.map(({ kind, metadata, replicas }) => [kind, metadata.name, replicas])).toEqual([
+      ['Pod', 'bare', 1],
+      ['Deployment', 'web', 2],
+      ['StatefulSet', 'db', 1],
+    ]);
+    expect(workloads[1]!.template).toEqual({
+      metadata: { labels: { app: 'any' } },
+      spec: { containers: expect.any(Array) },
+    });
+    expect(warnings).toEqual(['Left out 1 pod whose controller is not in the input: default/batch-z']);
+  });
+
+  it('notes a trace with no rows, and refuses an input with no workload', () => {
+    expect(scenarioOf(inventory, traceWith(), 1).warnings).toEqual([expect.stringContaining('day.csv has no rows')]);
+    expect(() => scenarioOf(inventoryWith([]), traceWith(), 1)).toThrow('no workload to simulate');
   });
 });
