@@ -6,9 +6,10 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { formatRequirement } from '../../scheduling/node-rules.ts';
+import { typesMeeting } from '../offerings/allowed-types.ts';
 import { customLabelSets } from '../offerings/custom-labels.ts';
 import type { ResolvedProvisioner } from '../offerings/node-offering.ts';
-import { DEFAULT_REQUIREMENTS, labelSourceOf, typesMeeting, zonesOf } from '../offerings/resolve-provisioner.ts';
+import { DEFAULT_REQUIREMENTS, labelSourceOf, zonesOf } from '../offerings/resolve-provisioner.ts';
 import { listOf } from './wording.ts';
 
 /** Why a provisioner has nothing to offer to any pod. */

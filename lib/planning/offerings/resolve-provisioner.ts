@@ -1,20 +1,18 @@
-import { nodeSizer } from '../../model/allocatable.ts';
 import type { NodeTemplate } from '../../model/api/node-template.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
-import { type Catalog, capacityTypeSchema, type InstanceType } from '../../model/catalog/catalog.ts';
+import { type Catalog, capacityTypeSchema } from '../../model/catalog/catalog.ts';
 import type { Labels } from '../../model/objects/meta.ts';
-import { typeLabel } from '../../model/offering.ts';
 import { meetsAll, type Requirement, requirementsOfLabels } from '../../model/requirements.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { QuantityError } from '../../model/values/quantity.ts';
 import { standardKey } from '../../scheduling/node-facts.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
+import { allowedTypes, withLearnedMemory } from './allowed-types.ts';
 import { customLabelSets, type RequestedLabels } from './custom-labels.ts';
 import { launchBlockerOf } from './launch-blockers.ts';
-import { type LearnedMemory, learnedMemory } from './learned-memory.ts';
-import type { Placement, ResolvedProvisioner, SizedInstanceType } from './node-offering.ts';
-import { cachedTest } from './selection.ts';
+import { learnedMemory } from './learned-memory.ts';
+import type { Placement, ResolvedProvisioner } from './node-offering.ts';
 
 export const DEFAULT_REQUIREMENTS = requirementsOfLabels({
   [LABEL.os]: 'linux',
@@ -62,9 +60,13 @@ export function resolveProvisioner(
     requirements.filter(({ key }) => labelSourceOf(key, catalog) === source);
   const onPlacement = from('placement');
   const placements = placementsOf(name, template, catalog, customLabelSets(from('custom'), requestedLabels));
-  const types = withImage(template, typesMeeting(from('type'), catalog.instanceTypes));
   try {
-    const instanceTypes = sizeInstanceTypes(types, template, learnedMemory(template.metadata.name, snapshot, nodes));
+    const estimated = allowedTypes(name, from('type'), template, catalog);
+    const instanceTypes = withLearnedMemory(
+      estimated,
+      template,
+      learnedMemory(template.metadata.name, snapshot, nodes),
+    );
     return { ...resolved, instanceTypes, placements: placements.filter(({ labels }) => meetsAll(onPlacement, labels)) };
   } catch (error) {
     if (!(error instanceof QuantityError)) throw error;
@@ -76,16 +78,6 @@ export function resolveProvisioner(
       blockedBy: { provisioner: name, code: 'NodeTemplateNotReady', message },
     };
   }
-}
-
-export function typesMeeting(
-  requirements: readonly Requirement[],
-  types: readonly InstanceType[],
-): readonly InstanceType[] {
-  return requirements.reduce((kept, rule) => {
-    const isAllowed = cachedTest(rule);
-    return kept.filter((type) => isAllowed(typeLabel(type, rule.key)));
-  }, types);
 }
 
 /** The zones of a template's subnets, each with its labels. Until they are resolved, the catalog's. */
@@ -106,41 +98,6 @@ function requirementsOf({ spec }: Provisioner): ResolvedProvisioner['requirement
     .map((requirement) => ({ ...requirement, key: standardKey(requirement.key) }))
     .filter(({ key }) => key !== LABEL.hostname);
   return [...own, ...DEFAULT_REQUIREMENTS.filter(({ key }) => !own.some((requirement) => requirement.key === key))];
-}
-
-function withImage({ status }: NodeTemplate, types: readonly InstanceType[]): readonly InstanceType[] {
-  if (!status?.amis) return types;
-  const served = new Set(status.amis.flatMap(({ requirements }) => typesMeeting(requirements, types)));
-  return types.filter((type) => served.has(type));
-}
-
-function sizeInstanceTypes(
-  types: readonly InstanceType[],
-  template: NodeTemplate,
-  learned: ReadonlyMap<string, LearnedMemory>,
-): SizedInstanceType[] {
-  const sizeOf = nodeSizer(template.spec);
-  return types.map((type) => {
-    const memory = learned.get(type.name);
-    const { capacity, allocatable } = sizeOf(type, memory?.capacityBytes);
-    const reported = memory?.allocatableBytes ?? Infinity;
-    return {
-      type,
-      capacity,
-      allocatable: reported < (allocatable.memory ?? 0) ? { ...allocatable, memory: reported } : allocatable,
-      accelerated: hasAccelerator(type),
-    };
-  });
-}
-
-/** An EFA or a branch interface is a device too, but ordinary types have them. */
-export function isAccelerator(resource: string): boolean {
-  return resource.includes('/') && !resource.startsWith('vpc.amazonaws.com/');
-}
-
-function hasAccelerator({ accelerators, labels }: InstanceType): boolean {
-  for (const resource in accelerators) if (accelerators[resource] && isAccelerator(resource)) return true;
-  return 'karpenter.k8s.aws/instance-gpu-name' in labels || 'karpenter.k8s.aws/instance-accelerator-name' in labels;
 }
 
 function placementsOf(

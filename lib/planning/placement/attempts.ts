@@ -1,5 +1,5 @@
 import { groupBy } from '../../model/values/collections.ts';
-import { isAccelerator } from '../offerings/resolve-provisioner.ts';
+import { isAccelerator } from '../offerings/allowed-types.ts';
 import { type DraftContext, PlanDraft } from './draft.ts';
 import { fillExisting } from './free-room.ts';
 import { watchedBy } from './needs.ts';

@@ -16,7 +16,8 @@ import { isOnAny, isWorkloadPod } from '../cluster/pods.ts';
 import { type Pricer, roundDollars } from '../cluster/pricer.ts';
 import { listOf } from '../explain/wording.ts';
 import { planningInput } from '../input.ts';
-import { isAccelerator, labelSourceOf } from '../offerings/resolve-provisioner.ts';
+import { isAccelerator } from '../offerings/allowed-types.ts';
+import { labelSourceOf } from '../offerings/resolve-provisioner.ts';
 import { plan } from '../provisioning/plan.ts';
 import { poolNameOf, withImpliedObjects } from './implied-objects.ts';
 

@@ -3,8 +3,8 @@ import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
 import { LABEL } from '../../../model/values/names.ts';
 import { GIB } from '../../../model/values/quantity.ts';
 import { type Resources, sumResources } from '../../../model/values/resources.ts';
+import { isAccelerator } from '../../offerings/allowed-types.ts';
 import type { SizedInstanceType } from '../../offerings/node-offering.ts';
-import { isAccelerator } from '../../offerings/resolve-provisioner.ts';
 
 /** What a node costs, and how much of it is in use. */
 export interface NodeUsage {
