@@ -22,15 +22,17 @@ export async function handleOrphans(context: Context, snapshot: SweepSnapshot): 
   const { instances, claims, nodes, isComplete } = snapshot;
   if (!instances || !isComplete) return;
   const nodesById = indexBy(nodes, instanceIdOf);
+  const claimed = new Set(claims.map(({ status }) => status.instance?.id));
+  const launching = claims.filter(({ status }) => !status.instance);
   await doEach(instances.filter(isAlive), async (instance) => {
-    if (claims.some((claim) => isInstanceOf(claim, instance))) return unmark(context, instance, ORPHANED);
+    const hasClaim = claimed.has(instance.id) || launching.some((claim) => isInstanceOf(claim, instance));
+    if (hasClaim) return unmark(context, instance, ORPHANED);
     // With a Node it may be running pods, and those leave only by a drain.
     const node = nodesById.get(instance.id);
     if (node) return adopt(context, snapshot, instance, node);
     if (!(await isDisruptionPaused(context, instance))) await reap(context, instance, ORPHANED);
   });
 
-  const claimed = new Set(claims.map(({ status }) => status.instance?.id));
   const instancesById = indexBy(instances, ({ id }): string | undefined => id);
   const leftOver = nodes.filter((node) => {
     const id = instanceIdOf(node);
