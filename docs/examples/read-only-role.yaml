@@ -10,7 +10,7 @@ rules:
     resources: [configmaps]
     resourceNames: [cluster-autoscaler-priority-expander, catalog, priorities, shortages, backoffs, observations]
     verbs: [get]
-  - { apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [list] }
+  - { apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list] }
   - { apiGroups: [batch], resources: [jobs], verbs: [list] }
   - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list] }
   - { apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes], verbs: [list] }

@@ -14,7 +14,13 @@ import {
   storageClassSchema,
   volumeAttachmentSchema,
 } from './objects/storage.ts';
-import { daemonSetSchema, podDisruptionBudgetSchema } from './objects/workloads.ts';
+import {
+  daemonSetSchema,
+  deploymentSchema,
+  podDisruptionBudgetSchema,
+  replicaSetSchema,
+  statefulSetSchema,
+} from './objects/workloads.ts';
 import { API_VERSION } from './values/names.ts';
 
 export interface KindInfo<Schema> {
@@ -46,6 +52,9 @@ export const KINDS = {
   PersistentVolume: clusterScoped('v1', 'persistentvolumes', persistentVolumeSchema),
   PersistentVolumeClaim: namespaced('v1', 'persistentvolumeclaims', persistentVolumeClaimSchema),
   DaemonSet: namespaced('apps/v1', 'daemonsets', daemonSetSchema),
+  ReplicaSet: namespaced('apps/v1', 'replicasets', replicaSetSchema),
+  Deployment: namespaced('apps/v1', 'deployments', deploymentSchema),
+  StatefulSet: namespaced('apps/v1', 'statefulsets', statefulSetSchema),
   PodDisruptionBudget: namespaced('policy/v1', 'poddisruptionbudgets', podDisruptionBudgetSchema),
   Lease: namespaced('coordination.k8s.io/v1', 'leases', leaseSchema),
   StorageClass: clusterScoped('storage.k8s.io/v1', 'storageclasses', storageClassSchema),

@@ -7,9 +7,10 @@ import type { Node } from './objects/node.ts';
 import type { Pod } from './objects/pod.ts';
 import type { CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass } from './objects/storage.ts';
 import type { DaemonSet, PodDisruptionBudget } from './objects/workloads.ts';
+import { NO_OWNERS, type Owners } from './owners.ts';
 
 /** All that a decision knows about a cluster, whether it was read from an API server or from files. */
-export interface Snapshot {
+export interface Snapshot extends Owners {
   /** Milliseconds since the epoch. */
   now: number;
   provisioners: readonly Provisioner[];
@@ -53,6 +54,7 @@ export function snapshotOf(parts: Partial<Snapshot>): Snapshot {
     shortages: [],
     backoffs: [],
     observations: [],
+    ...NO_OWNERS,
     ...parts,
   };
 }

@@ -10,7 +10,7 @@ import type { Inventory } from './inventory.ts';
 import { InputError } from './manifests/diagnostics.ts';
 import { LIMITS } from './manifests/limits.ts';
 import { podsByWorkload, type ReplicaCounts, scaled } from './replicas.ts';
-import type { Workload } from './workloads.ts';
+import { ownersOf, type Workload } from './workloads.ts';
 
 /** All that `plan` needs besides a catalog, and what the reader has to say about it. */
 export interface Input {
@@ -28,7 +28,8 @@ export interface ExpandOptions {
 /** Adds the pods, and StatefulSets' claims, that the workloads want and the input does not hold. */
 export function expand(inventory: Inventory, { replicas, now = Date.now() }: ExpandOptions = {}): Input {
   const { workloads, settings, warnings, ...objects } = inventory;
-  const wanted = [...podsByWorkload(scaled(workloads, replicas), objects.pods)]
+  const scaledWorkloads = scaled(workloads, replicas);
+  const wanted = [...podsByWorkload(scaledWorkloads, objects.pods)]
     .filter(([workload]) => !isDeleting(workload))
     .map(([workload, existing]) => ({ workload, existing, missing: Math.max(0, workload.replicas - existing.length) }));
   checkPodCount(objects.pods.length, wanted);
@@ -46,7 +47,14 @@ export function expand(inventory: Inventory, { replicas, now = Date.now() }: Exp
   }
   const all = [...pods.values()];
   const namespaces = namespacesOf(objects.namespaces, all);
-  const snapshot = snapshotOf({ ...objects, now, pods: all, persistentVolumeClaims: [...claims.values()], namespaces });
+  const snapshot = snapshotOf({
+    ...objects,
+    ...ownersOf(scaledWorkloads),
+    now,
+    pods: all,
+    persistentVolumeClaims: [...claims.values()],
+    namespaces,
+  });
   return { snapshot, settings, warnings: [...warnings] };
 }
 

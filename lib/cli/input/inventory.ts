@@ -1,6 +1,7 @@
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import { DEFAULT_SETTINGS, type SettingsSpec } from '../../model/api/settings.ts';
 import type { PodSpec, PodTemplate } from '../../model/objects/pod.ts';
+import type { Owners } from '../../model/owners.ts';
 import { withClusterPause } from '../../model/pause.ts';
 import { isFinished } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
@@ -14,7 +15,7 @@ import { StorageDefaults } from './storage-defaults.ts';
 import type { Workload } from './workloads.ts';
 
 /** The input's objects as a cluster would store them, before any workload is turned into pods. */
-export interface Inventory extends Omit<Snapshot, 'now' | 'shortages' | 'backoffs' | 'observations'> {
+export interface Inventory extends Omit<Snapshot, keyof Owners | 'now' | 'shortages' | 'backoffs' | 'observations'> {
   workloads: readonly Workload[];
   settings: SettingsSpec;
   warnings: readonly string[];

@@ -2,7 +2,21 @@ import { z } from 'zod';
 import { conditionSchema, type Metadata, metadataSchema } from '../../model/objects/meta.ts';
 import { type PodTemplate, podTemplateSchema } from '../../model/objects/pod.ts';
 import { type LabelSelector, labelSelectorSchema } from '../../model/objects/selectors.ts';
-import { type PersistentVolumeClaim, persistentVolumeClaimSchema } from '../../model/objects/storage.ts';
+import type { PersistentVolumeClaim } from '../../model/objects/storage.ts';
+import {
+  type Deployment,
+  deploymentSchema,
+  type ReplicaSet,
+  replicaSetSchema,
+  type StatefulSet,
+  statefulSetSchema,
+} from '../../model/objects/workloads.ts';
+import type { Owners } from '../../model/owners.ts';
+
+type Owner =
+  | { kind: 'Deployment'; object: Deployment }
+  | { kind: 'ReplicaSet'; object: ReplicaSet }
+  | { kind: 'StatefulSet'; object: StatefulSet };
 
 /** A controller that keeps some number of like pods running. */
 export interface Workload {
@@ -16,41 +30,58 @@ export interface Workload {
   selector?: LabelSelector;
   template: PodTemplate;
   claimTemplates: PersistentVolumeClaim[];
-  strategy?: z.infer<typeof strategySchema>;
-  podManagementPolicy?: 'OrderedReady' | 'Parallel';
+  strategy?: Deployment['spec']['strategy'];
+  podManagementPolicy?: StatefulSet['spec']['podManagementPolicy'];
   minReadySeconds?: number;
+  /** The object as it was read. Absent for a Job. */
+  owner?: Owner;
 }
 
 const count = z.int().min(0);
-const countOrPercentage = z.union([count, z.string()]).optional();
-const strategySchema = z.object({
-  type: z.enum(['RollingUpdate', 'Recreate']).optional(),
-  rollingUpdate: z.object({ maxSurge: countOrPercentage, maxUnavailable: countOrPercentage }).optional(),
-});
-const common = { selector: labelSelectorSchema.optional(), template: podTemplateSchema };
 
-function replicatedSchema(kind: Workload['kind']): z.ZodType<Workload> {
-  const spec = z.object({
-    ...common,
-    replicas: count.default(1),
-    ordinals: z.object({ start: count.optional() }).optional(),
-    volumeClaimTemplates: z.array(persistentVolumeClaimSchema).default([]),
-    // A plan has no use for these three, so a wrong value must not stop one.
-    strategy: strategySchema.optional().catch(undefined),
-    podManagementPolicy: z.enum(['OrderedReady', 'Parallel']).optional().catch(undefined),
-    minReadySeconds: count.optional().catch(undefined),
-  });
-  return z.object({ metadata: metadataSchema, spec }).transform(({ metadata, spec }) => {
-    const { ordinals, volumeClaimTemplates: claimTemplates, ...unchanged } = spec;
-    const firstOrdinal = ordinals?.start ?? 0;
-    return { apiVersion: 'apps/v1', kind, metadata, firstOrdinal, claimTemplates, ...unchanged };
-  });
+function workloadOfOwner(owner: Owner): Workload {
+  const { metadata, spec } = owner.object;
+  const stateful = owner.kind === 'StatefulSet' ? owner.object.spec : undefined;
+  return {
+    apiVersion: 'apps/v1',
+    kind: owner.kind,
+    metadata,
+    replicas: spec.replicas,
+    firstOrdinal: stateful?.ordinals?.start ?? 0,
+    selector: spec.selector,
+    template: spec.template,
+    claimTemplates: stateful?.volumeClaimTemplates ?? [],
+    strategy: owner.kind === 'Deployment' ? owner.object.spec.strategy : undefined,
+    podManagementPolicy: stateful?.podManagementPolicy,
+    minReadySeconds: spec.minReadySeconds,
+    owner,
+  };
+}
+
+/** The workloads as a snapshot holds them. */
+export function ownersOf(workloads: readonly Workload[]): Owners {
+  const owners = {
+    replicaSets: [] as ReplicaSet[],
+    deployments: [] as Deployment[],
+    statefulSets: [] as StatefulSet[],
+  };
+  for (const { owner, replicas, template } of workloads.filter((each) => each.replicas > 0)) {
+    const updated = <T extends ReplicaSet>(object: T): T => ({
+      ...object,
+      spec: { ...object.spec, replicas, template },
+    });
+    if (owner?.kind === 'ReplicaSet') owners.replicaSets.push(updated(owner.object));
+    if (owner?.kind === 'Deployment') owners.deployments.push(updated(owner.object));
+    if (owner?.kind === 'StatefulSet') owners.statefulSets.push(updated(owner.object));
+  }
+  return owners;
 }
 
 const jobSchema = z.object({
   metadata: metadataSchema,
   spec: z.object({
-    ...common,
+    selector: labelSelectorSchema.optional(),
+    template: podTemplateSchema,
     parallelism: count.default(1),
     completions: count.optional(),
     suspend: z.boolean().optional(),
@@ -88,8 +119,8 @@ function workloadOfJob(job: Job): Workload {
 }
 
 export const WORKLOAD_SCHEMAS: Record<Workload['kind'], z.ZodType<Workload>> = {
-  Deployment: replicatedSchema('Deployment'),
-  ReplicaSet: replicatedSchema('ReplicaSet'),
-  StatefulSet: replicatedSchema('StatefulSet'),
+  Deployment: deploymentSchema.transform((object) => workloadOfOwner({ kind: 'Deployment', object })),
+  ReplicaSet: replicaSetSchema.transform((object) => workloadOfOwner({ kind: 'ReplicaSet', object })),
+  StatefulSet: statefulSetSchema.transform((object) => workloadOfOwner({ kind: 'StatefulSet', object })),
   Job: jobSchema.transform(workloadOfJob),
 };

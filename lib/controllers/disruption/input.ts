@@ -39,7 +39,7 @@ export class InputReader {
       describeOwnCluster(context),
     ]);
     const unreadablePods = new Map<string, Unreadable[]>();
-    const prepared = await prepareInput(context, { catalog, eks }, async (claims) => {
+    const prepared = await prepareInput(context, { catalog, eks, simulatesMoves: true }, async (claims) => {
       const moving = claims.filter((claim) => claim.status.move && !isDeleting(claim));
       const nodeNames = new Set(moving.flatMap(({ status }) => status.nodeName ?? []));
       const listed: Pod[] = [];

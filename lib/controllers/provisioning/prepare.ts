@@ -9,7 +9,7 @@ import { planningInput } from '../../planning/input.ts';
 import type { ClusterInfo } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { type LiveInput, readPlanningInput } from '../shared/planning-input.ts';
+import { type LiveInput, type ReadOptions, readPlanningInput } from '../shared/planning-input.ts';
 import { syncPriorities } from '../shared/priorities.ts';
 import { isResolved, resolveTemplate } from '../shared/templates.ts';
 import { ignoreConflict, preconditionsOf, releaseFinalizer } from '../shared/writes.ts';
@@ -32,11 +32,11 @@ export interface PreparedInput extends LiveInput {
  */
 export async function prepareInput(
   context: Context,
-  { catalog, eks }: { catalog: Catalog; eks: ClusterInfo },
+  { catalog, eks, ...options }: { catalog: Catalog; eks: ClusterInfo } & ReadOptions,
   readPods: (claims: readonly NodeClaim[]) => Promise<readonly Pod[]>,
 ): Promise<PreparedInput> {
   const priorityConfigMap = await syncPriorities(context);
-  const read = (): Promise<LiveInput> => readPlanningInput(context, context.clock, catalog, readPods);
+  const read = (): Promise<LiveInput> => readPlanningInput(context, context.clock, catalog, readPods, options);
   let live = await read();
   // Drafts that appear from here on were written after this holder took the Lease, so they can never be committed.
   if (await discardDrafts(context, live.storedClaims)) live = await read();

@@ -2,7 +2,9 @@ import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { Catalog } from '../../model/catalog/catalog.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import { NO_OWNERS } from '../../model/owners.ts';
 import { withClusterPause } from '../../model/pause.ts';
+import { isAnyLeaving } from '../../planning/cluster/nodes.ts';
 import { type PlanningInput, planningInput } from '../../planning/input.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Unreadable } from '../ports/cluster.ts';
@@ -11,6 +13,7 @@ import type { Store } from './documents.ts';
 import { listAll, readable } from './listing.ts';
 import { readKarpenterPools } from './node-pools.ts';
 import { storedObservations } from './observations.ts';
+import { readOwners } from './owners.ts';
 import { storedPriorities } from './priorities.ts';
 import { getSettings } from './settings.ts';
 import { storedShortages } from './shortages.ts';
@@ -24,6 +27,11 @@ export interface LiveInput {
   unreadableNodes: Unreadable[];
 }
 
+export interface ReadOptions {
+  /** Whether the caller asks what would happen if a node left. Others need pods' owners only while one is leaving. */
+  simulatesMoves?: boolean;
+}
+
 /**
  * Reads the cluster for a planner, and writes nothing. Callers differ only in `readPods`, which is called last and
  * returns the bound pods and whichever pending pods are to be planned for.
@@ -33,6 +41,7 @@ export async function readPlanningInput(
   clock: Pick<Clock, 'now'>,
   catalog: Catalog,
   readPods: (claims: readonly NodeClaim[]) => Promise<readonly Pod[]>,
+  { simulatesMoves = false }: ReadOptions = {},
 ): Promise<LiveInput> {
   // Claims come first. Read later, a claim could name a Node that the list of nodes does not hold yet.
   // And a claim is marked Failed only after its shortage is stored, so the shortage is sure to be seen too.
@@ -55,8 +64,10 @@ export async function readPlanningInput(
     observations: storedObservations.read(store).then((stored) => stored ?? []),
     priorities: storedPriorities.read(store).then((stored) => stored?.good),
   });
+  const needsOwners = simulatesMoves || isAnyLeaving({ claims, nodes: nodes.items });
   const snapshot = {
     ...objects,
+    ...(needsOwners ? await readOwners(store) : NO_OWNERS),
     claims,
     nodes: readable(store.log, 'Node', nodes),
     provisioners: withClusterPause(provisioners, storedSettings),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { metadataSchema } from './meta.ts';
 import { podTemplateSchema } from './pod.ts';
 import { labelSelectorSchema } from './selectors.ts';
+import { persistentVolumeClaimSchema } from './storage.ts';
 
 export const daemonSetSchema = z.object({
   metadata: metadataSchema,
@@ -10,6 +11,49 @@ export const daemonSetSchema = z.object({
 export type DaemonSet = z.infer<typeof daemonSetSchema>;
 
 const countOrPercentage = z.union([z.int(), z.string()]).optional();
+
+/** For a field that most plans do without, so that a wrong value in a user's file does not stop them. */
+function ifValid<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
+  return schema.optional().catch(undefined);
+}
+
+const replicatedSpecSchema = z.object({
+  replicas: z.int().min(0).default(1),
+  selector: labelSelectorSchema.optional(),
+  template: podTemplateSchema,
+  minReadySeconds: ifValid(z.int().min(0)),
+});
+
+export const replicaSetSchema = z.object({ metadata: metadataSchema, spec: replicatedSpecSchema });
+export type ReplicaSet = z.infer<typeof replicaSetSchema>;
+
+export const deploymentSchema = z.object({
+  metadata: metadataSchema,
+  spec: replicatedSpecSchema.extend({
+    paused: ifValid(z.boolean()),
+    strategy: ifValid(
+      z.object({
+        type: z.enum(['RollingUpdate', 'Recreate']).optional(),
+        rollingUpdate: z.object({ maxSurge: countOrPercentage, maxUnavailable: countOrPercentage }).optional(),
+      }),
+    ),
+  }),
+});
+export type Deployment = z.infer<typeof deploymentSchema>;
+
+export const statefulSetSchema = z.object({
+  metadata: metadataSchema,
+  spec: replicatedSpecSchema.extend({
+    ordinals: z.object({ start: z.int().min(0).optional() }).optional(),
+    podManagementPolicy: ifValid(z.enum(['OrderedReady', 'Parallel'])),
+    updateStrategy: ifValid(
+      z.object({ type: z.string().optional(), rollingUpdate: z.object({ partition: z.int().optional() }).optional() }),
+    ),
+    volumeClaimTemplates: z.array(persistentVolumeClaimSchema).optional(),
+  }),
+  status: z.object({ currentRevision: z.string().optional(), updateRevision: z.string().optional() }).optional(),
+});
+export type StatefulSet = z.infer<typeof statefulSetSchema>;
 
 export const podDisruptionBudgetSchema = z.object({
   metadata: metadataSchema,

@@ -73,6 +73,10 @@ export function clusterNodesOf(
   return nodes.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
+export function isAnyLeaving({ claims, nodes }: Pick<Snapshot, 'claims' | 'nodes'>): boolean {
+  return nodes.some(isLeaving) || claims.some((claim) => isDeleting(claim) || isMoving({ claim }));
+}
+
 /** The usage of one provisioner's nodes, or of all of Dovetail's. */
 export function usageOf(nodes: readonly ClusterNode[], provisioner?: string): Usage {
   const counted = nodes.filter((each) => provisioner === undefined || each.provisioner === provisioner);

@@ -1,10 +1,14 @@
 import type { ApiClient } from '../../../adapters/kubernetes/api-client.ts';
 import { storedBackoffs } from '../../../controllers/shared/breaker.ts';
 import { storedCatalog } from '../../../controllers/shared/catalog.ts';
+import type { Store } from '../../../controllers/shared/documents.ts';
 import { storedObservations } from '../../../controllers/shared/observations.ts';
+import { readOwners } from '../../../controllers/shared/owners.ts';
 import { storedPriorities } from '../../../controllers/shared/priorities.ts';
 import { storedShortages } from '../../../controllers/shared/shortages.ts';
 import type { Catalog } from '../../../model/catalog/catalog.ts';
+import { type KubernetesObject, keyOf } from '../../../model/objects/meta.ts';
+import type { Owners } from '../../../model/owners.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { API_VERSION, NAMESPACE } from '../../../model/values/names.ts';
 import { parsePriorities } from '../../../planning/expanders/priorities.ts';
@@ -60,14 +64,14 @@ export async function readCluster(
   onProgress?: OnProgress,
 ): Promise<ClusterInput> {
   const { filename, replicas } = overrides;
-  const { inventory, catalog, launchHistory } = await readInventory(api, overrides, onProgress, (reader) => [
+  const { inventory, catalog, launchHistory, owners } = await readInventory(api, overrides, onProgress, (reader) => [
     currentManifests(reader),
     filename || replicas ? podClassManifests(reader) : [],
     replicas ? scalableManifests(reader) : [],
   ]);
   const { snapshot, settings, warnings } = expand(inventory, { replicas });
   return {
-    snapshot: { ...snapshot, ...launchHistory },
+    snapshot: { ...snapshot, ...mergeOwners(owners, snapshot), ...launchHistory },
     settings,
     catalog,
     warnings: [...regionWarnings(snapshot, catalog), ...warnings],
@@ -88,7 +92,7 @@ async function readInventory(
   overrides: ClusterOverrides,
   onProgress: OnProgress | undefined,
   list: (reader: ClusterReader) => (Promise<SourceManifest[]> | SourceManifest[])[],
-): Promise<ClusterInventory> {
+): Promise<ClusterInventory & { owners: Owners }> {
   const diagnostics = new Diagnostics();
   // Files come first, so that a mistake in one is reported before the long wait.
   const written = overrides.filename ? await readManifests(overrides.filename, diagnostics) : [];
@@ -96,7 +100,12 @@ async function readInventory(
   const givenCatalog = overrides.catalog === undefined ? undefined : await readCatalog(overrides.catalog);
 
   const reader = new ClusterReader(api, diagnostics, onProgress);
-  const [lists, stored] = await Promise.all([Promise.all(list(reader)), readStoredState(reader, diagnostics)]);
+  const store = storeOf(reader, diagnostics);
+  const [lists, owners, stored] = await Promise.all([
+    Promise.all(list(reader)),
+    readOwners(store),
+    readStoredState(reader, store),
+  ]);
   const listed = lists.flat();
   const karpenter = await karpenterManifests(reader, [...listed, ...written], diagnostics);
   const inventory = inventoryOf([listed, karpenter, written].flat(), diagnostics);
@@ -104,16 +113,32 @@ async function readInventory(
   const { catalog: clusterCatalog, lastGoodPriorities, ...launchHistory } = stored;
   const catalog = givenCatalog ?? clusterCatalog ?? (await readCatalog(undefined));
   const isBad = inventory.priorities !== undefined && parsePriorities(inventory.priorities).kind !== 'good';
-  if (!isBad || lastGoodPriorities === undefined) return { inventory, catalog, launchHistory };
+  if (!isBad || lastGoodPriorities === undefined) return { inventory, catalog, launchHistory, owners };
   const warnings = [...inventory.warnings, 'The priority ConfigMap is invalid, so the last good one is in force'];
-  return { inventory: { ...inventory, priorities: lastGoodPriorities, warnings }, catalog, launchHistory };
+  return { inventory: { ...inventory, priorities: lastGoodPriorities, warnings }, catalog, launchHistory, owners };
 }
 
-async function readStoredState(reader: ClusterReader, diagnostics: Diagnostics): Promise<StoredState> {
-  if (!(await reader.pluralOf(API_VERSION, 'Provisioner'))) return NO_STORED_STATE;
+/** One from the user's files replaces the cluster's of the same name. */
+function mergeOwners(live: Owners, written: Owners): Owners {
+  const merge = <T extends KubernetesObject>(...lists: (readonly T[])[]): T[] => [
+    ...new Map(lists.flat().map((each) => [keyOf(each), each])).values(),
+  ];
+  return {
+    replicaSets: merge(live.replicaSets, written.replicaSets),
+    deployments: merge(live.deployments, written.deployments),
+    statefulSets: merge(live.statefulSets, written.statefulSets),
+  };
+}
+
+/** What the functions' own readers would log becomes a warning. */
+function storeOf({ cluster }: ClusterReader, diagnostics: Diagnostics): Store {
   const warn = (message: string, fields?: object): void =>
     diagnostics.warn(() => `cluster: ${message}: ${Object.values(fields ?? {}).join(': ')}`);
-  const store = { cluster: reader.cluster, log: { warn, error: warn, info: () => {}, debug: () => {} } };
+  return { cluster, log: { warn, error: warn, info: () => {}, debug: () => {} } };
+}
+
+async function readStoredState(reader: ClusterReader, store: Store): Promise<StoredState> {
+  if (!(await reader.pluralOf(API_VERSION, 'Provisioner'))) return NO_STORED_STATE;
   const documents = await reader.ifAllowed(
     Promise.all([
       storedShortages.read(store),

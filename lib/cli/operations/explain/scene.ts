@@ -20,8 +20,12 @@ export async function readScene(store: Store, now: number, subject?: Pod): Promi
   const others = [...pods.filter(isBound), ...provisionable].filter(
     ({ metadata }) => metadata.uid !== subject?.metadata.uid,
   );
-  const { input, storedClaims: claims } = await readPlanningInput(store, { now: () => now }, catalog, async () =>
-    subject ? [...others, subject] : others,
+  const { input, storedClaims: claims } = await readPlanningInput(
+    store,
+    { now: () => now },
+    catalog,
+    async () => (subject ? [...others, subject] : others),
+    { simulatesMoves: true },
   );
   return { ...input, functions: await readHealth(store, { claims, nodes: input.snapshot.nodes, provisionable }, now) };
 }
