@@ -18,9 +18,9 @@ function ifValid<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
 }
 
 const replicatedSpecSchema = z.object({
-  replicas: z.int().min(0).default(1),
   selector: labelSelectorSchema.optional(),
   template: podTemplateSchema,
+  replicas: z.int().min(0).default(1),
   minReadySeconds: ifValid(z.int().min(0)),
 });
 
