@@ -1,5 +1,5 @@
 import { conditionOf } from './objects/meta.ts';
-import type { Container, Pod } from './objects/pod.ts';
+import type { Container, ContainerStatus, Pod } from './objects/pod.ts';
 import { MIB, parseQuantity } from './values/quantity.ts';
 import { maxResources, type ResourceList, type Resources, sumResources } from './values/resources.ts';
 
@@ -56,12 +56,19 @@ function declared({ resources }: Container): Resources {
 
 /** A container that is resized in place holds the larger of its old and new size, unless the new one is infeasible. */
 function whileResizing(container: Container, pod: Sized): Resources {
-  const isOwn = ({ name }: { name: string }): boolean => name === container.name;
-  const status = pod.status?.containerStatuses?.find(isOwn) ?? pod.status?.initContainerStatuses?.find(isOwn);
+  const status = statusOfContainer(container, pod);
   if (!status?.resources) return declared(container);
   const held = [thousandths(status.resources.requests), thousandths(status.allocatedResources)];
-  const infeasible = conditionOf(pod, 'PodResizePending')?.reason === 'Infeasible';
-  return maxResources(infeasible ? held : [declared(container), ...held]);
+  return maxResources(isResizeInfeasible(pod) ? held : [declared(container), ...held]);
+}
+
+export function statusOfContainer(container: Container, { status }: Sized): ContainerStatus | undefined {
+  const isOwn = ({ name }: ContainerStatus): boolean => name === container.name;
+  return status?.containerStatuses?.find(isOwn) ?? status?.initContainerStatuses?.find(isOwn);
+}
+
+export function isResizeInfeasible(pod: Sized): boolean {
+  return conditionOf(pod, 'PodResizePending')?.reason === 'Infeasible';
 }
 
 function podLevel(list: ResourceList | undefined): Resources {

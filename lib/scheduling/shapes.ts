@@ -1,5 +1,6 @@
 import { isDeleting, type Labels, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod, PodSpec } from '../model/objects/pod.ts';
+import { OwnerIndex } from '../model/owners.ts';
 import { podRequests } from '../model/requests.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { required } from '../model/values/assert.ts';
@@ -11,6 +12,7 @@ import { EVERY_ADDRESS, formatHostPort, type HostPort, hostPortsOf } from './hos
 import { NodeRuleSets, type NodeRules, requiredSelections, selectionOf } from './node-rules.ts';
 import { preferencesOf, type Relaxation, relaxations } from './preferences.ts';
 import { RuleCompiler } from './rule-compiler.ts';
+import { isSuccessor, successorOf } from './successors.ts';
 import type { TopologyCounter, TopologyRule } from './topology-rules.ts';
 import { hasClaims, NO_VOLUMES, type VolumeNeeds, Volumes } from './volumes.ts';
 
@@ -60,6 +62,7 @@ function areFromOneTemplate(a: Pod, b: Pod): boolean {
     a.metadata.labels === b.metadata.labels &&
     a.metadata.namespace === b.metadata.namespace &&
     isDeleting(a) === isDeleting(b) &&
+    isSuccessor(a) === isSuccessor(b) &&
     a.status?.containerStatuses === b.status?.containerStatuses &&
     a.status?.initContainerStatuses === b.status?.initContainerStatuses
   );
@@ -74,6 +77,8 @@ export class PodShapes {
   readonly #nodeRules = new NodeRuleSets();
   readonly #compiler: RuleCompiler;
   readonly #volumes: Volumes;
+  /** For each pod whose successor would differ from it. */
+  readonly #successors = new Map<Pod, Pod>();
   readonly #relations = new Map<PodSpec, { pod: Pod; relations: Relations }>();
   readonly #byKey = new Map<string, PodShape>();
   readonly #bySpec = new Map<PodSpec, PodInfo>();
@@ -92,7 +97,14 @@ export class PodShapes {
       return namespaces;
     });
     this.#volumes = new Volumes({ ...snapshot, pods });
-    for (const pod of pods) this.#relationsOf(pod);
+    const owners = new OwnerIndex(snapshot);
+    for (const pod of pods) {
+      this.#relationsOf(pod);
+      const successor = successorOf(pod, owners);
+      if (successor === pod) continue;
+      this.#successors.set(pod, successor);
+      this.#relationsOf(successor);
+    }
     this.daemons = daemons.map((pod) => ({ pod, shape: this.of(pod) }));
   }
 
@@ -105,9 +117,9 @@ export class PodShapes {
     return shape;
   }
 
-  /** The shape of the pod that will replace this one. It differs if this one is terminating, since spreads skip those. */
+  /** The shape of the pod that will replace this one. For a pod that is pending, that is its own. */
   ofSuccessor(pod: Pod): PodShape {
-    return this.of(isDeleting(pod) ? { ...pod, metadata: { ...pod.metadata, deletionTimestamp: undefined } } : pod);
+    return this.of(this.#successors.get(pod) ?? pod);
   }
 
   /** The shape of room that is kept free for a future pod. No rule counts it, and it has no ports or volumes. */

@@ -9,6 +9,7 @@ import { LABEL } from '../model/values/names.ts';
 import type { Resources } from '../model/values/resources.ts';
 import { BETA_REGION, BETA_ZONE, standardKey } from './node-facts.ts';
 import { NODE_NAME, type NodeSelection, selectionOf } from './node-rules.ts';
+import { isSuccessor } from './successors.ts';
 
 const EBS_DRIVER = 'ebs.csi.aws.com';
 const IN_TREE_EBS = 'kubernetes.io/aws-ebs';
@@ -82,7 +83,7 @@ export class Volumes {
     let awaited: string[] | undefined;
     for (const [id, template] of mountsOf(pod)) {
       const users = this.#users.get(id) ?? [];
-      const claim = this.#claims.get(id);
+      const claim = this.#claimOf(pod, id, template);
       const resolved = this.#resolve(claim, template);
       const cause = 'problem' in resolved ? resolved.problem : claim && obstacle(claim, pod, users);
       if (cause) problem ??= `PersistentVolumeClaim ${id} ${cause}`;
@@ -97,6 +98,17 @@ export class Volumes {
       else attachments[driver] = (attachments[driver] ?? 0) + 1;
     }
     return { needs: { problem, attachments, shared, awaited }, selections };
+  }
+
+  /**
+   * A successor's ephemeral volume is made afresh, wherever its class allows. The present claim stands for the new one
+   * only if its volume can be reached from every node.
+   */
+  #claimOf(pod: Pod, id: string, template: ClaimSpec | undefined): PersistentVolumeClaim | undefined {
+    const claim = this.#claims.get(id);
+    if (!template || !isSuccessor(pod)) return claim;
+    const volume = claim?.spec.volumeName && this.#volumes.get(claim.spec.volumeName);
+    return volume && !volume.spec.nodeAffinity && !isDeleting(claim) ? claim : undefined;
   }
 
   #resolve(claim: PersistentVolumeClaim | undefined, template: ClaimSpec | undefined): Resolved {

@@ -2,6 +2,7 @@ import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { conditionOf, keyOf } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import { drainDeadline } from '../../model/protection.ts';
 import { hasTaint } from '../../model/taints.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
@@ -16,7 +17,6 @@ import { listAll } from '../shared/listing.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { ignoreConflict, isConflict, preconditionsOf } from '../shared/writes.ts';
 import { CORDON_SEEN_WITHIN_MS, type DrainPlan, pdbViolations, planDrain } from './drain-plan.ts';
-import { drainDeadline } from './predicates.ts';
 import { updateStatus } from './reconciler.ts';
 import type { StepResult } from './step.ts';
 

@@ -2,7 +2,7 @@ import type { ClaimedInstance, NodeClaim, NodeClaimStatus } from '../../model/ap
 import { conditionOf, isDeleting } from '../../model/objects/meta.ts';
 import { isNodeReady, type Node } from '../../model/objects/node.ts';
 import { formatTaint, hasTaint } from '../../model/taints.ts';
-import { durationMs, MINUTE } from '../../model/values/duration.ts';
+import { MINUTE } from '../../model/values/duration.ts';
 import { parseResources } from '../../model/values/resources.ts';
 import { ageMs } from '../shared/age.ts';
 import type { InstanceObservation } from './step.ts';
@@ -30,12 +30,6 @@ export function openingOf(claim: NodeClaim): NodeClaimStatus['opening'] {
   const { reason, lastTransitionTime: startedAt } = conditionOf(claim, 'Ready') ?? {};
   const awaitsGroup = reason === 'AwaitingGroup';
   return startedAt && (awaitsGroup || reason === 'Opening') ? { startedAt, awaitsGroup } : undefined;
-}
-
-/** When a drain's `terminationGracePeriod` runs out. Without one, never. */
-export function drainDeadline({ spec, metadata }: NodeClaim): number {
-  if (!spec.terminationGracePeriod || !metadata.deletionTimestamp) return Number.POSITIVE_INFINITY;
-  return Date.parse(metadata.deletionTimestamp) + durationMs(spec.terminationGracePeriod);
 }
 
 /** What a node still lacks before its pods can use it, or undefined if nothing. */

@@ -1,6 +1,7 @@
 import type { ClaimedInstance, NodeClaim, NodeClaimStatus, StoredLaunch } from '../../model/api/node-claim.ts';
 import { type Condition, conditionOf, isDeleting } from '../../model/objects/meta.ts';
 import { isNodeReady, type Node } from '../../model/objects/node.ts';
+import { drainDeadline } from '../../model/protection.ts';
 import { hasTaint } from '../../model/taints.ts';
 import { InvariantError } from '../../model/values/assert.ts';
 import { formatDuration, MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
@@ -11,7 +12,7 @@ import { ageMs } from '../shared/age.ts';
 import { backoffMs, pollDelayMs } from '../shared/backoff.ts';
 import { withCondition, withConditions } from '../shared/writes.ts';
 import type { ClaimEvent } from './claim-event.ts';
-import { awaitedBy, drainDeadline, isInstanceGone, openingOf, VISIBLE_WITHIN_MS } from './predicates.ts';
+import { awaitedBy, isInstanceGone, openingOf, VISIBLE_WITHIN_MS } from './predicates.ts';
 import type { InstanceObservation, Step } from './step.ts';
 
 /*

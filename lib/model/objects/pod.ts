@@ -33,6 +33,7 @@ const containerStatusSchema = z.object({
   allocatedResources: resourceListSchema.optional(),
   resources: resourceRequirementsSchema.optional(),
 });
+export type ContainerStatus = z.infer<typeof containerStatusSchema>;
 
 export const tolerationSchema = z.object({
   key: z.string().optional(),
@@ -116,6 +117,7 @@ const podSpecSchema = z.object({
   priorityClassName: z.string().optional(),
   schedulerName: z.string().optional(),
   schedulingGates: z.array(z.object({ name: z.string() })).optional(),
+  restartPolicy: z.string().optional(),
   terminationGracePeriodSeconds: z.int().optional(),
 });
 export type PodSpec = z.infer<typeof podSpecSchema>;

@@ -8,8 +8,11 @@ export const persistentVolumeSchema = z.object({
   spec: z.object({
     csi: z.object({ driver: z.string(), volumeHandle: z.string().optional() }).optional(),
     awsElasticBlockStore: z.object({ volumeID: z.string() }).optional(),
+    local: z.object({}).optional(),
+    claimRef: z.object({ namespace: z.string().optional(), name: z.string().optional() }).optional(),
     nodeAffinity: z.object({ required: nodeSelectorSchema.optional() }).optional(),
   }),
+  status: z.object({ phase: z.string().optional() }).optional(),
 });
 export type PersistentVolume = z.infer<typeof persistentVolumeSchema>;
 

@@ -65,6 +65,7 @@ export const podDisruptionBudgetSchema = z.object({
   }),
   status: z
     .object({
+      observedGeneration: z.int().optional(),
       disruptionsAllowed: z.int().optional(),
       currentHealthy: z.int().optional(),
       desiredHealthy: z.int().optional(),

@@ -37,7 +37,11 @@ export const ANNOTATION = {
   claim: 'dovetail.sh/claim',
   /** On a Provisioner or on Settings: `all`, `launch` or `disruption`. */
   paused: 'dovetail.sh/paused',
+  /** On a NodeClaim: when the maintenance that AWS has scheduled for its instance begins. */
+  maintenanceAt: 'dovetail.sh/maintenance-at',
   doNotDisrupt: 'karpenter.sh/do-not-disrupt',
+  /** On a pod, as for Cluster Autoscaler: `true` or `false`. */
+  safeToEvict: 'cluster-autoscaler.kubernetes.io/safe-to-evict',
   doNotEvict: 'karpenter.sh/do-not-evict',
 } as const;
 

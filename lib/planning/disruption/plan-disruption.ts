@@ -12,6 +12,7 @@ import { DisruptionPlanBuilder } from './methods/plan-builder.ts';
 import { repair } from './methods/repair.ts';
 import { sleep } from './methods/sleep.ts';
 import { budgetProblems } from './rules/budgets.ts';
+import { withoutHeldPods } from './rules/held-pods.ts';
 import { type BlockedNode, type Blocker, type DisruptionPlan, isForced } from './rules/move.ts';
 import { Protections } from './rules/protections.ts';
 import { ClusterSimulation } from './simulation/cluster-simulation.ts';
@@ -60,7 +61,7 @@ export function planDisruption(input: PlanningInput, { preview = false }: Disrup
 
   // Pending pods and headroom have the first claim on free room.
   const staying = plan.stayingNodes().map(({ name }) => name);
-  simulation.placeOnExisting(simulation.unassignedPods, staying);
+  simulation.placeOnExisting(withoutHeldPods(simulation.unassignedPods, input), staying);
   simulation.keepHeadroom(staying);
 
   const notForced = unprotected.filter(({ due }) => !due || !isForced(due.reason));

@@ -8,6 +8,7 @@ import { groupBy, sumBy } from '../../model/values/collections.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { isOnAny } from '../cluster/pods.ts';
 import { roundDollars } from '../cluster/pricer.ts';
+import { withoutHeldPods } from '../disruption/rules/held-pods.ts';
 import { type PlanningInput, planningInput } from '../input.ts';
 import { solve } from '../solve.ts';
 import { solverStateOf } from '../solver-state.ts';
@@ -28,7 +29,8 @@ export function planProvisioning(input: PlanningInput): Plan {
   const undecided = new Set(input.nodes.filter(isInUndecidedMove).map(({ name }) => name));
   const needsNode = (pod: Pod): boolean => !isOnAny(pod, undecided);
 
-  const pods = undecided.size > 0 ? state.pods.unassigned.filter(needsNode) : state.pods.unassigned;
+  const unassigned = withoutHeldPods(state.pods.unassigned, input);
+  const pods = undecided.size > 0 ? unassigned.filter(needsNode) : unassigned;
   const holds = pods.length > 0 ? podsLeftToKarpenter(input) : undefined;
   const solution = solve(state, {
     pods,

@@ -117,7 +117,10 @@ describe('a move is called off', () => {
     world.act(
       world.cluster.create('Pod', pod({ name: 'late', nodeName: world.all('Node')[0].metadata.name, ...options })),
     );
-  const OWNED = { ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name: 'j', uid: 'j', controller: true }] };
+  const OWNED = {
+    ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name: 'j', uid: 'j', controller: true }],
+    annotations: { [ANNOTATION.safeToEvict]: 'true' },
+  };
   const patchProvisioner = (world: World, patch: object) =>
     world.act(world.cluster.patch('Provisioner', { name: 'default' }, patch));
   const patchNode = (world: World, patch: object) =>

@@ -107,6 +107,7 @@ const volume = transformed(
 const spec = message<PodSpec>({
   volumes: [1, list(volume)],
   containers: [2, list(container)],
+  restartPolicy: [3, optionalText],
   terminationGracePeriodSeconds: [4, integer],
   nodeSelector: [7, labels],
   nodeName: [10, optionalText],

@@ -1,7 +1,7 @@
-import { isDeleting, keyOf } from '../../../model/objects/meta.ts';
+import { controllerOf, isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import { formatReason, type Reason } from '../../../model/plan.ts';
 import { required } from '../../../model/values/assert.ts';
-import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
 import { allowanceOf, type BudgetAllowance } from '../rules/budgets.ts';
@@ -105,6 +105,8 @@ export class DisruptionPlanBuilder {
     const { pricer } = this.input;
     const oldNodes = leaving.map((node) => pricer.ofNode(node));
     const newNodes = removal?.newNodes ?? [];
+    const workloadPods = leaving.flatMap((node) => node.workloadPods);
+    const barePods = workloadPods.filter((pod) => !controllerOf(pod) && !isDeleting(pod));
     if (removal) this.simulation.apply(removal);
     this.#protections.reserveDisruptions(leaving);
     this.moves.push({
@@ -116,7 +118,7 @@ export class DisruptionPlanBuilder {
       destinations: (removal?.pods ?? []).map((pod) =>
         destinationOf(pod, this.simulation.destinations.get(keyOf(pod))),
       ),
-      evictions: removal ? removal.pods.length : sumBy(leaving, ({ workloadPods }) => workloadPods.length),
+      evictions: removal ? removal.pods.length + barePods.length : workloadPods.length,
       // A node that is repaired is bought again.
       savingPerHour: cause.reason === 'Unhealthy' ? 0 : savingOf({ oldNodes, newNodes }),
       isPriced: oldNodes.every(({ isKnown }) => isKnown) && newNodes.every((node) => pricer.isKnown(node)),

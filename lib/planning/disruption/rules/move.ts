@@ -16,6 +16,11 @@ export function isForced(reason: string): reason is ForcedReason {
   return reason === 'Unhealthy' || reason === 'Asleep';
 }
 
+/** Whether a move is made only to lower the bill. For any other reason the node has to leave. */
+export function isForSaving(reason: string): boolean {
+  return reason === 'Empty' || reason === 'Underutilized';
+}
+
 /** Where the successor of an evicted pod is expected. */
 export interface Destination {
   /** `NAMESPACE/NAME` */
@@ -67,6 +72,8 @@ export type BlockerCode =
   | 'DoNotDisrupt'
   | 'PodDisruptionBudget'
   | 'NoController'
+  | 'RunningJob'
+  | 'LocalVolume'
   | 'Budget'
   | 'CalledOff'
   | 'RolloutHalted'

@@ -10,6 +10,7 @@ export interface PdbStatus {
   disruptionsAllowed: number;
   /** Whether it has all the healthy pods that it asks for. */
   isMet: boolean;
+  desiredHealthy: number;
 }
 
 /** A cluster's PodDisruptionBudgets, by the pods that they cover. */
@@ -39,18 +40,36 @@ export class PdbIndex {
   /** As its status has it. A manifest has none, so it is then worked out from the pods. */
   statusOf(pdb: PodDisruptionBudget): PdbStatus {
     return getOrCreate(this.#statuses, pdb, () => {
-      const { disruptionsAllowed, currentHealthy = 0, desiredHealthy = 0 } = pdb.status ?? {};
-      if (disruptionsAllowed !== undefined) return { disruptionsAllowed, isMet: currentHealthy >= desiredHealthy };
-      const pods = this.#podsUnder(pdb);
-      const spare = pods.filter(isHealthy).length - desiredOf(pdb, pods.length);
-      return { disruptionsAllowed: Math.max(0, spare) || 0, isMet: spare >= 0 };
+      const { disruptionsAllowed, currentHealthy = 0, desiredHealthy = 0, observedGeneration } = pdb.status ?? {};
+      if (disruptionsAllowed !== undefined) {
+        // The API server allows nothing by a status that is older than the spec.
+        const isStale = observedGeneration !== undefined && observedGeneration < (pdb.metadata.generation ?? 0);
+        const isMet = currentHealthy >= desiredHealthy;
+        return { disruptionsAllowed: isStale ? 0 : disruptionsAllowed, isMet, desiredHealthy };
+      }
+      const pods = this.podsUnder(pdb).filter((pod) => !isDeleting(pod));
+      const desired = desiredOf(pdb, pods.length);
+      const spare = pods.filter(isHealthy).length - desired;
+      return { disruptionsAllowed: Math.max(0, spare) || 0, isMet: spare >= 0, desiredHealthy: desired };
     });
   }
 
-  #podsUnder(pdb: PodDisruptionBudget): Pod[] {
+  /** The PDBs that the Eviction API asks about a pod. With more than one it refuses, whatever they allow. */
+  guarding(pod: Pod): PodDisruptionBudget[] {
+    if (pod.status?.phase === 'Pending' || isFinished(pod) || isDeleting(pod)) return [];
+    const pdbs = this.covering(pod);
+    const [pdb, second] = pdbs;
+    if (!pdb || second || isHealthy(pod)) return pdbs;
+    const { isMet, desiredHealthy } = this.statusOf(pdb);
+    const letsUnreadyGo = pdb.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow' || (isMet && desiredHealthy > 0);
+    return letsUnreadyGo ? [] : pdbs;
+  }
+
+  /** Those that are terminating too. */
+  podsUnder(pdb: PodDisruptionBudget): Pod[] {
     if (!this.#covered) {
       const covered = new Map<PodDisruptionBudget, Pod[]>();
-      for (const pod of this.#pods.filter((each) => !isFinished(each) && !isDeleting(each))) {
+      for (const pod of this.#pods.filter((each) => !isFinished(each))) {
         for (const pdb of this.covering(pod)) getOrCreate(covered, pdb, () => []).push(pod);
       }
       this.#covered = covered;

@@ -2,23 +2,28 @@ import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { controllerOf, isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import type { PodDisruptionBudget } from '../../../model/objects/workloads.ts';
+import { OwnerIndex } from '../../../model/owners.ts';
 import { isPaused, resumeCommand } from '../../../model/pause.ts';
 import { isFinished, isStaticPod } from '../../../model/pods.ts';
-import { isProtected } from '../../../model/protection.ts';
+import { isProtected, isSafeToEvict, mustFinish } from '../../../model/protection.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { isSurged, surgeableReplicas } from '../../../model/surge.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { ANNOTATION } from '../../../model/values/names.ts';
+import { successorOf } from '../../../scheduling/successors.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
-import { isWorkloadPod } from '../../cluster/pods.ts';
-import type { Blocker } from './move.ts';
+import { exclusionOf, isWorkloadPod } from '../../cluster/pods.ts';
+import { LocalVolumes } from './local-volumes.ts';
+import { type Blocker, isForSaving } from './move.ts';
 import { isHealthy, PdbIndex } from './pdbs.ts';
 
-/** What forbids a node's removal: a paused provisioner, do-not-disrupt, PDBs, and pods with no controller. */
+/** What forbids a node's removal: a paused provisioner, local volumes, PDBs, and pods that must not or cannot move. */
 export class Protections {
   readonly #snapshot: Snapshot;
   readonly #podsByNode: ReadonlyMap<string | undefined, readonly Pod[]>;
   readonly #pdbs: PdbIndex;
+  readonly #owners: OwnerIndex;
+  readonly #localVolumes: LocalVolumes;
   /** For each PDB, how many moves and drains have yet to evict pods that it covers. */
   readonly #reservedDisruptions = new Map<PodDisruptionBudget, number>();
   #surgeableLoneReplicas: ReadonlySet<Pod> | undefined;
@@ -27,6 +32,8 @@ export class Protections {
     this.#snapshot = snapshot;
     this.#podsByNode = groupBy(snapshot.pods, ({ spec }) => spec.nodeName);
     this.#pdbs = new PdbIndex(snapshot);
+    this.#owners = new OwnerIndex(snapshot);
+    this.#localVolumes = new LocalVolumes(snapshot);
   }
 
   workloadPodsOn({ name }: ClusterNode): Pod[] {
@@ -34,33 +41,28 @@ export class Protections {
   }
 
   /** What stops even a forced move. */
-  blockerOfAnyMove({ node, claim }: ClusterNode, provisioner: Provisioner): Blocker | undefined {
+  blockerOfAnyMove(clusterNode: ClusterNode, provisioner: Provisioner): Blocker | undefined {
+    const { node, claim } = clusterNode;
     if (isPaused(provisioner, 'disruption')) {
       return { code: 'Paused', message: `Disruption is paused. Run \`${resumeCommand(provisioner, 'disruption')}\`.` };
     }
     const isMarked = [node, claim].some((it) => it?.metadata.annotations?.[ANNOTATION.doNotDisrupt] === 'true');
-    return isMarked
-      ? { code: 'DoNotDisrupt', message: `The node is annotated ${ANNOTATION.doNotDisrupt}.` }
-      : undefined;
+    if (isMarked) return { code: 'DoNotDisrupt', message: `The node is annotated ${ANNOTATION.doNotDisrupt}.` };
+    const volumeClaim = this.#localVolumes.claimOn(clusterNode);
+    if (!volumeClaim) return undefined;
+    return { code: 'LocalVolume', message: `It holds the data of PersistentVolumeClaim ${volumeClaim}.` };
   }
 
   blockerOfVoluntaryMove(node: ClusterNode, provisioner: Provisioner, reason: string): Blocker | undefined {
     const general = this.blockerOfAnyMove(node, provisioner);
     if (general) return general;
     const pods = this.#podsToEvictFrom(node);
-    const bare = pods.find((pod) => !controllerOf(pod));
-    if (bare) {
-      return {
-        code: 'NoController',
-        message: `Pod ${keyOf(bare)} has no controller, so nothing would start it again.`,
-      };
-    }
-    // With a terminationGracePeriod, a drifted or expired node may start to drain although pods are protected. The
-    // drain itself respects them until that period ends.
+    // With a terminationGracePeriod, a node that is due may start to drain although pods are protected. The drain
+    // itself respects them until that period ends.
     const { terminationGracePeriod } = node.claim?.spec ?? provisioner.spec.disruption;
-    const hasDeadline = (reason === 'Drifted' || reason === 'Expired') && terminationGracePeriod !== undefined;
-    const marked = !hasDeadline && pods.find((pod) => isProtected(pod, this.#snapshot.now));
-    if (marked) return { code: 'DoNotDisrupt', message: `Pod ${keyOf(marked)} is marked do-not-disrupt.` };
+    const hasDeadline = !isForSaving(reason) && terminationGracePeriod !== undefined;
+    const blocker = this.#blockerOfSuccessors(pods) ?? (hasDeadline ? undefined : this.#blockerOfPods(pods, reason));
+    if (blocker) return blocker;
     for (const pod of pods.filter(isWorkloadPod)) {
       // Only one such drain waits for a PDB at a time. Several would reach their deadlines together, and stop all its pods.
       if (hasDeadline && !this.#pdbs.covering(pod).some((pdb) => this.#reservedDisruptions.has(pdb))) continue;
@@ -78,6 +80,41 @@ export class Protections {
     }
   }
 
+  /** Names a pod that would not run again on another node. */
+  #blockerOfSuccessors(pods: readonly Pod[]): Blocker | undefined {
+    const bare = pods.find((pod) => !controllerOf(pod) && !isSafeToEvict(pod));
+    if (bare) {
+      const message = `Pod ${keyOf(bare)} has no controller, so nothing would start it again.`;
+      return { code: 'NoController', message };
+    }
+    const pinned = pods.find((pod) => this.#owners.templateOf(pod)?.spec.nodeName);
+    if (pinned) {
+      const message = `The template of pod ${keyOf(pinned)} sets nodeName, so its successor could run on no other node.`;
+      return { code: 'PodsDoNotFit', message };
+    }
+    for (const pod of pods) {
+      const successor = successorOf(pod, this.#owners);
+      const cause = !exclusionOf(pod) && exclusionOf(successor);
+      if (cause)
+        return {
+          code: 'PodsDoNotFit',
+          message: `Pod ${keyOf(pod)} has a successor that Dovetail cannot place: ${cause.message}`,
+        };
+    }
+    return undefined;
+  }
+
+  /** Names a pod that is to be left running. */
+  #blockerOfPods(pods: readonly Pod[], reason: string): Blocker | undefined {
+    const marked = pods.find((pod) => isProtected(pod, this.#snapshot.now));
+    if (marked) return { code: 'DoNotDisrupt', message: `Pod ${keyOf(marked)} is marked do-not-disrupt.` };
+    const workloadPods = pods.filter(isWorkloadPod);
+    const unsafe = isForSaving(reason) && workloadPods.find((pod) => isSafeToEvict(pod) === false);
+    if (unsafe) return { code: 'DoNotDisrupt', message: `Pod ${keyOf(unsafe)} is marked safe-to-evict: "false".` };
+    const job = workloadPods.find(mustFinish);
+    return job && { code: 'RunningJob', message: `Pod ${keyOf(job)} has yet to finish, and would lose its work.` };
+  }
+
   #podsToEvictFrom({ name }: ClusterNode): Pod[] {
     const pods = this.#podsByNode.get(name) ?? [];
     return pods.filter((pod) => !isFinished(pod) && !isDeleting(pod) && !isStaticPod(pod) && !isSurged(pod));
@@ -85,14 +122,13 @@ export class Protections {
 
   /** Why the Eviction API would refuse a pod. */
   #evictionRefusal(pod: Pod, { spec }: Provisioner): string | undefined {
-    const [pdb, second] = pod.status?.phase === 'Pending' ? [] : this.#pdbs.covering(pod);
+    const [pdb, second] = this.#pdbs.guarding(pod);
     if (!pdb) return undefined;
     if (second) {
       return `Pod ${keyOf(pod)} is under two PDBs, ${keyOf(pdb)} and ${keyOf(second)}, so Kubernetes will not evict it.`;
     }
     const { disruptionsAllowed, isMet } = this.#pdbs.statusOf(pdb);
     if (disruptionsAllowed > (this.#reservedDisruptions.get(pdb) ?? 0)) return undefined;
-    if (!isHealthy(pod) && (isMet || pdb.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow')) return undefined;
     if (isMet && spec.disruption.surge && this.#isSurgeableLoneReplica(pod)) return undefined;
     const meanwhile = this.#reservedDisruptions.has(pdb) ? ' while other nodes with its pods are leaving' : '';
     return `PDB ${keyOf(pdb)} allows no eviction of pod ${keyOf(pod)}${meanwhile}.`;

@@ -1,0 +1,68 @@
+import { maintenanceTimeOf } from '../../../model/maintenance.ts';
+import { conditionOf, isDeleting } from '../../../model/objects/meta.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import { OwnerIndex } from '../../../model/owners.ts';
+import { drainDeadline, isHeldInDrain, terminationGraceMs } from '../../../model/protection.ts';
+import { indexBy } from '../../../model/values/collections.ts';
+import { MINUTE } from '../../../model/values/duration.ts';
+import type { ClusterNode } from '../../cluster/nodes.ts';
+import type { PlanningInput } from '../../input.ts';
+import { isHealthy, PdbIndex } from './pdbs.ts';
+
+/** A node is bought this long before a pod is sure to need it. */
+const LEAD_MS = 5 * MINUTE;
+/** A pod that has been starting or stopping for longer than this is not counted on to be done soon. */
+const SETTLES_WITHIN_MS = 10 * MINUTE;
+
+/**
+ * Leaves out the pods on draining nodes that will have no successor soon: those that cannot be evicted yet, and those that
+ * their controllers no longer want. A node that was bought or kept for them would stand idle.
+ */
+export function withoutHeldPods(pods: readonly Pod[], { snapshot, nodes }: PlanningInput): readonly Pod[] {
+  const draining = indexBy(nodes.filter(isDraining), ({ name }): string | undefined => name);
+  if (draining.size === 0) return pods;
+  const { now } = snapshot;
+  const owners = new OwnerIndex(snapshot);
+  const pdbs = new PdbIndex(snapshot);
+
+  const isRefusedForLong = (pod: Pod): boolean => {
+    const [pdb, second] = pdbs.guarding(pod);
+    if (!pdb || second) return second !== undefined;
+    const isRecovering = (): boolean => pdbs.podsUnder(pdb).some((each) => isSettling(each, now));
+    return pdbs.statusOf(pdb).disruptionsAllowed === 0 && !isRecovering();
+  };
+
+  return pods.filter((pod) => {
+    const node = draining.get(pod.spec.nodeName);
+    if (!node) return true;
+    if (!owners.wouldReplace(pod)) return false;
+    if (endOf(node) - terminationGraceMs(pod) <= now + LEAD_MS) return true;
+    if (isDeleting(pod)) return isSettling(pod, now) || deletionTimeOf(pod) <= now + LEAD_MS;
+    return !isHeldInDrain(pod, node.claim, now + LEAD_MS) && !isRefusedForLong(pod);
+  });
+}
+
+function isDraining({ node, claim }: ClusterNode): boolean {
+  return [node, claim].some((object) => object && isDeleting(object));
+}
+
+/** When a node's pods stop, whatever protects them. */
+function endOf({ claim, node }: ClusterNode): number {
+  const isLost = ['SpotInterruption', 'InstanceLost'].some((reason) => reason === claim?.status.removalReason);
+  if (isLost || !node) return Number.NEGATIVE_INFINITY;
+  return claim ? Math.min(drainDeadline(claim), maintenanceTimeOf(claim)) : Number.POSITIVE_INFINITY;
+}
+
+/** Whether a pod has lately begun to start or to stop, so that its PDB may soon allow more. */
+function isSettling(pod: Pod, now: number): boolean {
+  if (isDeleting(pod)) return now - (deletionTimeOf(pod) - terminationGraceMs(pod)) < SETTLES_WITHIN_MS;
+  const ready = conditionOf(pod, 'Ready');
+  const since = ready?.lastTransitionTime ?? pod.metadata.creationTimestamp;
+  // A PDB's status lags behind a pod that has just become Ready.
+  return since !== undefined && now - Date.parse(since) < (isHealthy(pod) ? MINUTE : SETTLES_WITHIN_MS);
+}
+
+/** When a terminating pod's grace period ends. */
+function deletionTimeOf({ metadata: { deletionTimestamp } }: Pod): number {
+  return deletionTimestamp ? Date.parse(deletionTimestamp) : Number.POSITIVE_INFINITY;
+}
