@@ -48,7 +48,8 @@ export async function recordBlockers(
     if (!blocker || phase !== 'Open' || move || isDeleting(claim) || isNearDeadline(context)) return;
     const event: ClaimEvent = { type: 'DisruptionBlocked', blocker, podsDigest, podsChangedAt };
     const { conditions } = statusAfter(claim, event, context.clock.now());
-    if (untouched.has(claim) && isSameJson(conditions, claim.status.conditions)) return;
+    const isRecorded = isSameJson([conditions, blocker.payback], [claim.status.conditions, claim.status.payback]);
+    if (untouched.has(claim) && isRecorded) return;
     await ignoreConflict(updateStatus(context, claim, event));
     await reportBlocked(context, claim, blocker);
   });

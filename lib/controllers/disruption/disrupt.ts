@@ -5,6 +5,7 @@ import type { Context } from '../ports/index.ts';
 import { LeaseLostError, withLease } from '../shared/lease.ts';
 import { listAll } from '../shared/listing.ts';
 import { recordBlockers } from './blockers.ts';
+import { writeDeletionCosts } from './deletion-costs.ts';
 import { advanceMoves } from './execute.ts';
 import { InputReader } from './input.ts';
 import { activeMoves, finishedReplacements } from './moves.ts';
@@ -65,8 +66,9 @@ async function runPass(invocation: Omit<DisruptionPass, 'lease'>, searches: bool
   if (result?.outcome !== 'Held') return false;
   if (!result.value) return true;
 
-  const { claims, snapshot, blocked } = result.value;
-  await recordBlockers(context, claims, snapshot.claims, blocked);
+  const { claims, input, blocked } = result.value;
+  await recordBlockers(context, claims, input.snapshot.claims, blocked);
+  await writeDeletionCosts(context, input);
   const consolidateAfterMs = shortestConsolidateAfterMs(result.value);
   if (consolidateAfterMs < SCHEDULED_EVERY_MS)
     await requeueDisrupt(context, 'DisruptionDue', Math.max(SECOND, consolidateAfterMs));

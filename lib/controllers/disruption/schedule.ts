@@ -11,10 +11,15 @@ const MIN_SEARCH_GAP_MS = 5 * SECOND;
 const GAP_PER_SEARCH_TIME = 9;
 
 const time = timestampSchema.optional();
-/** `restsUntil` is the earliest time at which a hint may start a search. The others are when each queued hint is due. */
+/** `restsUntil` is the earliest time at which a hint may start a search. `DisruptionDue` and `MoveDue` are when each queued hint is due. */
 export const storedSchedule = new StoredDocument(
   'disruption',
-  z.object({ restsUntil: time, DisruptionDue: time, MoveDue: time }),
+  z.object({
+    restsUntil: time,
+    DisruptionDue: time,
+    MoveDue: time,
+    settled: z.object({ digest: z.string(), until: timestampSchema }).optional(),
+  }),
 );
 
 export function requeueDisrupt(context: Context, kind: 'DisruptionDue' | 'MoveDue', delayMs: number): Promise<void> {

@@ -1,22 +1,23 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { durationMs } from '../../model/values/duration.ts';
 import { planDisruption } from '../../planning/disruption/plan-disruption.ts';
 import type { BlockedNode } from '../../planning/disruption/rules/move.ts';
-import { planningInput } from '../../planning/input.ts';
+import { type PlanningInput, planningInput } from '../../planning/input.ts';
 import { withLastPodEventTime } from './blockers.ts';
 import { cleanUpStaleDisruptions } from './clean-up.ts';
 import { advanceMoves } from './execute.ts';
 import type { DisruptionPass } from './pass.ts';
 import { proposeMoves } from './propose.ts';
+import { storedSchedule } from './schedule.ts';
+import { isSettled, settledAfter } from './settled.ts';
 
 /** What a search found of the nodes that stay. */
 interface SearchResult {
   /** The claims as they were read. */
   claims: readonly NodeClaim[];
   /** What was planned on. It has a copy of each claim whose pods have changed. */
-  snapshot: Snapshot;
+  input: PlanningInput;
   blocked: BlockedNode[];
 }
 
@@ -26,17 +27,23 @@ export async function search(pass: DisruptionPass): Promise<SearchResult> {
   let current = await reader.read();
   if (await cleanUpStaleDisruptions(context, current.input.snapshot)) current = await reader.read();
   const { snapshot: asRead, catalog, settings } = current.input;
-  const snapshot = withLastPodEventTime(asRead);
+  const input = planningInput(withLastPodEventTime(asRead), catalog, settings);
+  const skipsConsolidation = isSettled((await storedSchedule.read(context))?.settled, input);
   // Planning blocks the event loop, and with it the Lease's renewal, so the Lease is renewed just before.
   await lease.confirm();
-  const { moves, blocked, warnings } = planDisruption(planningInput(snapshot, catalog, settings));
+  const plan = planDisruption(input, { skipsConsolidation });
+  const { moves, blocked, warnings } = plan;
   context.log.debug('Searched for moves', { moves: moves.length, blocked: blocked.length, warnings });
   if (moves.length > 0) await advanceMoves(pass, await proposeMoves(pass, current, moves));
-  return { claims: asRead.claims, snapshot, blocked };
+  if (!skipsConsolidation) {
+    const settled = settledAfter(plan, input);
+    await storedSchedule.update(context, (stored) => ({ ...stored, settled }));
+  }
+  return { claims: asRead.claims, input, blocked };
 }
 
 /** The shortest `consolidateAfter` that a node is waiting out. */
-export function shortestConsolidateAfterMs({ snapshot, blocked }: SearchResult): number {
+export function shortestConsolidateAfterMs({ input: { snapshot }, blocked }: SearchResult): number {
   const claims = indexBy(snapshot.claims, ({ metadata }): string | undefined => metadata.name);
   const waiting = blocked.filter(({ code }) => code === 'ConsolidateAfter');
   const names = new Set(waiting.map(({ claim }) => claims.get(claim)?.spec.provisioner));

@@ -137,12 +137,12 @@ export function statusAfter(claim: NodeClaim, event: ClaimEvent, now: number): P
       return { plannedPods: null, plannedWorkloads: null };
     case 'DisruptionBlocked': {
       const { blocker, podsDigest, podsChangedAt } = event;
-      const { code, message, due } = blocker;
+      const { code, message, due, payback = null } = blocker;
       const kept = status.conditions?.filter(({ type }) => type === due?.reason || !DUE_CONDITIONS.includes(type));
       const current: Condition[] = [{ type: 'Disruptable', status: 'False', reason: code, message }];
       if (due) current.push({ type: due.reason, status: 'True', ...due });
       const conditions = withConditions({ metadata, status: { conditions: kept } }, current, now);
-      return { podsDigest, podsChangedAt, conditions };
+      return { podsDigest, podsChangedAt, payback, conditions };
     }
     case 'MoveProposed':
       return { move: event.move, conditions: set('Disruptable', 'True', event.move.reason, event.move.message) };

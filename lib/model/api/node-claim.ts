@@ -79,6 +79,12 @@ const calledOffSchema = z.object({
   until: timestampSchema.describe('No new move of the node starts before then.'),
 });
 
+const paybackSchema = z.object({
+  since: timestampSchema.describe('From when the saving counts as having been available.'),
+  until: timestampSchema.describe('When it will have repaid its evictions, if it lasts.'),
+});
+export type Payback = z.infer<typeof paybackSchema>;
+
 const statusSchema = z.object({
   phase: claimPhaseSchema.optional().describe('Absent until the claim is committed.'),
   launch: launchSchema.optional().describe('Kept from the commit until the outcome of the launch is known.'),
@@ -120,6 +126,7 @@ const statusSchema = z.object({
     .optional()
     .describe('A digest of the pods last seen on the node, without those of DaemonSets.'),
   podsChangedAt: time.describe('When a pod was last seen to have come or gone. `consolidateAfter` counts from then.'),
+  payback: paybackSchema.optional().describe('Kept while moving the pods of this node would save money.'),
   conditions: z.array(conditionSchema).optional(),
 });
 export type NodeClaimStatus = z.infer<typeof statusSchema>;

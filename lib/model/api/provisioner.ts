@@ -46,6 +46,11 @@ const disruptionSchema = z.strictObject({
     })
     .prefault({})
     .describe('What a consolidation must save to be worth its evictions. Both figures must be met.'),
+  evictionCost: durationSchema
+    .default('30m')
+    .describe(
+      'An eviction counts as the cost of running its pod for this long. A saving must first have lasted long enough to repay that.',
+    ),
   expireAfter: durationOrNeverSchema.default('720h').describe('The age at which a node is replaced.'),
   repairAfter: durationOrNeverSchema.default('30m').describe('How long a node may be NotReady before it is replaced.'),
   terminationGracePeriod: durationSchema

@@ -5,7 +5,6 @@ import { isAsleep } from '../../model/sleep.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import type { PlanningInput } from '../input.ts';
-import type { ResolvedProvisioner } from '../offerings/node-offering.ts';
 import type { Candidate, DisruptionMethod } from './methods/method.ts';
 import { isNotReady } from './rules/budgets.ts';
 import type { Blocker } from './rules/move.ts';
@@ -13,7 +12,6 @@ import type { Protections } from './rules/protections.ts';
 
 export interface CandidateContext {
   input: PlanningInput;
-  provisioners: readonly ResolvedProvisioner[];
   protections: Protections;
   /** If several find a node due, the first gives the reason. */
   methods: readonly DisruptionMethod[];
@@ -22,14 +20,14 @@ export interface CandidateContext {
 }
 
 /** Splits the nodes into candidates and, by name, the others with why they are none. */
-export function findCandidates({ input, provisioners, protections, methods, preview }: CandidateContext): {
+export function findCandidates({ input, protections, methods, preview }: CandidateContext): {
   candidates: Candidate[];
   others: Map<string, Blocker>;
 } {
   const candidates: Candidate[] = [];
   const others = new Map<string, Blocker>();
   for (const [name, nodes] of groupBy(input.nodes, ({ provisioner }) => provisioner)) {
-    const owner = provisioners.find((provisioner) => provisioner.name === name);
+    const owner = input.snapshot.provisioners.find(({ metadata }) => metadata.name === name);
     if (!owner) {
       const message = name ? `Its provisioner ${name} does not exist.` : 'It belongs to no provisioner.';
       for (const node of nodes) others.set(node.name, { code: 'NotManaged', message });

@@ -12,14 +12,14 @@ import { DisruptionPlanBuilder } from './methods/plan-builder.ts';
 import { repair } from './methods/repair.ts';
 import { sleep } from './methods/sleep.ts';
 import { budgetProblems } from './rules/budgets.ts';
-import { withoutHeldPods } from './rules/held-pods.ts';
 import { type BlockedNode, type Blocker, type DisruptionPlan, isForced } from './rules/move.ts';
 import { Protections } from './rules/protections.ts';
-import { ClusterSimulation } from './simulation/cluster-simulation.ts';
 
 export interface DisruptionOptions {
   /** Also move nodes that carry a provisioner's label and have no NodeClaim, as those in a dump do. */
   preview?: boolean;
+  /** Leaves out the one method that takes long. The nodes that only it would judge are then not in `blocked`. */
+  skipsConsolidation?: boolean;
 }
 
 /** In the order in which they run. Earlier methods get the budgets and the free room first. */
@@ -27,19 +27,20 @@ const FORCED_METHODS = [sleep, repair];
 const VOLUNTARY_METHODS = [empty, drift, expiry, consolidation];
 
 /** Says which nodes should leave next, what replaces them, and what keeps the others. The same input gives the same plan. */
-export function planDisruption(input: PlanningInput, { preview = false }: DisruptionOptions = {}): DisruptionPlan {
+export function planDisruption(
+  input: PlanningInput,
+  { preview = false, skipsConsolidation = false }: DisruptionOptions = {},
+): DisruptionPlan {
   const { snapshot, nodes } = input;
-  const simulation = new ClusterSimulation(input);
   const protections = new Protections(snapshot);
   for (const leaving of leavingTogether(nodes)) protections.reserveDisruptions(leaving);
   const { candidates, others: blockers } = findCandidates({
     input,
-    provisioners: simulation.provisioners,
     protections,
     methods: [...FORCED_METHODS, ...VOLUNTARY_METHODS],
     preview,
   });
-  const plan = new DisruptionPlanBuilder(input, simulation, protections, candidates);
+  const plan = new DisruptionPlanBuilder(input, protections, candidates);
 
   const withoutBlocked = (all: readonly Candidate[], blockerOf: (it: Candidate) => Blocker | undefined): Candidate[] =>
     all.filter((candidate) => {
@@ -59,14 +60,9 @@ export function planDisruption(input: PlanningInput, { preview = false }: Disrup
   const unprotected = withoutBlocked(candidates, (it) => protections.blockerOfAnyMove(it, it.owner));
   run(FORCED_METHODS, unprotected);
 
-  // Pending pods and headroom have the first claim on free room.
-  const staying = plan.stayingNodes().map(({ name }) => name);
-  simulation.placeOnExisting(withoutHeldPods(simulation.unassignedPods, input), staying);
-  simulation.keepHeadroom(staying);
-
   const notForced = unprotected.filter(({ due }) => !due || !isForced(due.reason));
   run(
-    VOLUNTARY_METHODS,
+    VOLUNTARY_METHODS.filter((method) => !skipsConsolidation || method !== consolidation),
     withoutBlocked(notForced, (it) => temporaryBlocker(it, snapshot.now)),
   );
 
@@ -77,7 +73,16 @@ export function planDisruption(input: PlanningInput, { preview = false }: Disrup
     const blocker = blockers.get(name) ?? (candidate && blockerToShow(plan, candidate));
     if (!blocker || plan.isInMove(node)) return [];
     const due = candidate?.due;
-    return [{ node: name, ...(claim && { claim: claim.metadata.name }), ...blocker, ...(due && { due }) }];
+    const payback = plan.paybackOf(node);
+    return [
+      {
+        node: name,
+        ...(claim && { claim: claim.metadata.name }),
+        ...blocker,
+        ...(due && { due }),
+        ...(payback && { payback }),
+      },
+    ];
   });
   return { moves: plan.moves, blocked, warnings: disruptionWarnings(input, candidates) };
 }

@@ -93,7 +93,7 @@ export function zonesOf({ status }: NodeTemplate, { zones, zoneIds }: Catalog): 
   );
 }
 
-function requirementsOf({ spec }: Provisioner): ResolvedProvisioner['requirements'] {
+export function requirementsOf({ spec }: Provisioner): ResolvedProvisioner['requirements'] {
   const own = [...spec.requirements, ...requirementsOfLabels(spec.labels)]
     .map((requirement) => ({ ...requirement, key: standardKey(requirement.key) }))
     .filter(({ key }) => key !== LABEL.hostname);

@@ -114,17 +114,16 @@ describe('consolidation', () => {
   it('replaces several nodes together when none gains alone', () => {
     const members = ['a', 'b', 'c'].map((name) => running(name, 'c.4', replicas(1, '2500m')));
     expect(movesOf(disrupt(members))).toEqual(['Underutilized a,b,c -> c.8']);
-    expect(movesOf(disrupt(members, withDisruption({ budgets: [{ nodes: '2' }] })))).toEqual([]);
   });
 
   it.each([
-    ['2500m', 'Budget', /^Moving a, b, c together .* a budget of 3\. Only 1 node may/],
-    ['3500m', 'NoSaving', /no cheaper nodes/],
-  ])('blames the budget only for a merger that it holds up: pods of %s give %s', (cpu, code, message) => {
-    const members = ['a', 'b', 'c'].map((name) => running(name, 'c.4', replicas(1, cpu)));
-    const { moves, blocked } = disrupt(members, withDisruption({ budgets: [{ nodes: '10%' }] }));
-    expect(moves).toEqual([]);
-    expect(blocked).toMatchObject(members.map(() => ({ code, message: expect.stringMatching(message) })));
+    ['2500m', '10%', ['Underutilized a,b,c -> c.8'], []],
+    ['2500m', '0', [], Array(3).fill('Budget')],
+    ['3500m', '10%', [], Array(3).fill('NoSaving')],
+  ])('merges more nodes than may drain at once: pods of %s under a budget of %s', (cpu, nodes, moves, codes) => {
+    const members = ['a', 'b', 'c'].map((name) => running(name, 'c.4', replicas(1, cpu, { app: name })));
+    const plan = disrupt(members, withDisruption({ budgets: [{ nodes }] }));
+    expect([movesOf(plan), Object.values(codesOf(plan))]).toEqual([moves, codes]);
   });
 
   it('counts a Node against a limit by its type, if it gives no capacity', () => {

@@ -17,9 +17,9 @@ export const ago = (ms: number) => timestamp(NOW - ms);
 
 type Spec = NonNullable<Parameters<typeof provisioner>[0]>;
 
-/** A provisioner whose budget is never in the way, unless it is given one. */
+/** A provisioner whose budget and eviction cost are never in the way, unless it is given them. */
 export const pool = ({ disruption, ...spec }: Spec = {}) =>
-  provisioner({ ...spec, disruption: { budgets: [{ nodes: '100%' }], ...disruption } });
+  provisioner({ ...spec, disruption: { budgets: [{ nodes: '100%' }], evictionCost: '0s', ...disruption } });
 
 /** Replicas of one Deployment, labelled `app`. */
 export function replicas(count: number, cpu: string, { app = 'web', ...options }: PodOptions & { app?: string } = {}) {

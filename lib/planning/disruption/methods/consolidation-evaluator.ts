@@ -1,9 +1,12 @@
 import { keyOf } from '../../../model/objects/meta.ts';
 import { required } from '../../../model/values/assert.ts';
-import { roundDollars } from '../../cluster/pricer.ts';
+import { formatDuration, MINUTE } from '../../../model/values/duration.ts';
+import { plural } from '../../../model/values/text.ts';
+import { formatDollars, roundDollars } from '../../cluster/pricer.ts';
 import type { Blocker } from '../rules/move.ts';
 import type { Removal } from '../simulation/cluster-simulation.ts';
 import type { Candidate } from './method.ts';
+import { paidBackAt, paybackMsOf } from './payback.ts';
 import { blockerOfRemoval, type DisruptionPlanBuilder } from './plan-builder.ts';
 import { checkMinSaving, filterOptionsByPrice, type Replacement, savingOf } from './savings.ts';
 
@@ -11,6 +14,14 @@ import { checkMinSaving, filterOptionsByPrice, type Replacement, savingOf } from
 export interface Proposal {
   leaving: readonly Candidate[];
   savingPerEviction: number;
+  paybackMs: number;
+  /** Set if the saving has not yet been available for that long. */
+  tooRecent: Blocker | undefined;
+}
+
+interface Trial {
+  removal: Removal;
+  replacement: Replacement;
 }
 
 /**
@@ -32,7 +43,8 @@ export class ConsolidationEvaluator {
     const trial = this.#try(leaving, this.#hosts);
     if ('code' in trial) return this.#refuse(leaving, trial);
     const { replacement } = trial;
-    return { leaving, savingPerEviction: roundDollars(savingOf(replacement) / (replacement.evictions || 1)) };
+    const savingPerEviction = roundDollars(savingOf(replacement) / (replacement.evictions || 1));
+    return { leaving, savingPerEviction, ...this.#payback(leaving, trial) };
   }
 
   /** Checks everything against the cluster as it now stands, and returns the removal as it would be made. */
@@ -49,14 +61,13 @@ export class ConsolidationEvaluator {
         return this.#refuse(leaving, { code: 'PodsDoNotFit', message });
       }
     }
-    const newNodes = filterOptionsByPrice(trial.replacement, simulation.provisioners);
+    const { tooRecent } = this.#payback(leaving, trial);
+    if (tooRecent) return this.#refuse(leaving, tooRecent);
+    const newNodes = filterOptionsByPrice(trial.replacement, simulation);
     return 'code' in newNodes ? this.#refuse(leaving, newNodes) : { ...trial.removal, newNodes };
   }
 
-  #try(
-    leaving: readonly Candidate[],
-    hosts: readonly string[],
-  ): { removal: Removal; replacement: Replacement } | Blocker {
+  #try(leaving: readonly Candidate[], hosts: readonly string[]): Trial | Blocker {
     const { simulation, input } = this.#plan;
     const removal = simulation.simulateRemoval(
       leaving.map(({ name }) => name),
@@ -74,6 +85,18 @@ export class ConsolidationEvaluator {
       return { code: 'Headroom', message };
     }
     return blocker ?? { removal, replacement };
+  }
+
+  #payback(leaving: readonly Candidate[], { removal, replacement }: Trial): Pick<Proposal, 'paybackMs' | 'tooRecent'> {
+    const saving = savingOf(replacement);
+    const paybackMs = paybackMsOf(this.#plan, leaving, saving);
+    const until = paidBackAt(this.#plan, leaving, removal, paybackMs);
+    if (until <= this.#plan.input.snapshot.now) return { paybackMs, tooRecent: undefined };
+    const subject =
+      leaving.length === 1 ? 'Moving its pods' : `Merging it with ${plural(leaving.length - 1, 'other node')}`;
+    const wait = formatDuration(Math.ceil(paybackMs / MINUTE) * MINUTE);
+    const message = `${subject} would save ${formatDollars(saving)} an hour. That repays ${plural(replacement.evictions, 'eviction')} only once it has lasted ${wait}.`;
+    return { paybackMs, tooRecent: { code: 'SavingTooRecent', message, until } };
   }
 
   #refuse([first, second]: readonly Candidate[], blocker: Blocker): undefined {

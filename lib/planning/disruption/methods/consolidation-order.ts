@@ -9,6 +9,8 @@ import { wasteEstimator } from './waste.ts';
 
 /** How many nodes are tried together. */
 const GROUP_SIZES = [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100];
+/** A group may be this large even if the budget is smaller. Its nodes then drain in turn. */
+const LARGEST_BEYOND_BUDGET = 8;
 /** How many groups of each size are tried. */
 const MOST_GROUPS_OF_A_SIZE = 6;
 /** So many of the most wasteful nodes are tried first in every pass. The others take turns. */
@@ -28,7 +30,7 @@ export function byWaste({ input, simulation }: DisruptionPlanBuilder, candidates
         pricePerPod: pricePerHour / Math.max(1, pods.length),
       };
     });
-    const wasteOf = wasteEstimator(owner.instanceTypes, usages);
+    const wasteOf = wasteEstimator(simulation.provisionerNamed(owner.metadata.name).instanceTypes, usages);
     return usages.map((usage) => ({ candidate: usage.candidate, score: wasteOf(usage) * usage.pricePerPod }));
   });
   return scored.sort((a, b) => b.score - a.score).map(({ candidate }) => candidate);
@@ -43,7 +45,7 @@ export function rotated(ranked: readonly Candidate[], now: number): Candidate[] 
 }
 
 /**
- * Groups of neighbours in the ranking, each within one provisioner and its budget. For each size there is one group from
+ * Groups of neighbours in the ranking, each within one provisioner. For each size there is one group from
  * the top of the ranking, and then several of the nodes that are not worth moving alone.
  */
 export function groupsOf(
@@ -52,7 +54,8 @@ export function groupsOf(
   worthMovingAlone: ReadonlySet<Candidate>,
 ): Candidate[][] {
   const runs = [...groupBy(ranked, ({ owner }) => owner).values()].flatMap((own) => {
-    const most = Math.min(own.length, plan.allowance(own[0], 'Underutilized').nodes, Math.max(...GROUP_SIZES));
+    const allowed = Math.max(LARGEST_BEYOND_BUDGET, plan.allowance(own[0], 'Underutilized').nodes);
+    const most = Math.min(own.length, allowed, Math.max(...GROUP_SIZES));
     const others = own.filter((candidate) => !worthMovingAlone.has(candidate));
     return groupSizesUpTo(most).flatMap((size) =>
       [own.slice(0, size), ...chunks(others, size).slice(0, MOST_GROUPS_OF_A_SIZE)].map((group, turn) => ({
@@ -66,6 +69,6 @@ export function groupsOf(
   return [...distinct.values()].filter(({ length }) => length > 1);
 }
 
-export function groupSizesUpTo(most: number): number[] {
+function groupSizesUpTo(most: number): number[] {
   return [...GROUP_SIZES.filter((size) => size < most), most].filter((size) => size > 1);
 }

@@ -1,16 +1,14 @@
-import { chunks, groupBy } from '../../../model/values/collections.ts';
+import { chunks } from '../../../model/values/collections.ts';
 import { plural } from '../../../model/values/text.ts';
-import { listOf } from '../../explain/wording.ts';
 import type { Removal } from '../simulation/cluster-simulation.ts';
 import { ConsolidationEvaluator, type Proposal } from './consolidation-evaluator.ts';
-import { byWaste, groupSizesUpTo, groupsOf, rotated } from './consolidation-order.ts';
+import { byWaste, groupsOf, rotated } from './consolidation-order.ts';
 import { blockerOfPolicy } from './consolidation-policy.ts';
 import type { Candidate, DisruptionMethod } from './method.ts';
+import { nextPayback } from './payback.ts';
 import { type DisruptionPlanBuilder, NOT_EXAMINED } from './plan-builder.ts';
 import { typesOf } from './savings.ts';
 
-/** So many of a provisioner's most wasteful nodes are also tried in groups that its budget does not allow. */
-const MOST_BEYOND_BUDGET = 6;
 /** The shares of the remaining work that may go to single nodes and to groups. The rest confirms what they found. */
 const WORK_SHARE = { singles: 0.45, groups: 0.25 };
 
@@ -21,11 +19,9 @@ const WORK_SHARE = { singles: 0.45, groups: 0.25 };
 export const consolidation: DisruptionMethod = {
   reason: 'Underutilized',
   addMoves(plan, candidates) {
-    const ranked = byWaste(
-      plan,
-      candidates.filter((candidate) => isEligible(plan, candidate) && mayMove(plan, candidate)),
-    );
-    if (ranked.length === 0) return;
+    const movable = candidates.filter((candidate) => isEligible(plan, candidate) && mayMove(plan, candidate));
+    if (movable.length === 0) return;
+    const ranked = byWaste(plan, movable);
     // Pods go first to the nodes that are least likely to leave next.
     const rank = new Map(ranked.map(({ name }, i) => [name, ranked.length - i]));
     const hosts = plan.hosts().sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
@@ -38,19 +34,15 @@ function consolidate(plan: DisruptionPlanBuilder, ranked: readonly Candidate[], 
 
   // The sort is stable. Of two that save alike, the smaller was found first and stays first.
   const proposals = search(plan, evaluator, ranked).sort((a, b) => b.savingPerEviction - a.savingPerEviction);
-  for (const { leaving } of proposals) {
-    const isStillPossible = leaving.every(
-      (it) => !plan.isInMove(it) && mayMove(plan, it) && plan.allowance(it, 'Underutilized').nodes >= leaving.length,
-    );
+  recordPaybacks(plan, ranked, proposals);
+  for (const { leaving } of proposals.filter(({ tooRecent }) => !tooRecent)) {
+    const isStillPossible = leaving.every((it) => !plan.isInMove(it) && mayMove(plan, it));
     const removal = isStillPossible && plan.workLeft > 0 && evaluator.confirm(leaving);
     if (removal) plan.addMove(leaving, { reason: 'Underutilized', message: describe(removal) }, removal);
   }
   for (const candidate of ranked) {
     const isUnexplained = !plan.isInMove(candidate) && !plan.blockerOf(candidate, 'Underutilized');
     if (isUnexplained && mayMove(plan, candidate)) plan.block(candidate, 'Underutilized', NOT_EXAMINED);
-  }
-  for (const own of groupBy(ranked, ({ owner }) => owner).values()) {
-    if (!own.some((candidate) => plan.isInMove(candidate))) reportTooSmallBudget(plan, evaluator, own);
   }
 }
 
@@ -97,25 +89,24 @@ function search(
   return proposals;
 }
 
-/** If nodes save nothing alone, and would in a group that is larger than the budget, their blocker is the budget. */
-function reportTooSmallBudget(
+/** Records for each node that was tried how its best proposal stands, so that the next search can go on from there. */
+function recordPaybacks(
   plan: DisruptionPlanBuilder,
-  evaluator: ConsolidationEvaluator,
-  own: readonly [Candidate, ...Candidate[]],
+  ranked: readonly Candidate[],
+  proposals: readonly Proposal[],
 ): void {
-  const savesNothingAlone = (candidate: Candidate): boolean => {
-    const code = plan.blockerOf(candidate, 'Underutilized')?.code;
-    return code === 'NoSaving' || code === 'SavingTooSmall';
-  };
-  const nodes = own.filter(savesNothingAlone).slice(0, MOST_BEYOND_BUDGET);
-  const allowance = plan.allowance(own[0], 'Underutilized');
-  const group = groupSizesUpTo(nodes.length)
-    .flatMap((size) => chunks(nodes, size))
-    .find((each) => each.length > allowance.nodes && plan.workLeft > 0 && evaluator.confirm(each));
-  if (!group) return;
-  const names = group.map(({ name }) => name).sort();
-  const message = `Moving ${listOf(names)} together would save money, and takes a budget of ${names.length}. ${allowance.message}`;
-  for (const candidate of group) plan.block(candidate, 'Underutilized', { code: 'Budget', message });
+  const quickest = new Map<Candidate, Proposal>();
+  for (const proposal of proposals.toSorted((a, b) => b.paybackMs - a.paybackMs)) {
+    for (const candidate of proposal.leaving) quickest.set(candidate, proposal);
+  }
+  for (const candidate of ranked) {
+    const proposal = quickest.get(candidate);
+    if (proposal?.tooRecent) plan.block(candidate, 'Underutilized', proposal.tooRecent);
+    if (proposal) {
+      const recorded = candidate.claim?.status.payback;
+      plan.paybacks.set(candidate.name, nextPayback(recorded, proposal.paybackMs, plan.input.snapshot.now));
+    } else if (plan.blockerOf(candidate, 'Underutilized')) plan.paybacks.set(candidate.name, undefined);
+  }
 }
 
 function describe({ leaving, newNodes, placed, keptFree }: Removal): string {

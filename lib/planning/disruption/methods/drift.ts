@@ -1,13 +1,13 @@
 import type { NodeClaim } from '../../../model/api/node-claim.ts';
 import type { NodeTemplate } from '../../../model/api/node-template.ts';
+import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { conditionOf, type Labels } from '../../../model/objects/meta.ts';
 import { typeLabels } from '../../../model/offering.ts';
 import { allows, labelValue, meetsAll } from '../../../model/requirements.ts';
 import { LABEL } from '../../../model/values/names.ts';
 import { standardKey } from '../../../scheduling/node-facts.ts';
 import type { PlanningInput } from '../../input.ts';
-import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
-import { labelSourceOf } from '../../offerings/resolve-provisioner.ts';
+import { labelSourceOf, requirementsOf } from '../../offerings/resolve-provisioner.ts';
 import { fingerprintsOf, SECURITY_GROUPS } from '../rules/fingerprints.ts';
 import type { Detector, DisruptionMethod } from './method.ts';
 import { rollOut } from './rollout.ts';
@@ -20,15 +20,16 @@ export const drift: DisruptionMethod = {
 };
 
 /** What is not known is never a difference. */
-function driftDetector(provisioner: ResolvedProvisioner, { snapshot, catalog, pricer }: PlanningInput): Detector {
+function driftDetector(provisioner: Provisioner, { snapshot, catalog, pricer }: PlanningInput): Detector {
   const template = snapshot.nodeTemplates.find(({ metadata }) => metadata.name === provisioner.spec.nodeTemplate);
+  const requirements = requirementsOf(provisioner);
   const wanted = template && fingerprintsOf(provisioner, template);
   const resolved = template && isCurrent(template) ? template.status : undefined;
-  const isCustom = new Map(provisioner.requirements.map(({ key }) => [key, labelSourceOf(key, catalog) === 'custom']));
+  const isCustom = new Map(requirements.map(({ key }) => [key, labelSourceOf(key, catalog) === 'custom']));
   const fixed = new Set(Object.keys(provisioner.spec.labels).map(standardKey));
 
   const byRequirements = (labels: Labels): string | undefined => {
-    for (const requirement of provisioner.requirements) {
+    for (const requirement of requirements) {
       const { key, operator, values = [] } = requirement;
       const value = labelValue(labels, key);
       // `spec.labels` count by their fingerprint, so that a label that someone took off a node does not replace it.

@@ -1,14 +1,14 @@
+import type { Provisioner } from '../../../model/api/provisioner.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
-import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
 import type { BlockedNode, MoveReason } from '../rules/move.ts';
 import type { DisruptionPlanBuilder } from './plan-builder.ts';
 
 /** A node that a provisioner may disrupt. */
 export interface Candidate extends ClusterNode {
   /** Its provisioner. */
-  owner: ResolvedProvisioner;
+  owner: Provisioner;
   workloadPods: readonly Pod[];
   /** What it has to leave for, whatever that costs. */
   due: BlockedNode['due'];
@@ -21,7 +21,7 @@ export type Detector = (node: ClusterNode) => string | undefined;
 export interface DisruptionMethod {
   reason: MoveReason;
   /** For one provisioner's nodes. A method that only saves money has none. */
-  detector?(provisioner: ResolvedProvisioner, input: PlanningInput): Detector;
+  detector?(provisioner: Provisioner, input: PlanningInput): Detector;
   /**
    * Adds its moves to the plan, and a blocker for each node that it would move and cannot. A method with a detector is
    * given only the candidates that are due for its reason.

@@ -1,13 +1,16 @@
+import type { Payback } from '../../../model/api/node-claim.ts';
 import { controllerOf, isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import { formatReason, type Reason } from '../../../model/plan.ts';
 import { required } from '../../../model/values/assert.ts';
-import { getOrCreate } from '../../../model/values/collections.ts';
+import { getOrCreate, indexBy } from '../../../model/values/collections.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
 import { allowanceOf, type BudgetAllowance } from '../rules/budgets.ts';
+import { withoutHeldPods } from '../rules/held-pods.ts';
 import { type Blocker, destinationOf, type Move, type MoveReason, type VoluntaryReason } from '../rules/move.ts';
+import { lastPodEventTime } from '../rules/pod-events.ts';
 import type { Protections } from '../rules/protections.ts';
-import type { ClusterSimulation, Removal } from '../simulation/cluster-simulation.ts';
+import { ClusterSimulation, type Removal } from '../simulation/cluster-simulation.ts';
 import type { Candidate } from './method.ts';
 import { savingOf } from './savings.ts';
 
@@ -24,24 +27,33 @@ type MoveCause = Pick<Move, 'reason' | 'message'>;
 /** A disruption plan while the methods add to it: its moves, what they use up, and what keeps each other node. */
 export class DisruptionPlanBuilder {
   readonly input: PlanningInput;
-  readonly simulation: ClusterSimulation;
   readonly moves: Move[] = [];
+  /** By node name, for the nodes that consolidation has tried: the new `status.payback`, if they offer a saving. */
+  readonly paybacks = new Map<string, Payback | undefined>();
   readonly #protections: Protections;
+  readonly #nodes: ReadonlyMap<string, ClusterNode>;
   readonly #due: ReadonlySet<string>;
   readonly #inMoves = new Set<string>();
   readonly #blockers = new Map<Candidate, Map<MoveReason, Blocker>>();
   readonly #allowances = new Map<string, BudgetAllowance>();
+  #simulation: ClusterSimulation | undefined;
 
-  constructor(
-    input: PlanningInput,
-    simulation: ClusterSimulation,
-    protections: Protections,
-    candidates: readonly Candidate[],
-  ) {
+  constructor(input: PlanningInput, protections: Protections, candidates: readonly Candidate[]) {
     this.input = input;
-    this.simulation = simulation;
     this.#protections = protections;
+    this.#nodes = indexBy(input.nodes, ({ name }) => name);
     this.#due = new Set(candidates.flatMap(({ name, due }) => (due ? name : [])));
+  }
+
+  /** It is built on first use, which most passes never come to. Pending pods and headroom take their room first. */
+  get simulation(): ClusterSimulation {
+    if (this.#simulation) return this.#simulation;
+    const simulation = new ClusterSimulation(this.input);
+    const staying = this.#stayingNodes().map(({ name }) => name);
+    simulation.placeOnExisting(withoutHeldPods(simulation.unassignedPods, this.input), staying);
+    simulation.keepHeadroom(staying);
+    this.#simulation = simulation;
+    return simulation;
   }
 
   /** The share of the pass's work that is still to be spent. */
@@ -57,8 +69,13 @@ export class DisruptionPlanBuilder {
     return this.#due.has(name);
   }
 
+  lastPodEventTimeOf(name: string): number {
+    const node = required(this.#nodes.get(name), `node ${name}`);
+    return lastPodEventTime(node, this.#protections.workloadPodsOn(node), this.input.snapshot.now);
+  }
+
   /** The nodes that are not about to go. */
-  stayingNodes(): ClusterNode[] {
+  #stayingNodes(): ClusterNode[] {
     const deleted = this.input.snapshot.provisioners.filter(isDeleting).map(({ metadata }) => metadata.name);
     return this.input.nodes.filter(
       (node) => node.state !== 'Leaving' && !this.isInMove(node) && !deleted.some((name) => name === node.provisioner),
@@ -67,14 +84,14 @@ export class DisruptionPlanBuilder {
 
   /** Where a new move may send pods. A node in flight may never open, and another move's replacement may be deleted. */
   hosts(): string[] {
-    return this.stayingNodes()
+    return this.#stayingNodes()
       .filter(({ state, claim }) => state === 'Open' && !claim?.status.replaces)
       .map(({ name }) => name);
   }
 
   /** What the budgets of a node's provisioner leave after the moves so far. */
   allowance({ owner }: Candidate, reason: VoluntaryReason): BudgetAllowance {
-    return getOrCreate(this.#allowances, `${owner.name} ${reason}`, () => {
+    return getOrCreate(this.#allowances, `${owner.metadata.name} ${reason}`, () => {
       const nodes = this.input.nodes.map((it): ClusterNode => (this.isInMove(it) ? { ...it, state: 'Leaving' } : it));
       return allowanceOf(owner, nodes, reason, this.input.snapshot.now);
     });
@@ -89,6 +106,12 @@ export class DisruptionPlanBuilder {
     }
     const { nodes, message } = this.allowance(candidate, reason);
     return nodes > 0 ? undefined : { code: 'Budget', message };
+  }
+
+  /** What a node's claim is to record. A node that is given pods starts again, so that they are not soon moved twice. */
+  paybackOf({ name, claim }: ClusterNode): Payback | undefined {
+    if (this.#simulation?.expectsPods(name)) return undefined;
+    return this.paybacks.has(name) ? this.paybacks.get(name) : claim?.status.payback;
   }
 
   /** Records why a node cannot leave for this reason. */
@@ -111,7 +134,7 @@ export class DisruptionPlanBuilder {
     this.#protections.reserveDisruptions(leaving);
     this.moves.push({
       ...cause,
-      provisioner: required(leaving[0], 'a node to move').owner.name,
+      provisioner: required(leaving[0], 'a node to move').owner.metadata.name,
       nodes: leaving.map(({ name }) => name),
       claims: leaving.flatMap(({ claim }) => claim?.metadata.name ?? []),
       replacements: newNodes,

@@ -23,7 +23,7 @@ export const repair: DisruptionMethod = {
   },
   addMoves(plan, candidates) {
     for (const candidate of candidates) {
-      const blocker = tooManyNotReady(plan.input.nodes, candidate.owner.name);
+      const blocker = tooManyNotReady(plan.input.nodes, candidate.owner.metadata.name);
       if (blocker) plan.block(candidate, 'Unhealthy', blocker);
       else plan.addMove([candidate], causeOf(candidate));
     }

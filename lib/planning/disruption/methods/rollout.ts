@@ -15,6 +15,7 @@ export function rollOut(
   candidates: readonly Candidate[],
   reason: 'Drifted' | 'Expired',
 ): void {
+  if (candidates.length === 0) return;
   const { now } = plan.input.snapshot;
   const inOrder = candidates.toSorted(
     (a, b) =>
@@ -45,8 +46,8 @@ export function launchTimeOf({ claim, node }: ClusterNode, now: number): number 
 }
 
 /** While new nodes cannot be trusted to join, the old ones stay, even those whose pods would fit on the rest. */
-function haltOf({ input, moves }: DisruptionPlanBuilder, { owner }: Candidate): Blocker | undefined {
-  const { name, blockedBy } = owner;
+function haltOf({ input, moves, simulation }: DisruptionPlanBuilder, { owner }: Candidate): Blocker | undefined {
+  const { name, blockedBy } = simulation.provisionerNamed(owner.metadata.name);
   const { nodeTemplate } = owner.spec;
   const halted = (why: string): Blocker => ({ code: 'RolloutHalted', message: `The rollout is halted: ${why}` });
   const failure = input.snapshot.backoffs.find((it) => it.scope === 'NodeTemplate' && it.name === nodeTemplate);

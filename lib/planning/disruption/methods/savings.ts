@@ -1,7 +1,6 @@
 import type { ProvisionerSpec } from '../../../model/api/provisioner.ts';
 import { typeLabel } from '../../../model/offering.ts';
 import type { LaunchOption, PlannedNode } from '../../../model/plan.ts';
-import { required } from '../../../model/values/assert.ts';
 import { sumBy } from '../../../model/values/collections.ts';
 import { plural } from '../../../model/values/text.ts';
 import { formatDollars, type NodePrice, roundDollars } from '../../cluster/pricer.ts';
@@ -9,6 +8,7 @@ import { listOf } from '../../explain/wording.ts';
 import { minValuesOf } from '../../offerings/min-values.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
 import type { Blocker } from '../rules/move.ts';
+import type { ClusterSimulation } from '../simulation/cluster-simulation.ts';
 
 /** A spot replacement keeps this many types to choose from, or all that it has. With fewer, interruptions are likelier. */
 const SPOT_TYPES = 5;
@@ -57,10 +57,7 @@ export function checkMinSaving(replacement: Replacement): Blocker | undefined {
  * The new nodes with only those launch options that still save `minSaving`, whichever of them EC2 picks. So every move
  * lowers the bill, and moves must come to an end.
  */
-export function filterOptionsByPrice(
-  replacement: Replacement,
-  provisioners: readonly ResolvedProvisioner[],
-): PlannedNode[] | Blocker {
+export function filterOptionsByPrice(replacement: Replacement, simulation: ClusterSimulation): PlannedNode[] | Blocker {
   const { oldNodes, newNodes } = replacement;
   const newCost = costOf(newNodes);
   // A price adjustment can make nodes free. They then keep only the options that are free too.
@@ -68,8 +65,7 @@ export function filterOptionsByPrice(
   const filtered: PlannedNode[] = [];
   for (const node of newNodes) {
     const options = optionsUpTo(node, node.pricePerHour * mostRatio);
-    const provisioner = provisioners.find(({ name }) => name === node.provisioner);
-    const problem = tooFewOptions(node, options, required(provisioner, `provisioner ${node.provisioner}`));
+    const problem = tooFewOptions(node, options, simulation.provisionerNamed(node.provisioner));
     if (problem)
       return { code: 'TooFewAlternatives', message: `${typesOf(newNodes)} would cost less, but ${problem}.` };
     filtered.push({ ...node, options });

@@ -6,7 +6,9 @@ import { causeOf } from './plan-builder.ts';
 export const sleep: DisruptionMethod = {
   reason: 'Asleep',
   detector(provisioner, { snapshot }) {
-    const message = isAsleep(provisioner, snapshot.now) ? `Provisioner ${provisioner.name} is asleep.` : undefined;
+    const message = isAsleep(provisioner, snapshot.now)
+      ? `Provisioner ${provisioner.metadata.name} is asleep.`
+      : undefined;
     return () => message;
   },
   addMoves(plan, candidates) {

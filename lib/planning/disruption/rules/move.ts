@@ -1,3 +1,4 @@
+import type { Payback } from '../../../model/api/node-claim.ts';
 import { keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import type { PlannedNode } from '../../../model/plan.ts';
@@ -84,6 +85,7 @@ export type BlockerCode =
   | 'PodsDoNotFit'
   | 'NoSaving'
   | 'SavingTooSmall'
+  | 'SavingTooRecent'
   | 'TooFewAlternatives'
   | 'NotExamined';
 
@@ -100,6 +102,8 @@ export interface BlockedNode extends Blocker {
   claim?: string;
   /** What the node would leave for if it could, and why. Absent where only a saving is at stake. */
   due?: { reason: MoveReason; message: string };
+  /** What its claim is to record of the saving that moving it offers. */
+  payback?: Payback;
 }
 
 export interface DisruptionPlan {

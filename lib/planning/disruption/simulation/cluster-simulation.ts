@@ -68,8 +68,9 @@ export class ClusterSimulation {
     for (const [name, settled] of pods.settled) if (!settled.every(isBound)) this.#expectingPods.add(name);
   }
 
-  get provisioners(): readonly ResolvedProvisioner[] {
-    return this.#state.index.provisioners;
+  provisionerNamed(name: string): ResolvedProvisioner {
+    const provisioner = this.#state.index.provisioners.find((each) => each.name === name);
+    return required(provisioner, `provisioner ${name}`);
   }
 
   /** The pods that needed a node at the start and had none assigned: pending ones, and those on leaving nodes. */
@@ -238,11 +239,10 @@ export class ClusterSimulation {
 
   #factsOf({ name, provisioner, instanceType, zone, labels, options }: PlannedNode): NodeFacts {
     const type = required(this.#state.input.pricer.typeNamed(instanceType), `instance type ${instanceType}`);
-    const owner = this.provisioners.find((each) => each.name === provisioner);
     return {
       name,
       labels: { ...typeLabels(type), ...labels, [LABEL.zone]: zone, [LABEL.hostname]: name },
-      taints: required(owner, `provisioner ${provisioner}`).spec.taints,
+      taints: this.provisionerNamed(provisioner).spec.taints,
       allocatable: required(options[0], `a launch option of ${name}`).allocatable,
     };
   }
