@@ -4,7 +4,7 @@ import { type CapacityType, type Catalog, type InstanceType, listPrice } from '.
 import type { Labels } from '../../model/objects/meta.ts';
 import { type OfferingKey, typeLabel } from '../../model/offering.ts';
 import { allows, labelValue } from '../../model/requirements.ts';
-import { indexBy } from '../../model/values/collections.ts';
+import { getOrCreate, indexBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { parseQuantity, type Quantity } from '../../model/values/quantity.ts';
 import { labelOf, standardKey } from '../../scheduling/node-facts.ts';
@@ -44,6 +44,11 @@ const SPOT_LABELS = [
 /** For a Node without a zone label. No catalog has a spot price there. */
 const UNKNOWN_ZONE = 'unknown';
 
+interface PricedNode {
+  labels: Labels;
+  claim?: NodeClaim;
+}
+
 interface ParsedAdjustment extends Pick<PriceAdjustment, 'requirements' | 'percent'> {
   price: number | undefined;
   perNode: number;
@@ -53,6 +58,7 @@ interface ParsedAdjustment extends Pick<PriceAdjustment, 'requirements' | 'perce
 export class Pricer {
   readonly #catalog: Catalog;
   readonly #adjustments: readonly ParsedAdjustment[];
+  readonly #nodePrices = new WeakMap<PricedNode, NodePrice>();
   #types: ReadonlyMap<string | undefined, InstanceType> | undefined;
 
   constructor(catalog: Catalog, { priceAdjustments }: Pick<SettingsSpec, 'priceAdjustments'>) {
@@ -87,7 +93,11 @@ export class Pricer {
     return roundDollars((price ?? listed) + perNode);
   }
 
-  ofNode({ labels: nodeLabels, claim }: { labels: Labels; claim?: NodeClaim }): NodePrice {
+  ofNode(node: PricedNode): NodePrice {
+    return getOrCreate(this.#nodePrices, node, () => this.#priceOf(node));
+  }
+
+  #priceOf({ labels: nodeLabels, claim }: PricedNode): NodePrice {
     const instance = claim?.status.instance;
     const labels: Labels = { ...nodeLabels, ...claim?.spec.labels, ...instance?.labels };
     const isSpot = SPOT_LABELS.some((key) => labelValue(labels, key)?.toLowerCase() === 'spot');

@@ -8,6 +8,7 @@ import { HOUR } from '../../../lib/model/values/duration.ts';
 import { clusterNodesOf } from '../../../lib/planning/cluster/nodes.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 import type { Move } from '../../../lib/planning/disruption/rules/move.ts';
+import { ClusterSimulation } from '../../../lib/planning/disruption/simulation/cluster-simulation.ts';
 import { planningInput } from '../../../lib/planning/input.ts';
 import { limitsOf } from '../../../lib/planning/offerings/limits.ts';
 import { plan } from '../../../lib/planning/provisioning/plan.ts';
@@ -54,6 +55,24 @@ function asPlan({ replacements, destinations }: Move) {
 const billOf = ({ claims }: Snapshot) => sumBy(claims, ({ status }) => status.instance!.pricePerHour);
 
 describe('any disruption plan', { timeout: 120_000 }, () => {
+  it('never finds new nodes that cost less than the bound by which it skips trials', () => {
+    let bounded = 0;
+    fc.assert(
+      fc.property(clusters, ({ snapshot, settings }) => {
+        const simulation = new ClusterSimulation(planningInput(snapshot, CATALOG, settings));
+        const names = snapshot.nodes.map(({ metadata }) => metadata.name);
+        const leaving = names.slice(0, 3);
+        const { newNodes, unschedulable } = simulation.simulateRemoval(leaving, names);
+        const bound = simulation.leastCostOfRemoval(leaving, names);
+        if (unschedulable.length > 0 || bound === 0) return;
+        bounded++;
+        expect(sumBy(newNodes, ({ pricePerHour }) => pricePerHour) + 1e-9).toBeGreaterThanOrEqual(bound);
+      }),
+      { seed: 1, numRuns: 40 },
+    );
+    expect(bounded).toBeGreaterThan(5);
+  });
+
   it('accounts for every node once, and keeps to budgets, limits and every hard rule of the moved pods', () => {
     let moved = 0;
     fc.assert(

@@ -1,5 +1,6 @@
 import { keyOf } from '../../../model/objects/meta.ts';
 import { required } from '../../../model/values/assert.ts';
+import { sumBy } from '../../../model/values/collections.ts';
 import { formatDuration, MINUTE } from '../../../model/values/duration.ts';
 import { plural } from '../../../model/values/text.ts';
 import { formatDollars, roundDollars } from '../../cluster/pricer.ts';
@@ -40,6 +41,8 @@ export class ConsolidationEvaluator {
 
   /** Checks only that the pods fit and that the saving is large enough. */
   propose(leaving: readonly Candidate[]): Proposal | undefined {
+    // A single node is always tried, since its blocker must give the exact reason.
+    if (leaving.length > 1 && !this.#maySaveEnough(leaving)) return undefined;
     const trial = this.#try(leaving, this.#hosts);
     if ('code' in trial) return this.#refuse(leaving, trial);
     const { replacement } = trial;
@@ -85,6 +88,16 @@ export class ConsolidationEvaluator {
       return { code: 'Headroom', message };
     }
     return blocker ?? { removal, replacement };
+  }
+
+  #maySaveEnough(leaving: readonly Candidate[]): boolean {
+    const { simulation, input } = this.#plan;
+    const prices = leaving.map((node) => input.pricer.ofNode(node));
+    if (prices.some(({ isKnown }) => !isKnown)) return true;
+    const { percent } = required(leaving[0], 'a node to consolidate').owner.spec.disruption.minSaving;
+    const names = leaving.map(({ name }) => name);
+    const mostCost = sumBy(prices, ({ pricePerHour }) => pricePerHour) * (1 - percent / 100);
+    return roundDollars(simulation.leastCostOfRemoval(names, this.#hosts) - mostCost) <= 0;
   }
 
   #payback(leaving: readonly Candidate[], { removal, replacement }: Trial): Pick<Proposal, 'paybackMs' | 'tooRecent'> {

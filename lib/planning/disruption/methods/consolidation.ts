@@ -54,7 +54,7 @@ function isEligible(plan: DisruptionPlanBuilder, candidate: Candidate): boolean 
     const holdsHeadroom = plan.blockerOf(candidate, 'Empty')?.code === 'Headroom';
     return holdsHeadroom && owner.spec.disruption.consolidationPolicy !== 'WhenEmpty';
   }
-  const blocker = blockerOfPolicy(candidate, plan.input.snapshot.now);
+  const blocker = blockerOfPolicy(plan, candidate);
   if (blocker) plan.block(candidate, 'Underutilized', blocker);
   return !blocker;
 }

@@ -27,8 +27,8 @@ export const empty: DisruptionMethod = {
 };
 
 function tryToRemove(plan: DisruptionPlanBuilder, candidate: Candidate, hosts: readonly string[]): Blocker | undefined {
-  const { snapshot, pricer } = plan.input;
-  const blocker = blockerOfPolicy(candidate, snapshot.now) ?? plan.blockerOfMove(candidate, 'Empty');
+  const { pricer } = plan.input;
+  const blocker = blockerOfPolicy(plan, candidate) ?? plan.blockerOfMove(candidate, 'Empty');
   if (blocker) return blocker;
   const removal = plan.simulation.simulateRemoval([candidate.name], hosts);
   const { newNodes, missingHeadroom } = removal;

@@ -36,6 +36,7 @@ export class DisruptionPlanBuilder {
   readonly #inMoves = new Set<string>();
   readonly #blockers = new Map<Candidate, Map<MoveReason, Blocker>>();
   readonly #allowances = new Map<string, BudgetAllowance>();
+  readonly #lastPodEventTimes = new Map<string, number>();
   #simulation: ClusterSimulation | undefined;
 
   constructor(input: PlanningInput, protections: Protections, candidates: readonly Candidate[]) {
@@ -70,8 +71,10 @@ export class DisruptionPlanBuilder {
   }
 
   lastPodEventTimeOf(name: string): number {
-    const node = required(this.#nodes.get(name), `node ${name}`);
-    return lastPodEventTime(node, this.#protections.workloadPodsOn(node), this.input.snapshot.now);
+    return getOrCreate(this.#lastPodEventTimes, name, () => {
+      const node = required(this.#nodes.get(name), `node ${name}`);
+      return lastPodEventTime(node, this.#protections.workloadPodsOn(node), this.input.snapshot.now);
+    });
   }
 
   /** The nodes that are not about to go. */

@@ -1,10 +1,10 @@
 import type { Labels } from '../../../model/objects/meta.ts';
 import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
 import { LABEL } from '../../../model/values/names.ts';
-import { GIB } from '../../../model/values/quantity.ts';
 import { type Resources, sumResources } from '../../../model/values/resources.ts';
 import { isAccelerator } from '../../offerings/allowed-types.ts';
 import type { SizedInstanceType } from '../../offerings/node-offering.ts';
+import { GIB_PER_CORE, inGib } from '../simulation/cost-bound.ts';
 
 /** What a node costs, and how much of it is in use. */
 export interface NodeUsage {
@@ -14,9 +14,6 @@ export interface NodeUsage {
   /** The on-demand list price of its type. */
   listPrice: number;
 }
-
-/** How many GiB of memory a core may be worth. Compute, general and memory types lie in the middle of this range. */
-const GIB_PER_CORE = [0.5, 2, 4, 6, 8, 10, 12, 16, 24, 64];
 
 /** In US dollars an hour. */
 type RequestPricer = (requests: Resources) => number;
@@ -49,9 +46,8 @@ function requestPricer(types: readonly SizedInstanceType[], total: Resources): R
     return Number.isFinite(least) ? least : 0;
   };
   const byCpuAndMemory = GIB_PER_CORE.map((gibPerCore): RequestPricer => {
-    const inGib = ({ cpu = 0, memory = 0 }: Resources): number => (gibPerCore * cpu) / 1000 + memory / GIB;
-    const price = leastPricePer(inGib);
-    return (requests) => price * inGib(requests);
+    const price = leastPricePer((resources) => inGib(resources, gibPerCore));
+    return (requests) => price * inGib(requests, gibPerCore);
   }).reduce((a, b) => (b(total) > a(total) ? b : a));
   const devices = Object.keys(total)
     .filter(isAccelerator)

@@ -19,6 +19,7 @@ import { slackFor } from '../../placement/slack.ts';
 import { fitSpareRoom, type SpareRoom, spaceOn } from '../../placement/spare-room.ts';
 import { type Solution, solve } from '../../solve.ts';
 import { type SolverState, solverStateOf } from '../../solver-state.ts';
+import { CostBound } from './cost-bound.ts';
 import { simulateKubeScheduler } from './kube-scheduler.ts';
 import { narrowHosts } from './narrow-hosts.ts';
 
@@ -56,6 +57,7 @@ export class ClusterSimulation {
   readonly #spareRoomByNode = new Map<NodeState, SpareRoom[]>();
   readonly #expectingPods = new Set<string>();
   readonly #replacements: PlannedNode[] = [];
+  #costBound: CostBound | undefined;
 
   constructor(input: PlanningInput) {
     const managed = new Set(input.nodes.flatMap(({ name, provisioner }) => (provisioner ? name : [])));
@@ -125,6 +127,14 @@ export class ClusterSimulation {
       const headroom = rooms.filter(({ kind }) => kind === 'Headroom');
       this.#spareRoomByNode.set(node, headroom);
     }
+  }
+
+  /** The new nodes of `simulateRemoval` cost at least this many dollars an hour. */
+  leastCostOfRemoval(leaving: readonly string[], hosts: readonly string[]): number {
+    this.#costBound ??= new CostBound(this.#state.index.all.all);
+    const pods = leaving.flatMap((name) => this.reschedulablePodsOn(name)).map(({ shape }) => shape.requests);
+    const free = this.#nodesNamed(hosts.filter((name) => !leaving.includes(name))).map((node) => node.free);
+    return this.#costBound.of(pods, free);
   }
 
   /** `hosts` are the nodes that may take pods, the preferred ones first. The cluster is left as it was. */
