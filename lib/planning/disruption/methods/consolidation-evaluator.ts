@@ -1,6 +1,6 @@
 import { keyOf } from '../../../model/objects/meta.ts';
 import { required } from '../../../model/values/assert.ts';
-import { sumBy } from '../../../model/values/collections.ts';
+import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
 import { formatDuration, MINUTE } from '../../../model/values/duration.ts';
 import { plural } from '../../../model/values/text.ts';
 import { formatDollars, roundDollars } from '../../cluster/pricer.ts';
@@ -20,6 +20,8 @@ export interface Proposal {
   tooRecent: Blocker | undefined;
 }
 
+const CANNOT_SAVE_ENOUGH: Blocker = { code: 'SavingTooSmall', message: 'No nodes are cheap enough to meet minSaving.' };
+
 interface Trial {
   removal: Removal;
   replacement: Replacement;
@@ -32,6 +34,9 @@ interface Trial {
 export class ConsolidationEvaluator {
   readonly #plan: DisruptionPlanBuilder;
   readonly #hosts: readonly string[];
+  readonly #keys = new Map<Candidate, number>();
+  /** What `propose` found, for nodes that differ only by name. */
+  readonly #trials = new Map<string, Trial | Blocker>();
 
   /** `hosts` are the nodes that may take pods, the preferred ones first. */
   constructor(plan: DisruptionPlanBuilder, hosts: readonly string[]) {
@@ -39,11 +44,18 @@ export class ConsolidationEvaluator {
     this.#hosts = hosts;
   }
 
-  /** Checks only that the pods fit and that the saving is large enough. */
+  /** Checks only that the pods fit and that the saving is large enough. No move may be added between two calls. */
   propose(leaving: readonly Candidate[]): Proposal | undefined {
+    const key = leaving
+      .map((node) => getOrCreate(this.#keys, node, () => this.#plan.simulation.equivalenceKeyOf(node.name)))
+      .sort()
+      .join();
     // A single node is always tried, since its blocker must give the exact reason.
-    if (leaving.length > 1 && !this.#maySaveEnough(leaving)) return undefined;
-    const trial = this.#try(leaving, this.#hosts);
+    const trial = getOrCreate(this.#trials, key, () =>
+      leaving.length === 1 || this.#maySaveEnough(leaving) ? this.#try(leaving, this.#hosts) : CANNOT_SAVE_ENOUGH,
+    );
+    // This blocker names a pod, so it does not hold for other nodes.
+    if ('code' in trial && trial.code === 'PodsDoNotFit') this.#trials.delete(key);
     if ('code' in trial) return this.#refuse(leaving, trial);
     const { replacement } = trial;
     const savingPerEviction = roundDollars(savingOf(replacement) / (replacement.evictions || 1));

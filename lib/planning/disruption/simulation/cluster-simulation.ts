@@ -57,6 +57,7 @@ export class ClusterSimulation {
   readonly #spareRoomByNode = new Map<NodeState, SpareRoom[]>();
   readonly #expectingPods = new Set<string>();
   readonly #replacements: PlannedNode[] = [];
+  readonly #equivalenceKeys = new Map<string, number>();
   #costBound: CostBound | undefined;
 
   constructor(input: PlanningInput) {
@@ -88,6 +89,16 @@ export class ClusterSimulation {
   /** The pods that would need another node if this one went. */
   reschedulablePodsOn(name: string): PodInfo[] {
     return (this.#state.cluster.nodes.get(name)?.pods ?? []).filter(({ pod }) => needsSuccessor(pod));
+  }
+
+  /** The same for nodes with the same labels, taints and size, and with pods and spare room of the same shapes. */
+  equivalenceKeyOf(name: string): number {
+    const node = required(this.#state.cluster.nodes.get(name), `node ${name}`);
+    const { labels, taints, allocatable } = node.facts;
+    const pods = node.pods.map(({ pod, shape }) => `${shape.id}${needsSuccessor(pod)}`).sort();
+    const rooms = this.#spareRoomByNode.get(node)?.map(({ shape, count }) => [shape.id, count]);
+    const key = JSON.stringify([{ ...labels, [LABEL.hostname]: undefined }, taints, allocatable, pods, rooms]);
+    return getOrCreate(this.#equivalenceKeys, key, () => this.#equivalenceKeys.size);
   }
 
   /** Whether a pod passes every predicate at its destination. An earlier plan's assignment is not checked that fully. */
