@@ -8,7 +8,7 @@ import { exists, filesIn, PAGES, textOf } from './pages.ts';
 const modules = await Promise.all(filesIn('lib/cli/commands', '.ts').map((file) => import(join(ROOT, file))));
 const COMMANDS = modules
   .flatMap((module) => Object.entries<() => Command>(module))
-  .flatMap(([name, create]) => (name.endsWith('Command') ? create() : []));
+  .flatMap(([name, create]) => (/Commands?$/.test(name) ? create() : []));
 
 const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, captured]) => captured!);
 

@@ -2,7 +2,7 @@ import { keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import { typeLabels } from '../../../model/offering.ts';
 import type { PlannedNode } from '../../../model/plan.ts';
-import { isBound } from '../../../model/pods.ts';
+import { isBound, workloadOf } from '../../../model/pods.ts';
 import { required } from '../../../model/values/assert.ts';
 import { getOrCreate, groupBy, indexBy, sumBy } from '../../../model/values/collections.ts';
 import { LABEL } from '../../../model/values/names.ts';
@@ -91,11 +91,11 @@ export class ClusterSimulation {
     return (this.#state.cluster.nodes.get(name)?.pods ?? []).filter(({ pod }) => needsSuccessor(pod));
   }
 
-  /** The same for nodes with the same labels, taints and size, and with pods and spare room of the same shapes. */
+  /** The same for nodes with the same labels, taints and size, and with pods of the same workloads and shapes. */
   equivalenceKeyOf(name: string): number {
     const node = required(this.#state.cluster.nodes.get(name), `node ${name}`);
     const { labels, taints, allocatable } = node.facts;
-    const pods = node.pods.map(({ pod, shape }) => `${shape.id}${needsSuccessor(pod)}`).sort();
+    const pods = node.pods.map(({ pod, shape }) => `${shape.id} ${needsSuccessor(pod) && workloadOf(pod)}`).sort();
     const rooms = this.#spareRoomByNode.get(node)?.map(({ shape, count }) => [shape.id, count]);
     const key = JSON.stringify([{ ...labels, [LABEL.hostname]: undefined }, taints, allocatable, pods, rooms]);
     return getOrCreate(this.#equivalenceKeys, key, () => this.#equivalenceKeys.size);
