@@ -4,7 +4,7 @@ kind: ClusterRole
 metadata: { name: dovetail-plan }
 rules:
   - apiGroups: [""]
-    resources: [pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims]
+    resources: [pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims, resourcequotas]
     verbs: [list]
   - apiGroups: [""]
     resources: [configmaps]

@@ -46,7 +46,7 @@ const FUNCTIONS: Record<string, PolicyRule[]> = {
   ],
   register: [...allow(['patch'], ['Node', 'Pod/status']), ...allow(['create'], ['Pod/binding'])],
   terminate: [
-    ...allow(['patch'], ['Node', 'Provisioner']),
+    ...allow(['patch'], ['Node', 'Pod', 'Provisioner']),
     ...allow(['delete'], ['Node', 'Pod']),
     ...allow(['create'], ['Pod/eviction']),
   ],

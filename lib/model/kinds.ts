@@ -4,7 +4,7 @@ import { nodeTemplateSchema } from './api/node-template.ts';
 import { provisionerSchema } from './api/provisioner.ts';
 import { settingsSchema } from './api/settings.ts';
 import { liveNodePoolSchema } from './karpenter/node-pool.ts';
-import { configMapSchema, eventSchema, leaseSchema, namespaceSchema } from './objects/core.ts';
+import { configMapSchema, eventSchema, leaseSchema, namespaceSchema, resourceQuotaSchema } from './objects/core.ts';
 import { nodeSchema } from './objects/node.ts';
 import { podSchema } from './objects/pod.ts';
 import {
@@ -49,6 +49,7 @@ export const KINDS = {
   Namespace: clusterScoped('v1', 'namespaces', namespaceSchema),
   ConfigMap: namespaced('v1', 'configmaps', configMapSchema),
   Event: namespaced('v1', 'events', eventSchema),
+  ResourceQuota: namespaced('v1', 'resourcequotas', resourceQuotaSchema),
   PersistentVolume: clusterScoped('v1', 'persistentvolumes', persistentVolumeSchema),
   PersistentVolumeClaim: namespaced('v1', 'persistentvolumeclaims', persistentVolumeClaimSchema),
   DaemonSet: namespaced('apps/v1', 'daemonsets', daemonSetSchema),

@@ -2,7 +2,7 @@ import type { NodeClaim } from './api/node-claim.ts';
 import type { NodeTemplate } from './api/node-template.ts';
 import type { Provisioner } from './api/provisioner.ts';
 import type { Backoff, Observation, Shortage } from './launch-failures.ts';
-import type { Namespace } from './objects/core.ts';
+import type { Namespace, ResourceQuota } from './objects/core.ts';
 import type { Node } from './objects/node.ts';
 import type { Pod } from './objects/pod.ts';
 import type { CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass } from './objects/storage.ts';
@@ -26,6 +26,8 @@ export interface Snapshot extends Owners {
   persistentVolumeClaims: readonly PersistentVolumeClaim[];
   storageClasses: readonly StorageClass[];
   podDisruptionBudgets: readonly PodDisruptionBudget[];
+  /** Read only where moves are planned. */
+  resourceQuotas: readonly ResourceQuota[];
   /** The text of the priority expander's configuration. */
   priorities?: string;
   /** Under `coexistence: Karpenter`, the NodePools that can launch nodes, as the Provisioners that would do the same. */
@@ -51,6 +53,7 @@ export function snapshotOf(parts: Partial<Snapshot>): Snapshot {
     persistentVolumeClaims: [],
     storageClasses: [],
     podDisruptionBudgets: [],
+    resourceQuotas: [],
     shortages: [],
     backoffs: [],
     observations: [],

@@ -1,9 +1,10 @@
-import { controllerOf, isDeleting, keyOf, namespaceOf } from './objects/meta.ts';
+import { z } from 'zod';
+import { isDeleting } from './objects/meta.ts';
 import type { Pod } from './objects/pod.ts';
-import { isFinished, isPodReady, workloadOf } from './pods.ts';
-import type { Snapshot } from './snapshot.ts';
-import { groupBy, indexBy } from './values/collections.ts';
+import { isFinished, isPodReady } from './pods.ts';
 import { GROUP } from './values/names.ts';
+
+/* A surge starts a Deployment's successor before the pod is evicted, by detaching that pod from its ReplicaSet. */
 
 /** A ReplicaSet of a Deployment selects by this label, so it lets go of a pod that loses it and starts another. */
 export const TEMPLATE_HASH = 'pod-template-hash';
@@ -11,30 +12,31 @@ export const TEMPLATE_HASH = 'pod-template-hash';
 /** On a pod that was taken from its ReplicaSet: the label holds the move's id, and the annotation what was taken. */
 export const SURGE_MARK = `${GROUP}/surge`;
 
-const SHARED_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
+export const originalOwnerSchema = z.object({
+  hash: z.string(),
+  owner: z.object({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string() }),
+});
+type OriginalOwner = z.infer<typeof originalOwnerSchema>;
 
 /** Whether a pod is serving only until its successor is Ready. It has no controller, and needs no other node. */
 export function isSurged({ metadata }: Pod): boolean {
   return metadata.labels?.[SURGE_MARK] !== undefined;
 }
 
-/** The Ready replicas of each Deployment, where a successor could run beside them. */
-export function surgeableReplicas(snapshot: Pick<Snapshot, 'pods' | 'persistentVolumeClaims'>): Pod[][] {
-  const volumeClaims = indexBy(snapshot.persistentVolumeClaims, keyOf);
-  const canRunTwice = (pod: Pod): boolean =>
-    (pod.spec.volumes ?? []).every(({ persistentVolumeClaim }) => {
-      if (!persistentVolumeClaim) return true;
-      const volumeClaim = volumeClaims.get(`${namespaceOf(pod)}/${persistentVolumeClaim.claimName}`);
-      return volumeClaim?.spec.accessModes?.some((mode) => SHARED_MODES.includes(mode));
-    });
-  const serving = snapshot.pods.filter((pod) => isOfDeployment(pod) && isServing(pod));
-  return [...groupBy(serving, workloadOf).values()].filter((replicas) => replicas.every(canRunTwice));
+/** What a surge took from a pod. Undefined if it took nothing, or if somebody has changed the annotation. */
+export function originalOwnerOf({ metadata }: Pod): OriginalOwner | undefined {
+  const annotation = metadata.annotations?.[SURGE_MARK];
+  try {
+    return annotation ? originalOwnerSchema.parse(JSON.parse(annotation)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function isDetachable({ metadata }: Pod): boolean {
+  return metadata.labels?.[TEMPLATE_HASH] !== undefined;
 }
 
 export function isServing(pod: Pod): boolean {
   return isPodReady(pod) && !isDeleting(pod) && !isFinished(pod);
-}
-
-function isOfDeployment(pod: Pod): boolean {
-  return controllerOf(pod)?.kind === 'ReplicaSet' && pod.metadata.labels?.[TEMPLATE_HASH] !== undefined;
 }

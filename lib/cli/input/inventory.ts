@@ -15,7 +15,8 @@ import { StorageDefaults } from './storage-defaults.ts';
 import type { Workload } from './workloads.ts';
 
 /** The input's objects as a cluster would store them, before any workload is turned into pods. */
-export interface Inventory extends Omit<Snapshot, keyof Owners | 'now' | 'shortages' | 'backoffs' | 'observations'> {
+export interface Inventory
+  extends Omit<Snapshot, keyof Owners | 'resourceQuotas' | 'now' | 'shortages' | 'backoffs' | 'observations'> {
   workloads: readonly Workload[];
   settings: SettingsSpec;
   warnings: readonly string[];

@@ -1,11 +1,10 @@
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { isSurged } from '../../model/surge.ts';
-import { hasTaint } from '../../model/taints.ts';
-import { DISRUPTED_TAINT } from '../../model/values/names.ts';
+import { hasLeavingTaint } from '../../model/taints.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
-import { reattachToReplicaSet } from './surge.ts';
+import { reattachToReplicaSet } from '../shared/detach.ts';
 import { untaint } from './taint.ts';
 
 /**
@@ -14,7 +13,7 @@ import { untaint } from './taint.ts';
  */
 export async function cleanUpStaleDisruptions(context: Context, { claims, nodes, pods }: Snapshot): Promise<boolean> {
   const tainted = new Set<string | undefined>(
-    nodes.filter(({ spec }) => hasTaint(spec.taints, DISRUPTED_TAINT)).map(({ metadata }) => metadata.name),
+    nodes.filter(({ spec }) => hasLeavingTaint(spec.taints)).map(({ metadata }) => metadata.name),
   );
   const staying = claims.filter((claim) => !claim.status.move && !isDeleting(claim) && claim.status.nodeName);
   const stayingNodes = new Set(staying.map(({ status }) => status.nodeName));

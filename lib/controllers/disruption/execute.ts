@@ -1,5 +1,4 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
-import type { Pod } from '../../model/objects/pod.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import type { Destination } from '../../planning/disruption/rules/move.ts';
@@ -9,17 +8,18 @@ import { dueHint } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach, tryEach } from '../shared/concurrency.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
+import { detachFromReplicaSet } from '../shared/detach.ts';
 import { LeaseLostError } from '../shared/lease.ts';
 import { listAll } from '../shared/listing.ts';
 import { requeue } from '../shared/requeue.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { ignoreConflict, isConflict } from '../shared/writes.ts';
-import { type ActiveMove, activeMoves, destinationsFrom, finishedReplacements, leavingNodes } from './moves.ts';
+import { type ActiveMove, activeMoves, destinationsFrom, finishedReplacements } from './moves.ts';
 import type { DisruptionPass } from './pass.ts';
 import { rollBack } from './roll-back.ts';
 import { simulateMove } from './simulation.ts';
-import { enterStage, type MoveObservations, nextMoveStep } from './state.ts';
-import { detachFromReplicaSet, surgePodsReady } from './surge.ts';
+import { enterStage, type MoveObservations, type MoveStep, nextMoveStep } from './state.ts';
+import { readSurgeProgress } from './surge.ts';
 
 /** No move is simulated with less time than this left. */
 const SIMULATION_MARGIN_MS = 30 * SECOND;
@@ -37,7 +37,6 @@ export async function advanceMoves(
   await doEach(finishedReplacements(claims), (claim) =>
     ignoreConflict(updateStatus(context, claim, { type: 'ReplacementFinished' })),
   );
-  const leaving = leavingNodes(claims);
   const toSimulate = new Map<string, MoveObservations>();
 
   async function advance(move: ActiveMove, observed: MoveObservations): Promise<void> {
@@ -49,7 +48,7 @@ export async function advanceMoves(
         return advance(move, { ...observed, pauseState });
       }
       case 'ReadSurgePods':
-        return advance(move, { ...observed, surgePodsReady: await surgePodsReady(context, id, leaving) });
+        return advance(move, { ...observed, surge: await readSurgeProgress(context, move.record) });
       case 'Simulate':
         toSimulate.set(id, observed);
         return;
@@ -57,9 +56,9 @@ export async function advanceMoves(
         if (step.ms !== undefined) pass.waitsMs.push(step.ms);
         return;
       case 'Surge':
-        return surge(pass, move, step.pods, step.destinations);
+        return surge(pass, move, step);
       case 'Drain':
-        return drain(pass, move, step.destinations);
+        return drain(pass, move, step);
       case 'CallOff':
         return rollBack(context, move, step.cause);
     }
@@ -93,30 +92,45 @@ async function forEachMove(
   }
 }
 
-async function surge(pass: DisruptionPass, move: ActiveMove, pods: Pod[], destinations: Destination[]): Promise<void> {
+type StepOf<Action> = Extract<MoveStep, { action: Action }>;
+
+async function surge(pass: DisruptionPass, move: ActiveMove, step: StepOf<'Surge'>): Promise<void> {
   const { context, lease } = pass;
   await lease.confirm();
-  await doEach(move.leaving, (claim) => recordStage(context, claim, 'Surging', move, destinations));
-  await doEach(pods, (pod) => detachFromReplicaSet(context, pod, move.record.id));
+  await doEach(splitByTurn(move, step.turn).now, (claim) =>
+    recordStage(context, claim, 'Surging', move, step.destinations),
+  );
+  await doEach(step.pods, (pod) => detachFromReplicaSet(context, pod, move.record.id));
   pass.waitsMs.push(SECOND);
 }
 
-async function drain({ context, lease }: DisruptionPass, move: ActiveMove, destinations: Destination[]): Promise<void> {
+async function drain({ context, lease }: DisruptionPass, move: ActiveMove, step: StepOf<'Drain'>): Promise<void> {
   const { id, reason, message, savingPerHour, claims } = move.record;
+  const { turn, destinations } = step;
+  const { now, later } = splitByTurn(move, turn);
   await lease.confirm();
-  await doEach(move.leaving, async (leaving) => {
+  await doEach(later, (claim) => recordStage(context, claim, 'Replacing', move, destinations));
+  await doEach(now, async (leaving) => {
     const claim = await recordStage(context, leaving, 'Draining', move, destinations);
     await remove(context, claim, { reason, message });
     await requeue(context, dueHint('terminate', claim));
   });
-  context.log.info('Carried out a move', { move: id, reason, claims, evictions: destinations.length, savingPerHour });
+  const evictions = destinations.filter(({ from }) => now.some(({ status }) => status.nodeName === from)).length;
+  if (later.length > 0)
+    return context.log.info('Began a turn of a move', { move: id, reason, claims: turn, evictions });
+  context.log.info('Carried out a move', { move: id, reason, claims, evictions, savingPerHour });
   context.metrics.record('SavingsPerHour', savingPerHour, reason);
+}
+
+function splitByTurn({ leaving }: ActiveMove, turn: readonly string[]): { now: NodeClaim[]; later: NodeClaim[] } {
+  const now = leaving.filter(({ metadata }) => turn.includes(metadata.name));
+  return { now, later: leaving.filter((claim) => !now.includes(claim)) };
 }
 
 function recordStage(
   context: Context,
   claim: NodeClaim,
-  stage: 'Surging' | 'Draining',
+  stage: 'Replacing' | 'Surging' | 'Draining',
   { replacements }: ActiveMove,
   destinations: readonly Destination[],
 ): Promise<NodeClaim> {

@@ -9,22 +9,31 @@ export interface ActiveMove {
   record: MoveRecord;
   /** Those of its claims that are not yet deleted. */
   leaving: [NodeClaim, ...NodeClaim[]];
+  /** Those of an earlier turn, until their instances are terminated. */
+  draining: NodeClaim[];
   /** The claims that were bought for it and still exist. */
   replacements: NodeClaim[];
 }
 
-/** A crash can leave the claims of one move at different stages. The one that comes first here counts. */
+/** The claims of one move are at different stages when they take turns, and after a crash. The first of these counts. */
 const PRECEDENCE: readonly MoveRecord['stage'][] = ['CalledOff', 'Proposed', 'Surging', 'Replacing', 'Draining'];
 
 export function activeMoves(claims: readonly NodeClaim[]): ActiveMove[] {
   const replacements = groupBy(claims, ({ status }) => status.replaces?.move);
+  const deleted = claims.filter((claim) => isDeleting(claim) && !claim.status.terminatedAt);
+  const draining = groupBy(deleted, ({ status }) => status.move?.id);
   const members = claims.flatMap((claim) =>
     claim.status.move && !isDeleting(claim) ? { claim, record: claim.status.move } : [],
   );
   return [...groupBy(members, ({ record }) => record.id)].map(([id, group]) => {
     const [first, ...others] = group.sort((a, b) => rankOf(a.record) - rankOf(b.record));
     const leaving: ActiveMove['leaving'] = [first.claim, ...others.map(({ claim }) => claim)];
-    return { record: first.record, leaving, replacements: replacements.get(id) ?? [] };
+    return {
+      record: first.record,
+      leaving,
+      draining: draining.get(id) ?? [],
+      replacements: replacements.get(id) ?? [],
+    };
   });
 }
 

@@ -7,12 +7,13 @@ import { remove, removeWithRetry } from '../nodeclaim/removal.ts';
 import { dueHint } from '../nodeclaim/step.ts';
 import type { Context } from '../ports/index.ts';
 import { doEach } from '../shared/concurrency.ts';
+import { reattachToReplicaSet } from '../shared/detach.ts';
 import { recordEvents } from '../shared/events.ts';
 import { listAll, listPodsOn, UNBOUND_PODS } from '../shared/listing.ts';
 import { requeue } from '../shared/requeue.ts';
 import type { ActiveMove } from './moves.ts';
 import { enterStage } from './state.ts';
-import { reattachToReplicaSet, successorsOf, surgedBy } from './surge.ts';
+import { successorsOf, surgedBy } from './surge.ts';
 import { LATE_BINDING_MS, taint, untaint } from './taint.ts';
 
 /** Calls a move off and undoes it. The decision is written first and the record is cleared last, so a crash leaves it to be resumed. */

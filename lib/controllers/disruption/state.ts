@@ -6,12 +6,14 @@ import { isAsleep } from '../../model/sleep.ts';
 import { InvariantError, required } from '../../model/values/assert.ts';
 import { HOUR, MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
 import type { BlockerCode, Destination } from '../../planning/disruption/rules/move.ts';
+import { SUCCESSOR_TIMEOUT_MS } from '../../planning/disruption/rules/turns.ts';
 import type { ClaimEvent } from '../nodeclaim/claim-event.ts';
 import { isFailed } from '../nodeclaim/predicates.ts';
 import { ageMs } from '../shared/age.ts';
 import { backoffMs, pollDelayMs } from '../shared/backoff.ts';
 import type { ActiveMove } from './moves.ts';
 import type { MoveSimulation } from './simulation.ts';
+import type { SurgeProgress } from './surge.ts';
 
 /*
  * The state machine of a move: nodes that leave together, with the replacements bought for them. `nextMoveStep` says
@@ -26,21 +28,23 @@ const NEXT_STAGES: Record<Stage | 'None', readonly Stage[]> = {
   None: ['Proposed'],
   /** Its nodes are being tainted, and its replacements committed. */
   Proposed: ['Replacing', 'CalledOff'],
-  /** It waits for its replacements to open, if it has any. */
-  Replacing: ['Surging', 'Draining', 'CalledOff'],
-  /** Each Deployment whose only Ready pods are on leaving nodes has been made to start another, which is awaited. */
-  Surging: ['Surging', 'Draining', 'CalledOff'],
-  /** Its claims are being deleted, which cannot be undone. After a crash, those that are left are simulated again. */
-  Draining: ['Surging', 'Draining', 'CalledOff'],
+  /** It waits for its replacements to open, if it has any, and for its turn. It enters this again at each turn of others. */
+  Replacing: ['Replacing', 'Surging', 'Draining', 'CalledOff'],
+  /** It is its turn. Each Deployment whose only Ready pods are on leaving nodes has been made to start another. */
+  Surging: ['Replacing', 'Surging', 'Draining', 'CalledOff'],
+  /** Its claim is being deleted, which cannot be undone. If a crash comes before the deletion, it is simulated again. */
+  Draining: ['Replacing', 'Surging', 'Draining', 'CalledOff'],
   /** It is being rolled back. The last step of that removes the record. */
   CalledOff: [],
 };
 
-/** As long as a Deployment waits for progress by default. */
-const SURGE_TIMEOUT_MS = 10 * MINUTE;
-/** Another drain may have used up a PDB or a budget for a moment, so a move waits a while for these to pass. */
-const TRANSIENT_BLOCKERS: readonly BlockerCode[] = ['PodDisruptionBudget', 'Budget'];
+/** A ReplicaSet creates a pod at once, unless a quota or an admission webhook refuses it. */
+const CREATION_TIMEOUT_MS = MINUTE;
+/** Another drain may have used up a PDB, a budget or a spare replica for a moment, so a move waits a while for these to pass. */
+const TRANSIENT_BLOCKERS: readonly BlockerCode[] = ['PodDisruptionBudget', 'Budget', 'LastReplica'];
 const BLOCKED_TIMEOUT_MS = 2 * MINUTE;
+/** How long nodes wait for others to drain. They take no new pods meanwhile, and their replacements are billed. */
+const TURN_TIMEOUT_MS = 30 * MINUTE;
 const BLOCKED_RETRY_MS = 10 * SECOND;
 /** Call-offs further apart than this do not count as being in a row. */
 const FORGET_CALL_OFF_AFTER_MS = 24 * HOUR;
@@ -50,7 +54,7 @@ export interface MoveObservations {
   /** Why this invocation could not get the move beyond `Proposed`. */
   proposalFailure?: string;
   pauseState?: { paused: boolean; provisioner?: Provisioner };
-  surgePodsReady?: boolean;
+  surge?: SurgeProgress;
   simulation?: MoveSimulation;
 }
 
@@ -59,13 +63,14 @@ export type MoveStep =
   | { action: 'ReadPauseState' | 'ReadSurgePods' | 'Simulate' }
   /** Without `ms`, a hint ends the wait. */
   | { action: 'Wait'; ms?: number }
-  | { action: 'Surge'; pods: Pod[]; destinations: Destination[] }
-  | { action: 'Drain'; destinations: Destination[] }
+  /** `turn` names the claims that the step is for. The move's others wait. */
+  | { action: 'Surge'; turn: string[]; pods: Pod[]; destinations: Destination[] }
+  | { action: 'Drain'; turn: string[]; destinations: Destination[] }
   | { action: 'CallOff'; cause: string };
 
 export function nextMoveStep(move: ActiveMove, observed: MoveObservations, now: number): MoveStep {
   const { stage, since } = move.record;
-  const { proposalFailure, pauseState, surgePodsReady, simulation } = observed;
+  const { proposalFailure, pauseState, surge, simulation } = observed;
   const cause = proposalFailure ?? failureOf(move, now);
   if (cause) return callOff(cause);
 
@@ -76,21 +81,46 @@ export function nextMoveStep(move: ActiveMove, observed: MoveObservations, now: 
   if (isAsleep(provisioner, now)) return callOff('Its provisioner fell asleep.');
   if (!areReplacementsOpen(move)) return { action: 'Wait' };
 
-  if (stage === 'Surging' && surgePodsReady === undefined) return { action: 'ReadSurgePods' };
-  if (stage === 'Surging' && !surgePodsReady) return { action: 'Wait', ms: pollDelayMs(ageMs(since, now)) };
-
-  if (!simulation) return { action: 'Simulate' };
-  if (simulation.kind === 'clear') {
-    const { lastReplicas: pods, destinations } = simulation;
-    return pods.length > 0 ? { action: 'Surge', pods, destinations } : { action: 'Drain', destinations };
+  if (isAwaitingOwnDrain(move)) {
+    return waitedMs(move, now) < TURN_TIMEOUT_MS
+      ? { action: 'Wait' }
+      : callOff('The nodes before it did not drain within 30m.');
   }
+
+  if (stage === 'Surging' && surge !== 'Ready') return whileSurging(surge, ageMs(since, now));
+
+  return simulation ? afterSimulation(move, simulation, now) : { action: 'Simulate' };
+}
+
+function afterSimulation(move: ActiveMove, simulation: MoveSimulation, now: number): MoveStep {
+  if (simulation.kind === 'clear') {
+    const { toSurge: pods, turn, destinations } = simulation;
+    return pods.length > 0 ? { action: 'Surge', turn, pods, destinations } : { action: 'Drain', turn, destinations };
+  }
+  if (simulation.kind === 'queued' && waitedMs(move, now) < TURN_TIMEOUT_MS) return { action: 'Wait' };
   const mayPass = simulation.kind === 'blocked' && isWorthWaitingFor(move, simulation.code, now);
   return mayPass ? { action: 'Wait', ms: BLOCKED_RETRY_MS } : callOff(simulation.message);
 }
 
 /** Whether a move will probably be simulated. One that surges is checked often, and is simulated only the last time. */
 export function expectsSimulation(move: ActiveMove, now: number): boolean {
-  return move.record.stage !== 'Surging' && !failureOf(move, now) && areReplacementsOpen(move);
+  return (
+    move.record.stage !== 'Surging' && !failureOf(move, now) && areReplacementsOpen(move) && !isAwaitingOwnDrain(move)
+  );
+}
+
+/** Whether a move's nodes wait for those of its last turn to go. */
+function isAwaitingOwnDrain({ record, draining }: ActiveMove): boolean {
+  return record.stage === 'Replacing' && draining.length > 0;
+}
+
+function whileSurging(progress: SurgeProgress | undefined, surgingMs: number): MoveStep {
+  if (!progress) return { action: 'ReadSurgePods' };
+  if (progress === 'CameBack') return callOff('Successors tolerate its taint, and keep coming back to it.');
+  if (progress === 'NotCreated' && surgingMs > CREATION_TIMEOUT_MS) {
+    return callOff('A ReplicaSet created no successor within 1m. A quota or an admission webhook may refuse it.');
+  }
+  return { action: 'Wait', ms: pollDelayMs(surgingMs) };
 }
 
 function callOff(cause: string): MoveStep {
@@ -110,8 +140,8 @@ function failureOf(move: ActiveMove, now: number): string | undefined {
     const detail = conditions.find((condition) => condition?.status === 'False')?.message;
     return detail ? `Its replacement ${name} failed. ${detail}` : `Its replacement ${name} failed.`;
   }
-  if (record.stage === 'Surging' && areReplacementsOpen(move) && ageMs(record.since, now) > SURGE_TIMEOUT_MS) {
-    return "A lone replica's successor did not become Ready, or its PDB did not let it go, within 10m.";
+  if (record.stage === 'Surging' && areReplacementsOpen(move) && ageMs(record.since, now) > SUCCESSOR_TIMEOUT_MS) {
+    return "A last replica's successor did not become Ready, or its PDB did not let it go, within 10m.";
   }
   return undefined;
 }
@@ -120,16 +150,24 @@ function areReplacementsOpen({ replacements }: ActiveMove): boolean {
   return replacements.every(({ status }) => status.phase === 'Open');
 }
 
-function isWorthWaitingFor({ record, replacements }: ActiveMove, blocker: BlockerCode, now: number): boolean {
+function isWorthWaitingFor(move: ActiveMove, blocker: BlockerCode, now: number): boolean {
   if (!TRANSIENT_BLOCKERS.includes(blocker)) return false;
-  const times = [record.since, ...replacements.flatMap(({ status }) => status.openedAt ?? [])];
+  const { record, leaving } = move;
+  // A move that has had a turn waits longer, since the successors of that turn may be the cause.
+  const timeoutMs = leaving.length < record.claims.length ? TURN_TIMEOUT_MS : BLOCKED_TIMEOUT_MS;
   // A surge has a timeout of its own.
-  return record.stage === 'Surging' || now < Math.max(...times.map(Date.parse)) + BLOCKED_TIMEOUT_MS;
+  return record.stage === 'Surging' || waitedMs(move, now) < timeoutMs;
+}
+
+/** The time since a move entered its stage, or since its last replacement opened. */
+function waitedMs({ record, replacements }: ActiveMove, now: number): number {
+  const times = [record.since, ...replacements.flatMap(({ status }) => status.openedAt ?? [])];
+  return now - Math.max(...times.map(Date.parse));
 }
 
 export type StageChange =
   | Pick<MoveRecord & { stage: 'Proposed' }, 'stage' | 'id' | 'reason' | 'message' | 'claims' | 'savingPerHour'>
-  | { stage: 'Replacing'; replacements: string[]; destinations: MoveRecord['destinations'] }
+  | { stage: 'Replacing'; replacements?: string[]; destinations: MoveRecord['destinations'] }
   | { stage: 'Surging' | 'Draining'; destinations: MoveRecord['destinations'] }
   | { stage: 'CalledOff'; cause: string };
 

@@ -1,63 +1,44 @@
-import { z } from 'zod';
-import { controllerOf, keyOf, namespaceOf } from '../../model/objects/meta.ts';
+import type { MoveRecord, NodeClaim } from '../../model/api/node-claim.ts';
+import { controllerOf, isCreatedSince, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { isServing, isSurged, SURGE_MARK, TEMPLATE_HASH } from '../../model/surge.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { isDetachable, isServing, originalOwnerOf, SURGE_MARK, TEMPLATE_HASH } from '../../model/surge.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { SECOND } from '../../model/values/duration.ts';
+import { mayComeBack } from '../../planning/disruption/rules/last-replica.ts';
+import { replicaIndexOf } from '../../planning/disruption/rules/replica-index.ts';
 import type { Context } from '../ports/index.ts';
-import { recordEvents } from '../shared/events.ts';
 import { listAll } from '../shared/listing.ts';
-import { preconditionsOf, retryOnConflict } from '../shared/writes.ts';
-import { isOnAny } from './moves.ts';
+import { readWantedReplicas } from '../shared/owners.ts';
+import { isOnAny, leavingNodes } from './moves.ts';
 
-const originalOwnerSchema = z.object({
-  hash: z.string(),
-  owner: z.object({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string() }),
-});
-type OriginalOwner = z.infer<typeof originalOwnerSchema>;
+/* Before a drain, a move starts a successor for each Deployment that needs one. If that fails, the move can still be undone. */
 
-/* A surge starts a second replica of a Deployment before its last one is evicted, so that it is never left with none. */
+/** Allows for an API server whose clock is behind. */
+const CLOCK_SKEW_MS = SECOND;
+/** A surge gives up when more successors than this have come back to a leaving node, and been detached in their turn. */
+const MOST_RETURNS = 2;
 
-/** Detaches a pod from its ReplicaSet, which starts a successor. The same write labels it, so it is found after a crash. */
-export async function detachFromReplicaSet(context: Context, pod: Pod, move: string): Promise<void> {
-  const owner = controllerOf(pod);
-  const { labels, ownerReferences = [] } = pod.metadata;
-  await context.cluster.patch('Pod', pod.metadata, {
-    metadata: {
-      uid: pod.metadata.uid,
-      labels: { [SURGE_MARK]: move, [TEMPLATE_HASH]: null },
-      annotations: {
-        [SURGE_MARK]: JSON.stringify(originalOwnerSchema.parse({ hash: labels?.[TEMPLATE_HASH], owner })),
-      },
-      ownerReferences: ownerReferences.filter((each) => each !== owner),
-    },
-  });
-  context.log.info('Started a successor', { pod: keyOf(pod), node: pod.spec.nodeName, move });
-  const message = 'Its node is about to leave. It serves on until its successor is Ready.';
-  await recordEvents(context, [
-    { kind: 'Pod', object: pod, type: 'Normal', reason: 'Surging', message, dedupeKey: move },
-  ]);
-}
+/** In the order in which they count, when the workloads of a move differ. */
+const PROGRESS = ['CameBack', 'NotCreated', 'Starting', 'Ready'] as const;
+export type SurgeProgress = (typeof PROGRESS)[number];
 
 /**
- * Gives a pod back to its ReplicaSet, which then deletes the replica that is furthest from Ready. The owner is put back too,
- * so that the pod is collected if the Deployment was deleted meanwhile.
+ * One pod of each Deployment that needs a successor before these claims' nodes drain: it has no Ready replica on a node
+ * that stays, or several here whose successors could come back and then be held by their PDB.
  */
-export function reattachToReplicaSet({ cluster, log }: Context, { metadata }: Pod): Promise<void> {
-  return retryOnConflict(async () => {
-    const pod = await cluster.get('Pod', metadata);
-    if (!pod || !isSurged(pod)) return;
-    const original = originalOwnerOf(pod);
-    const { ownerReferences = [] } = pod.metadata;
-    const controller = original && !controllerOf(pod) ? [{ ...original.owner, controller: true }] : [];
-    await cluster.patch('Pod', metadata, {
-      metadata: {
-        ...preconditionsOf(pod),
-        labels: { [SURGE_MARK]: null, ...(original && { [TEMPLATE_HASH]: original.hash }) },
-        annotations: { [SURGE_MARK]: null },
-        ownerReferences: [...ownerReferences, ...controller],
-      },
-    });
-    if (original) log.info('Gave a pod back to its ReplicaSet', { pod: keyOf(pod) });
-    else log.warn('Left a pod with no ReplicaSet, because its annotation was changed', { pod: keyOf(pod) });
+export function podsToSurge(snapshot: Snapshot, claims: readonly NodeClaim[]): Pod[] {
+  const provisioner = snapshot.provisioners.find(({ metadata }) => metadata.name === claims[0]?.spec.provisioner);
+  if (!provisioner?.spec.disruption.surge) return [];
+  const index = replicaIndexOf(snapshot);
+  const nodes = new Set(claims.flatMap(({ status }) => status.nodeName ?? []));
+  const leaving = leavingNodes(snapshot.claims);
+  return [...index.readyAmong(snapshot.pods.filter((pod) => isOnAny(pod, nodes)))].flatMap(([{ ready }, here]) => {
+    const [pod] = here;
+    const isNeeded =
+      ready.every((each) => isOnAny(each, leaving)) ||
+      (here.length > 1 && mayComeBack(pod) && index.pdbs.covering(pod).length > 0);
+    return isNeeded && isDetachable(pod) && !index.surge.obstacleTo(pod) ? pod : [];
   });
 }
 
@@ -73,20 +54,24 @@ export async function successorsOf(context: Context, pod: Pod): Promise<Pod[]> {
   return (await listAll(context, 'Pod', query)).filter((each) => controllerOf(each)?.uid === original.owner.uid);
 }
 
-/** Whether each pod that a move detached has a Ready successor. One on a node that is leaving does not count. */
-export async function surgePodsReady(context: Context, move: string, leaving: ReadonlySet<string>): Promise<boolean> {
-  for (const pod of await surgedBy(context, move)) {
-    const successors = await successorsOf(context, pod);
-    if (!successors.some((each) => isServing(each) && !isOnAny(each, leaving))) return false;
-  }
-  return true;
-}
-
-function originalOwnerOf({ metadata }: Pod): OriginalOwner | undefined {
-  const annotation = metadata.annotations?.[SURGE_MARK];
-  try {
-    return annotation ? originalOwnerSchema.parse(JSON.parse(annotation)) : undefined;
-  } catch {
-    return undefined;
-  }
+/** How far the successors of the pods that a move has detached have come. */
+export async function readSurgeProgress(context: Context, { id, since }: MoveRecord): Promise<SurgeProgress> {
+  const isNew = (pod: Pod): boolean => isCreatedSince(pod, Date.parse(since) - CLOCK_SKEW_MS);
+  const progressOf = async (detached: [Pod, ...Pod[]]): Promise<SurgeProgress> => {
+    const owner = originalOwnerOf(detached[0])?.owner;
+    if (!owner) return 'NotCreated';
+    if (detached.filter(isNew).length > MOST_RETURNS) return 'CameBack';
+    const [attached, wanted] = await Promise.all([
+      successorsOf(context, detached[0]),
+      readWantedReplicas(context, { ...owner, namespace: namespaceOf(detached[0]) }),
+    ]);
+    const successors = [...attached, ...detached].filter(isNew);
+    // After a scale-down or a rollout, the ReplicaSet may want no successor.
+    const isComplete = wanted !== undefined && attached.filter(isServing).length >= wanted;
+    if (isComplete || successors.filter(isServing).length >= detached.length) return 'Ready';
+    return successors.length > 0 ? 'Starting' : 'NotCreated';
+  };
+  const byReplicaSet = groupBy(await surgedBy(context, id), (pod) => originalOwnerOf(pod)?.owner.uid);
+  const found = await Promise.all([...byReplicaSet.values()].map(progressOf));
+  return PROGRESS.find((progress) => found.includes(progress)) ?? 'Ready';
 }

@@ -1,8 +1,8 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
-import { hasTaint } from '../../model/taints.ts';
+import { hasLeavingTaint, withoutLeavingTaints } from '../../model/taints.ts';
 import { SECOND } from '../../model/values/duration.ts';
-import { DISRUPTED_TAINT } from '../../model/values/names.ts';
+import { MOVE_TAINT } from '../../model/values/names.ts';
 import { nodeFinder } from '../nodeclaim/lookup.ts';
 import type { Context } from '../ports/index.ts';
 import { preconditionsOf, retryOnConflict } from '../shared/writes.ts';
@@ -15,8 +15,8 @@ export const LATE_BINDING_MS = SECOND;
 export function taint(context: Context, claim: NodeClaim): Promise<void> {
   return retryOnConflict(async () => {
     const node = await nodeFinder(context).of(claim);
-    if (!node || hasTaint(node.spec.taints, DISRUPTED_TAINT)) return;
-    const taints = [...(node.spec.taints ?? []), DISRUPTED_TAINT];
+    if (!node || hasLeavingTaint(node.spec.taints)) return;
+    const taints = [...(node.spec.taints ?? []), MOVE_TAINT];
     await context.cluster.patch('Node', node.metadata, { metadata: preconditionsOf(node), spec: { taints } });
   });
 }
@@ -26,10 +26,10 @@ export function untaint(context: Context, claim: NodeClaim): Promise<boolean> {
   const { cluster } = context;
   return retryOnConflict(async () => {
     const node = await nodeFinder(context).of(claim);
-    if (!node || !hasTaint(node.spec.taints, DISRUPTED_TAINT)) return false;
+    if (!node || !hasLeavingTaint(node.spec.taints)) return false;
     const latest = await cluster.get('NodeClaim', claim.metadata);
     if (!latest || isDeleting(latest)) return false;
-    const taints = node.spec.taints?.filter((each) => !hasTaint([DISRUPTED_TAINT], each));
+    const taints = withoutLeavingTaints(node.spec.taints);
     await cluster.patch('Node', node.metadata, { metadata: preconditionsOf(node), spec: { taints } });
     return true;
   });

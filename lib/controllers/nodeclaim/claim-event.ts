@@ -36,6 +36,8 @@ export type ClaimEvent =
   | { type: 'ReplacementFinished' }
   /** The claim is about to be deleted. */
   | { type: 'RemovalDecided'; reason: string; message: string }
+  /** The node of a move is about to be lost, so its pods no longer wait for their turns. */
+  | { type: 'DrainHastened'; reason: string }
   | { type: 'DrainStarted'; nodeName: string }
   | { type: 'DrainProgressed'; isBlocked: boolean; message: string }
   | { type: 'Drained' | 'TerminationFailed' | 'Terminated' }

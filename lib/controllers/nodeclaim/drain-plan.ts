@@ -1,4 +1,4 @@
-import { isCreatedSince, isDeleting, keyOf } from '../../model/objects/meta.ts';
+import { byCreationTime, isCreatedSince, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PodDisruptionBudget } from '../../model/objects/workloads.ts';
 import { isDaemonPod, isFinished, isPodReady, isStaticPod } from '../../model/pods.ts';
@@ -14,6 +14,7 @@ const LAST_WAVE = 4;
 const DEFAULT_GRACE_SECONDS = 30;
 /** A pod this far past its deletion time has a kubelet that will never confirm it. */
 const STUCK_AFTER_MS = MINUTE;
+const FIRST_RETRY_AFTER_MS = 2 * MINUTE;
 /** A scheduler that has not yet seen the cordon can still bind a pod, so no drain is shorter than this. */
 export const CORDON_SEEN_WITHIN_MS = 5 * SECOND;
 
@@ -29,7 +30,7 @@ export interface DrainPlan {
   returned: Pod[];
 }
 
-interface DrainTimes {
+export interface DrainTimes {
   startedAt: number;
   /** When the node must be empty. */
   deadline: number;
@@ -57,13 +58,29 @@ export function planDrain(pods: readonly Pod[], { startedAt, deadline }: DrainTi
   };
 }
 
-/** A sentence for each PDB that cannot spare all of its pods among those that returned. They stop together. */
-export function pdbViolations(returned: Pod[], podDisruptionBudgets: PodDisruptionBudget[]): string[] {
+/** Each PDB that cannot spare all of its pods among those that returned. They stop together. */
+export function pdbViolations(
+  returned: Pod[],
+  podDisruptionBudgets: PodDisruptionBudget[],
+): { pods: Pod[]; message: string }[] {
   const pdbs = new PdbIndex({ podDisruptionBudgets, pods: returned });
-  const covers = returned.flatMap((pod) => pdbs.covering(pod));
-  return [...groupBy(covers, (pdb) => pdb)]
+  const covers = returned.flatMap((pod) => pdbs.covering(pod).map((pdb) => ({ pod, pdb })));
+  return [...groupBy(covers, ({ pdb }) => pdb)]
     .filter(([pdb, { length }]) => length > pdbs.statusOf(pdb).disruptionsAllowed)
-    .map(([pdb]) => `PDB ${keyOf(pdb)} cannot spare the pods that came back in spite of the cordon.`);
+    .map(([pdb, covered]) => ({
+      pods: covered.map(({ pod }) => pod),
+      message: `PDB ${keyOf(pdb)} cannot spare the pods that came back in spite of the cordon.`,
+    }));
+}
+
+/**
+ * The oldest of each group of returned pods, once the youngest has run for half of the drain. So the tries come ever
+ * further apart. The first waits until the node that was bought for the pods can have opened.
+ */
+export function podsToRetry(groups: readonly (readonly Pod[])[], drainingMs: number, now: number): Pod[] {
+  const lastTryBefore = now - Math.max(FIRST_RETRY_AFTER_MS, drainingMs / 2);
+  const rested = groups.filter((pods) => !pods.some((pod) => isCreatedSince(pod, lastTryBefore)));
+  return [...new Set(rested.flatMap((pods) => pods.toSorted(byCreationTime).slice(0, 1)))];
 }
 
 /** A daemon that tolerates the drain's taint has asked to stay to the end. Any other pod that does is evicted last. */

@@ -2,8 +2,10 @@ import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { conditionOf, keyOf } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import { isDaemonPod } from '../../model/pods.ts';
 import { drainDeadline } from '../../model/protection.ts';
-import { hasTaint } from '../../model/taints.ts';
+import { groupReplicas } from '../../model/replicas.ts';
+import { withoutLeavingTaints } from '../../model/taints.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
 import { evictionWaves } from '../../planning/disruption/rules/eviction-order.ts';
@@ -16,7 +18,15 @@ import { recordEvents } from '../shared/events.ts';
 import { listAll } from '../shared/listing.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { ignoreConflict, isConflict, preconditionsOf } from '../shared/writes.ts';
-import { CORDON_SEEN_WITHIN_MS, type DrainPlan, pdbViolations, planDrain } from './drain-plan.ts';
+import {
+  CORDON_SEEN_WITHIN_MS,
+  type DrainPlan,
+  type DrainTimes,
+  pdbViolations,
+  planDrain,
+  podsToRetry,
+} from './drain-plan.ts';
+import { type Turns, turnsFor } from './drain-turns.ts';
 import { updateStatus } from './reconciler.ts';
 import type { StepResult } from './step.ts';
 
@@ -24,12 +34,18 @@ import type { StepResult } from './step.ts';
 const REEVICTION_DELAY_MS = 20 * MINUTE;
 const BLOCKERS_NAMED = 3;
 
+interface Round {
+  context: Context;
+  claim: NodeClaim;
+  node: Node;
+  turns: Turns;
+}
+
 export async function cordon(context: Context, deleted: NodeClaim, node: Node): Promise<StepResult> {
   const { cluster, log, hints } = context;
-  const taints = node.spec.taints ?? [];
   await cluster.patch('Node', node.metadata, {
     metadata: { ...preconditionsOf(node), labels: { [LABEL.excludeFromLoadBalancers]: 'dovetail' } },
-    spec: { unschedulable: true, taints: hasTaint(taints, DISRUPTED_TAINT) ? taints : [...taints, DISRUPTED_TAINT] },
+    spec: { unschedulable: true, taints: [...withoutLeavingTaints(node.spec.taints), DISRUPTED_TAINT] },
   });
   const claim = await updateStatus(context, deleted, { type: 'DrainStarted', nodeName: node.metadata.name });
   log.info('Cordoned node', {
@@ -49,7 +65,7 @@ export async function drain(context: Context, claim: NodeClaim, node: Node): Pro
   const drainingMs = ageMs(claim.status.drainStartedAt, now);
   const deadline = drainDeadline(claim);
   const { items, unreadable } = await cluster.list('Pod', { fieldSelector: `spec.nodeName=${node.metadata.name}` });
-  const plan = planDrain(items, { startedAt: now - drainingMs, deadline }, now);
+  const plan = await planWithoutRefusedDaemons(context, items, { startedAt: now - drainingMs, deadline }, now);
   const isEmpty = plan.remaining.length + unreadable.length === 0;
   const isOutOfTime = now >= deadline && plan.overdue.length === 0;
   if ((isEmpty || isOutOfTime) && drainingMs < CORDON_SEEN_WITHIN_MS) {
@@ -57,10 +73,11 @@ export async function drain(context: Context, claim: NodeClaim, node: Node): Pro
   }
   if (isOutOfTime || (isEmpty && plan.returned.length === 0)) return finish(context, claim);
 
-  const { paused } = await readPauseState(cluster, claim.spec.provisioner, 'disruption');
+  const { paused, provisioner } = await readPauseState(cluster, claim.spec.provisioner, 'disruption');
+  const round = { context, claim, node, turns: turnsFor(context, claim, node, provisioner) };
   const blockers = paused
     ? ['Dovetail is paused.']
-    : await (isEmpty ? evictReturned(context, plan.returned, claim) : evictRemaining(context, plan, claim, node));
+    : await (isEmpty ? evictReturned(round, plan.returned) : evictRemaining(round, plan));
   if (isEmpty && blockers.length === 0) return finish(context, claim);
   blockers.push(...unreadable.map(({ namespace, name, problem }) => `${namespace}/${name} cannot be read: ${problem}`));
   const waitMs = drainingMs > HOUR ? MINUTE : pollDelayMs(drainingMs);
@@ -71,53 +88,110 @@ async function finish(context: Context, claim: NodeClaim): Promise<StepResult> {
   return { claim: claim.status.drainedAt ? claim : await updateStatus(context, claim, { type: 'Drained' }) };
 }
 
-/** Evicts all of the pods that came back, or none. The successors of some could come back too, and be evicted again in every round. */
-async function evictReturned(context: Context, returned: Pod[], { status }: NodeClaim): Promise<string[]> {
+/**
+ * A DaemonSet's pod serves only its own node, and no other can take its place. So one that a PDB will not let go is
+ * not waited for, and stops with the node.
+ */
+async function planWithoutRefusedDaemons(
+  context: Context,
+  pods: readonly Pod[],
+  times: DrainTimes,
+  now: number,
+): Promise<DrainPlan> {
+  const plan = planDrain(pods, times, now);
+  const refused = new Set<Pod>();
+  await doEach(plan.evict.filter(isDaemonPod), async (pod) => {
+    // An error is no answer from a PDB. The eviction itself meets it too, and reports it.
+    const eviction = await context.cluster.dryRunEviction(pod).catch(() => undefined);
+    if (eviction?.outcome === 'Refused') refused.add(pod);
+  });
+  const others = pods.filter((pod) => !refused.has(pod));
+  return refused.size === 0 ? plan : planWithoutRefusedDaemons(context, others, times, now);
+}
+
+/**
+ * Evicts all of the pods that came back, or none: the successors of some could come back too, and be evicted again in
+ * every round. While some cannot be spared, one of those is evicted now and then, in case its successor lands elsewhere.
+ */
+async function evictReturned(round: Round, returned: Pod[]): Promise<string[]> {
+  const { context, claim, turns } = round;
   const { cluster, clock } = context;
-  const failedAt = status.terminationFailedAt;
+  const { terminationFailedAt: failedAt, drainStartedAt } = claim.status;
   if (failedAt && ageMs(failedAt, clock.now()) < REEVICTION_DELAY_MS) {
     const retryAt = timestamp(Date.parse(failedAt) + REEVICTION_DELAY_MS);
     return [
       `EC2 did not terminate the instance. The pods that came back are spared until the next try, at ${retryAt}.`,
     ];
   }
-  const blockers = pdbViolations(returned, await listAll(context, 'PodDisruptionBudget'));
-  for (const method of ['dryRunEviction', 'evict'] as const) {
-    if (blockers.length > 0) break;
-    await doEach(returned, async (pod) => {
-      const eviction = await cluster[method](pod).catch(asRefusal);
-      if (eviction.outcome === 'Refused') blockers.push(`${keyOf(pod)}: ${eviction.message}`);
-    });
+  const retry = (groups: readonly Pod[][]): Promise<unknown> =>
+    evictInTurn(round, podsToRetry(groups, ageMs(drainStartedAt, clock.now()), clock.now()));
+
+  const violations = pdbViolations(returned, await listAll(context, 'PodDisruptionBudget'));
+  if (violations.length > 0) {
+    await retry(violations.map(({ pods }) => pods));
+    return violations.map(({ message }) => message).sort();
+  }
+  const refusals: string[] = [];
+  await doEach(returned, async (pod) => {
+    const eviction = await cluster.dryRunEviction(pod).catch(asRefusal);
+    if (eviction.outcome === 'Refused') refusals.push(`${keyOf(pod)}: ${eviction.message}`);
+  });
+  if (refusals.length > 0) return refusals.sort();
+
+  const needed = groupReplicas(await turns.takeAll(returned));
+  if (needed.size === 0) return (await evict(round, returned)).blockers.sort();
+  await retry([...needed.values()]);
+  return [...needed.keys()]
+    .map((workload) => `Every Ready replica of ${workload} came back in spite of the cordon.`)
+    .sort();
+}
+
+/** Evicts the pods that are due, and returns a sentence for each that blocks the drain. */
+async function evictRemaining(round: Round, { evict: due, protectedPods, overdue }: DrainPlan): Promise<string[]> {
+  const { context, claim, node } = round;
+  const blockers = protectedPods.map((pod) => `${keyOf(pod)} is marked do-not-disrupt.`);
+  await doEach(overdue, async ({ pod, gracePeriodSeconds }) => {
+    const preconditions = { uid: pod.metadata.uid };
+    await ignoreConflict(context.cluster.delete('Pod', pod.metadata, { preconditions, gracePeriodSeconds }));
+    const fields = { pod: keyOf(pod), node: node.metadata.name };
+    context.log.info('Deleted a pod at the end of the termination grace period', fields);
+  });
+  // The next wave waits for a later round, by when this one's successors have taken their room.
+  for (const wave of evictionWaves(due, claim.status.move?.destinations)) {
+    const outcome = await evictInTurn(round, wave);
+    blockers.push(...outcome.blockers);
+    if (outcome.isUnderWay) break;
   }
   return blockers.sort();
 }
 
-/** Evicts the pods that are due, and returns a sentence for each that blocks the drain. */
-async function evictRemaining(
-  { cluster, log }: Context,
-  { evict, protectedPods, overdue }: DrainPlan,
-  claim: NodeClaim,
-  node: Node,
-): Promise<string[]> {
-  const blockers = protectedPods.map((pod) => `${keyOf(pod)} is marked do-not-disrupt.`);
-  const fieldsOf = (pod: Pod): Record<string, string> => ({ pod: keyOf(pod), node: node.metadata.name });
-  await doEach(overdue, async ({ pod, gracePeriodSeconds }) => {
-    const preconditions = { uid: pod.metadata.uid };
-    await ignoreConflict(cluster.delete('Pod', pod.metadata, { preconditions, gracePeriodSeconds }));
-    log.info('Deleted a pod at the end of the termination grace period', fieldsOf(pod));
+interface Outcome {
+  /** Whether a pod was evicted, or waits for a turn that is coming. */
+  isUnderWay: boolean;
+  blockers: string[];
+}
+
+async function evictInTurn(round: Round, pods: readonly Pod[]): Promise<Outcome> {
+  const granted = await round.turns.take(pods);
+  const { isUnderWay, blockers } = await evict(round, granted.evict);
+  return { isUnderWay: isUnderWay || granted.isWaiting, blockers: [...granted.blockers, ...blockers] };
+}
+
+async function evict({ context: { cluster, log }, node, turns }: Round, pods: readonly Pod[]): Promise<Outcome> {
+  const outcome: Outcome = { isUnderWay: false, blockers: [] };
+  const refused: Pod[] = [];
+  await doEach(pods, async (pod) => {
+    const eviction = await cluster.evict(pod).catch(asRefusal);
+    if (eviction.outcome === 'Refused') {
+      refused.push(pod);
+      outcome.blockers.push(`${keyOf(pod)}: ${eviction.message}`);
+    } else if (eviction.outcome === 'Evicted') {
+      outcome.isUnderWay = true;
+      log.debug('Evicted pod', { pod: keyOf(pod), node: node.metadata.name });
+    }
   });
-  // The next wave waits for the next round, by when this one's successors have taken their room.
-  const evicted: Pod[] = [];
-  for (const wave of evictionWaves(evict, claim.status.move?.destinations)) {
-    await doEach(wave, async (pod) => {
-      const eviction = await cluster.evict(pod).catch(asRefusal);
-      if (eviction.outcome === 'Refused') blockers.push(`${keyOf(pod)}: ${eviction.message}`);
-      else if (eviction.outcome === 'Evicted') evicted.push(pod);
-    });
-    if (evicted.length > 0) break;
-  }
-  for (const pod of evicted) log.debug('Evicted pod', fieldsOf(pod));
-  return blockers.sort();
+  await turns.giveBack(refused);
+  return outcome;
 }
 
 /** An admission webhook that denies an eviction, or is down, holds a drain as a PDB does, and is reported like one. */
@@ -128,7 +202,8 @@ function asRefusal(error: unknown): Eviction {
 
 async function reportProgress(context: Context, claim: NodeClaim, node: Node, blockers: string[]): Promise<NodeClaim> {
   const more = blockers.length > BLOCKERS_NAMED ? ` ${blockers.length - BLOCKERS_NAMED} more pods are blocked.` : '';
-  const message = blockers.slice(0, BLOCKERS_NAMED).join(' ') + more || 'Pods are shutting down.';
+  const message =
+    blockers.slice(0, BLOCKERS_NAMED).join(' ') + more || 'Pods are shutting down, or waiting for their turn.';
   if (conditionOf(claim, 'Drained')?.message === message) return claim;
 
   const isBlocked = blockers.length > 0;

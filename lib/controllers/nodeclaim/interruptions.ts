@@ -36,6 +36,7 @@ async function respond(
       return removeWithRetry(context, claim, {
         reason: cause,
         message: 'EC2 takes this spot instance back in two minutes.',
+        isUrgent: true,
       });
     }
     case 'ScheduledMaintenance':

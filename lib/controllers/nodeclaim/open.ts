@@ -1,10 +1,10 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { keyOf } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
-import { hasTaint } from '../../model/taints.ts';
+import { hasLeavingTaint, hasTaint } from '../../model/taints.ts';
 import { MINUTE, SECOND } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
-import { CORDON_TAINT, DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
+import { CORDON_TAINT, LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
 import { ageMs } from '../shared/age.ts';
 import { clearFailures } from '../shared/breaker.ts';
@@ -74,7 +74,7 @@ function warnUnsteered({ log }: Context, node: Node, error: unknown): void {
 function uncordon({ cluster }: Context, node: Node): Promise<void> {
   return retryOnConflict(async () => {
     const latest = await cluster.get('Node', node.metadata);
-    if (!latest || latest.metadata.uid !== node.metadata.uid || hasTaint(latest.spec.taints, DISRUPTED_TAINT)) return;
+    if (!latest || latest.metadata.uid !== node.metadata.uid || hasLeavingTaint(latest.spec.taints)) return;
     if (latest.metadata.labels?.[LABEL.initialized] && !latest.spec.unschedulable) return;
     const metadata = { ...preconditionsOf(latest), labels: { [LABEL.initialized]: 'true' } };
     // A controller would lift the cordon's taint a moment later, and each pod tried in between would lose its nomination.

@@ -20,7 +20,13 @@ const PAUSED_RETRY_MS = 15 * SECOND;
 
 /** Records why a claim is removed, and deletes it. Its finalizer then keeps it until its instance is gone. */
 export async function remove(context: Context, active: NodeClaim, removal: RemovalCause): Promise<StepResult> {
-  if (isDeleting(active)) return { claim: active };
+  if (isDeleting(active)) {
+    const { move, removalReason } = active.status;
+    const hastens = removal.isUrgent && move && move.reason === removalReason;
+    return {
+      claim: hastens ? await updateStatus(context, active, { type: 'DrainHastened', reason: removal.reason }) : active,
+    };
+  }
   const { cluster, log } = context;
   const { reason, message, countsAsFailure } = removal;
   const claim = await updateStatus(context, active, { type: 'RemovalDecided', reason, message });

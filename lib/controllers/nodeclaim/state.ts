@@ -64,6 +64,7 @@ const LEGAL: Record<ClaimEvent['type'], { in: readonly ClaimState[]; deleted?: b
   MoveRolledBack: { in: ['Open'] },
   ReplacementFinished: { in: CLAIM_STATES },
   RemovalDecided: { in: CLAIM_STATES, deleted: false },
+  DrainHastened: { in: CLAIM_STATES, deleted: true },
   DrainStarted: { in: WITH_INSTANCE, deleted: true },
   DrainProgressed: { in: ['Draining'], deleted: true },
   Drained: { in: ['Draining'], deleted: true },
@@ -163,6 +164,8 @@ export function statusAfter(claim: NodeClaim, event: ClaimEvent, now: number): P
       return { replaces: null };
     case 'RemovalDecided':
       return { removalReason: event.reason, conditions: set('Ready', 'False', event.reason, event.message) };
+    case 'DrainHastened':
+      return { removalReason: event.reason };
     case 'DrainStarted':
       return { phase: 'Draining', nodeName: event.nodeName, drainStartedAt: at, drainedAt: null, plannedPods: null };
     case 'DrainProgressed': {

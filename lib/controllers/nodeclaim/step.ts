@@ -12,6 +12,8 @@ export interface RemovalCause {
   message: string;
   /** Whether this counts towards the breaker of the claim's template. */
   countsAsFailure?: boolean;
+  /** Whether a move that is draining the node already must stop waiting for successors. */
+  isUrgent?: boolean;
 }
 
 export interface Termination {

@@ -13,7 +13,7 @@ import type { Store } from './documents.ts';
 import { listAll, readable } from './listing.ts';
 import { readKarpenterPools } from './node-pools.ts';
 import { storedObservations } from './observations.ts';
-import { readOwners } from './owners.ts';
+import { readOwners, readQuotas } from './owners.ts';
 import { storedPriorities } from './priorities.ts';
 import { getSettings } from './settings.ts';
 import { storedShortages } from './shortages.ts';
@@ -68,6 +68,7 @@ export async function readPlanningInput(
   const snapshot = {
     ...objects,
     ...(needsOwners ? await readOwners(store) : NO_OWNERS),
+    resourceQuotas: simulatesMoves ? await readQuotas(store) : [],
     claims,
     nodes: readable(store.log, 'Node', nodes),
     provisioners: withClusterPause(provisioners, storedSettings),

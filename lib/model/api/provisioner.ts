@@ -56,7 +56,12 @@ const disruptionSchema = z.strictObject({
   terminationGracePeriod: durationSchema
     .optional()
     .describe('The longest a drain may take. It overrides PDBs and do-not-disrupt.'),
-  surge: z.boolean().default(false).describe("Start a lone replica's successor before evicting it."),
+  surge: z
+    .boolean()
+    .default(true)
+    .describe(
+      "Start the successor of a Deployment's last Ready replica before evicting it, where two copies are safe.",
+    ),
   budgets: z
     .array(budgetSchema)
     .max(50)

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { timestampSchema } from '../values/duration.ts';
+import { resourceListSchema } from '../values/resources.ts';
 import { labelsSchema, metadataSchema } from './meta.ts';
 
 export const namespaceSchema = z.object({ metadata: metadataSchema });
@@ -43,3 +44,10 @@ export const eventSchema = z.object({
   lastTimestamp: timestampSchema.nullish(),
 });
 export type Event = z.infer<typeof eventSchema>;
+
+export const resourceQuotaSchema = z.object({
+  metadata: metadataSchema,
+  spec: z.object({ scopes: z.array(z.string()).optional(), scopeSelector: z.object({}).optional() }).optional(),
+  status: z.object({ hard: resourceListSchema.optional(), used: resourceListSchema.optional() }).optional(),
+});
+export type ResourceQuota = z.infer<typeof resourceQuotaSchema>;

@@ -41,8 +41,8 @@ export const ANNOTATION = {
   maintenanceAt: 'dovetail.sh/maintenance-at',
   doNotDisrupt: 'karpenter.sh/do-not-disrupt',
   /** On a pod, as for Cluster Autoscaler: `true` or `false`. */
-  safeToEvict: 'cluster-autoscaler.kubernetes.io/safe-to-evict',
   doNotEvict: 'karpenter.sh/do-not-evict',
+  safeToEvict: 'cluster-autoscaler.kubernetes.io/safe-to-evict',
 } as const;
 
 /** A node joins with this taint, which keeps pods off it until it is linked to its claim. */
@@ -51,7 +51,10 @@ export const GATE_TAINT = { key: 'dovetail.sh/unregistered', effect: 'NoSchedule
 /** What a cordon means to tolerations. A controller keeps it on every cordoned node. */
 export const CORDON_TAINT = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' } as const;
 
-/** Marks a draining node. The EBS CSI driver looks for this key. */
+/** Keeps new pods off a node of a move until its drain starts. No other controller acts on it. */
+export const MOVE_TAINT = { key: 'dovetail.sh/leaving', effect: 'NoSchedule' } as const;
+
+/** Marks a draining node. The EBS CSI driver looks for this key, and the AWS load balancer controller drops such a node. */
 export const DISRUPTED_TAINT = { key: 'karpenter.sh/disrupted', effect: 'NoSchedule' } as const;
 
 export const TAG = {

@@ -5,9 +5,9 @@ import type { Catalog, InstanceType } from '../../model/catalog/catalog.ts';
 import { conditionOf, isDeleting, type Labels } from '../../model/objects/meta.ts';
 import { type Node, providerIdOf, type Taint } from '../../model/objects/node.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { hasTaint } from '../../model/taints.ts';
+import { hasLeavingTaint, hasTaint } from '../../model/taints.ts';
 import { indexBy } from '../../model/values/collections.ts';
-import { CORDON_TAINT, DISRUPTED_TAINT, GATE_TAINT, LABEL } from '../../model/values/names.ts';
+import { CORDON_TAINT, GATE_TAINT, LABEL } from '../../model/values/names.ts';
 import { MIB } from '../../model/values/quantity.ts';
 import {
   maxResources,
@@ -189,7 +189,7 @@ function observed(node: Node): Pick<ClusterNode, 'labels' | 'taints' | 'unschedu
 }
 
 function isLeaving(node: Node): boolean {
-  return isDeleting(node) || hasTaint(node.spec.taints, DISRUPTED_TAINT);
+  return isDeleting(node) || hasLeavingTaint(node.spec.taints);
 }
 
 function lastingTaints(taints: readonly Taint[] = [], startupTaints: readonly Taint[] = []): Taint[] {

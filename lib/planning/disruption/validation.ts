@@ -1,10 +1,11 @@
+import type { Provisioner } from '../../model/api/provisioner.ts';
 import { isDeleting, keyOf } from '../../model/objects/meta.ts';
-import { getOrCreate, groupBy } from '../../model/values/collections.ts';
-import { DISRUPTED_TAINT } from '../../model/values/names.ts';
+import { withoutLeavingTaints } from '../../model/taints.ts';
+import { getOrCreate, groupBy, sumBy } from '../../model/values/collections.ts';
 import { type ClusterNode, isMoving } from '../cluster/nodes.ts';
 import { isOnAny, needsSuccessor } from '../cluster/pods.ts';
 import type { PlanningInput } from '../input.ts';
-import { allowanceOf } from './rules/budgets.ts';
+import { allowanceOf, type BudgetAllowance } from './rules/budgets.ts';
 import { type Blocker, type Destination, destinationOf, type VoluntaryReason } from './rules/move.ts';
 import { Protections } from './rules/protections.ts';
 import { ClusterSimulation } from './simulation/cluster-simulation.ts';
@@ -15,7 +16,12 @@ export interface MoveToValidate {
   claims: readonly string[];
 }
 
-export type Validation = { kind: 'clear'; destinations: Destination[] } | ({ kind: 'blocked' } & Blocker);
+export type Validation =
+  /** `turn` names the claims that may drain now. `destinations` are also those of the nodes that must wait. */
+  | { kind: 'clear'; destinations: Destination[]; turn: string[] }
+  /** The nodes of other moves use up the budget, until they are gone. */
+  | { kind: 'queued'; message: string }
+  | ({ kind: 'blocked' } & Blocker);
 
 /** The cluster once the nodes in moves are gone, with nothing more bought. */
 interface ClusterAfterMoves {
@@ -30,6 +36,8 @@ export class MoveValidator {
   readonly #protections: Protections;
   /** By the names of the nodes that are taken to leave although their claims do not yet record a move. */
   readonly #afterMoves = new Map<string, ClusterAfterMoves>();
+  /** The nodes that `check` has let drain, so that the moves of one input share a budget. */
+  readonly #inTurn = new Set<ClusterNode>();
   #missingHeadroomBefore: number | undefined;
 
   constructor(input: PlanningInput) {
@@ -37,29 +45,33 @@ export class MoveValidator {
     this.#protections = new Protections(input.snapshot);
   }
 
-  /** What now forbids a move: a pause, do-not-disrupt, a PDB, a pod with no controller, or a budget. */
+  /** What now forbids a move: a protection of one of its nodes, or a budget that lets none drain. */
   guard({ reason, claims }: MoveToValidate): Blocker | undefined {
-    const { provisioners, now } = this.#input.snapshot;
     const leaving = this.#nodesOf(claims);
-    const before = this.#input.nodes.map((node) => (leaving.includes(node) ? asIfStaying(node) : node));
     for (const node of leaving) {
-      const provisioner = provisioners.find(({ metadata }) => metadata.name === node.provisioner);
+      const provisioner = this.#provisionerOf(node);
       if (!provisioner) return { code: 'NotManaged', message: `Its provisioner ${node.provisioner} does not exist.` };
       const protection = this.#protections.blockerOfVoluntaryMove(node, provisioner, reason);
       if (protection) return protection;
       const newPod = reason === 'Empty' && this.#protections.workloadPodsOn(node).find((pod) => !isDeleting(pod));
       if (newPod) return { code: 'AwaitingPods', message: `Pod ${keyOf(newPod)} has come to it.` };
-      const { nodes, message } = allowanceOf(provisioner, before, reason as VoluntaryReason, now);
-      if (nodes < leaving.length) return { code: 'Budget', message };
     }
-    return undefined;
+    const { nodes, message } = this.#allowance(leaving, reason, isMoving);
+    return nodes > 0 ? undefined : { code: 'Budget', message };
   }
 
-  /** Whether a move's nodes may drain now: nothing forbids it, and its pods and the headroom fit with nothing more bought. */
+  /**
+   * Which of a move's nodes may drain now. It takes that nothing forbids the move, and that all its pods and the
+   * headroom fit with nothing more bought.
+   */
   check(move: MoveToValidate): Validation {
+    const leaving = this.#nodesOf(move.claims);
+    const allowance = this.#allowance(leaving, move.reason, (node) => isAwaitingTurn(node) && !this.#inTurn.has(node));
+    if (allowance.nodes === 0 && this.#allowance(leaving, move.reason, isMoving).nodes > 0) {
+      return { kind: 'queued', message: allowance.message };
+    }
     const blocker = this.guard(move);
     if (blocker) return { kind: 'blocked', ...blocker };
-    const leaving = this.#nodesOf(move.claims);
     const { simulation, openNodes, missingHeadroom } = this.#clusterWithout(leaving);
     const destinations: Destination[] = [];
     for (const pod of leaving.flatMap((node) => this.#protections.workloadPodsOn(node)).filter(needsSuccessor)) {
@@ -72,7 +84,27 @@ export class MoveValidator {
     if (missingHeadroom > 0 && missingHeadroom > this.#missingHeadroomWithoutMoves(leaving)) {
       return { kind: 'blocked', code: 'Headroom', message: 'The headroom would no longer fit.' };
     }
-    return { kind: 'clear', destinations };
+    const turn = inDrainOrder(leaving).slice(0, allowance.nodes);
+    for (const node of turn) this.#inTurn.add(node);
+    return { kind: 'clear', destinations, turn: turn.flatMap(({ claim }) => claim?.metadata.name ?? []) };
+  }
+
+  /** What the budgets leave if neither a move's own nodes count against them, nor those that `isExempt` picks. */
+  #allowance(
+    leaving: readonly ClusterNode[],
+    reason: string,
+    isExempt: (node: ClusterNode) => boolean,
+  ): BudgetAllowance {
+    const provisioner = leaving[0] && this.#provisionerOf(leaving[0]);
+    if (!provisioner) return { nodes: 0, message: 'Its provisioner does not exist.' };
+    const nodes = this.#input.nodes.map((node) =>
+      leaving.includes(node) || isExempt(node) ? asIfStaying(node) : node,
+    );
+    return allowanceOf(provisioner, nodes, reason as VoluntaryReason, this.#input.snapshot.now);
+  }
+
+  #provisionerOf({ provisioner }: ClusterNode): Provisioner | undefined {
+    return this.#input.snapshot.provisioners.find(({ metadata }) => metadata.name === provisioner);
   }
 
   #nodesOf(claims: readonly string[]): ClusterNode[] {
@@ -113,6 +145,24 @@ export class MoveValidator {
   }
 }
 
+/** Whether a node is in a move, and has neither begun to surge nor to drain. */
+function isAwaitingTurn({ claim }: ClusterNode): boolean {
+  const stage = claim?.status.move?.stage;
+  return claim !== undefined && !isDeleting(claim) && (stage === 'Proposed' || stage === 'Replacing');
+}
+
+/**
+ * Nodes whose turn has begun keep it. Next come those with the fewest pods that are meant for existing nodes, since
+ * kube-scheduler would put such pods on the replacement while that is empty.
+ */
+function inDrainOrder(nodes: readonly ClusterNode[]): ClusterNode[] {
+  const podsForExisting = ({ claim }: ClusterNode): number =>
+    sumBy(claim?.status.move?.destinations ?? [], ({ pods, replacement }) => (replacement ? 0 : pods));
+  return nodes.toSorted(
+    (a, b) => Number(isAwaitingTurn(a)) - Number(isAwaitingTurn(b)) || podsForExisting(a) - podsForExisting(b),
+  );
+}
+
 function namesOf(nodes: readonly ClusterNode[]): string[] {
   return nodes.map(({ name }) => name);
 }
@@ -122,7 +172,7 @@ function asIfStaying(node: ClusterNode): ClusterNode {
   return {
     ...node,
     state: 'Open',
-    taints: taints.filter(({ key }) => key !== DISRUPTED_TAINT.key),
+    taints: withoutLeavingTaints(taints),
     claim: claim && { ...claim, status: { ...claim.status, move: undefined } },
   };
 }

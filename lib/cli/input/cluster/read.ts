@@ -3,7 +3,7 @@ import { storedBackoffs } from '../../../controllers/shared/breaker.ts';
 import { storedCatalog } from '../../../controllers/shared/catalog.ts';
 import type { Store } from '../../../controllers/shared/documents.ts';
 import { storedObservations } from '../../../controllers/shared/observations.ts';
-import { readOwners } from '../../../controllers/shared/owners.ts';
+import { readOwners, readQuotas } from '../../../controllers/shared/owners.ts';
 import { storedPriorities } from '../../../controllers/shared/priorities.ts';
 import { storedShortages } from '../../../controllers/shared/shortages.ts';
 import type { Catalog } from '../../../model/catalog/catalog.ts';
@@ -64,14 +64,19 @@ export async function readCluster(
   onProgress?: OnProgress,
 ): Promise<ClusterInput> {
   const { filename, replicas } = overrides;
-  const { inventory, catalog, launchHistory, owners } = await readInventory(api, overrides, onProgress, (reader) => [
-    currentManifests(reader),
-    filename || replicas ? podClassManifests(reader) : [],
-    replicas ? scalableManifests(reader) : [],
-  ]);
+  const { inventory, catalog, launchHistory, owners, resourceQuotas } = await readInventory(
+    api,
+    overrides,
+    onProgress,
+    (reader) => [
+      currentManifests(reader),
+      filename || replicas ? podClassManifests(reader) : [],
+      replicas ? scalableManifests(reader) : [],
+    ],
+  );
   const { snapshot, settings, warnings } = expand(inventory, { replicas });
   return {
-    snapshot: { ...snapshot, ...mergeOwners(owners, snapshot), ...launchHistory },
+    snapshot: { ...snapshot, ...mergeOwners(owners, snapshot), resourceQuotas, ...launchHistory },
     settings,
     catalog,
     warnings: [...regionWarnings(snapshot, catalog), ...warnings],
@@ -92,7 +97,7 @@ async function readInventory(
   overrides: ClusterOverrides,
   onProgress: OnProgress | undefined,
   list: (reader: ClusterReader) => (Promise<SourceManifest[]> | SourceManifest[])[],
-): Promise<ClusterInventory & { owners: Owners }> {
+): Promise<ClusterInventory & { owners: Owners } & Pick<Snapshot, 'resourceQuotas'>> {
   const diagnostics = new Diagnostics();
   // Files come first, so that a mistake in one is reported before the long wait.
   const written = overrides.filename ? await readManifests(overrides.filename, diagnostics) : [];
@@ -101,9 +106,10 @@ async function readInventory(
 
   const reader = new ClusterReader(api, diagnostics, onProgress);
   const store = storeOf(reader, diagnostics);
-  const [lists, owners, stored] = await Promise.all([
+  const [lists, owners, resourceQuotas, stored] = await Promise.all([
     Promise.all(list(reader)),
     readOwners(store),
+    readQuotas(store),
     readStoredState(reader, store),
   ]);
   const listed = lists.flat();
@@ -113,9 +119,10 @@ async function readInventory(
   const { catalog: clusterCatalog, lastGoodPriorities, ...launchHistory } = stored;
   const catalog = givenCatalog ?? clusterCatalog ?? (await readCatalog(undefined));
   const isBad = inventory.priorities !== undefined && parsePriorities(inventory.priorities).kind !== 'good';
-  if (!isBad || lastGoodPriorities === undefined) return { inventory, catalog, launchHistory, owners };
+  const rest = { catalog, launchHistory, owners, resourceQuotas };
+  if (!isBad || lastGoodPriorities === undefined) return { inventory, ...rest };
   const warnings = [...inventory.warnings, 'The priority ConfigMap is invalid, so the last good one is in force'];
-  return { inventory: { ...inventory, priorities: lastGoodPriorities, warnings }, catalog, launchHistory, owners };
+  return { inventory: { ...inventory, priorities: lastGoodPriorities, warnings }, ...rest };
 }
 
 /** One from the user's files replaces the cluster's of the same name. */

@@ -75,6 +75,7 @@ export type BlockerCode =
   | 'NoController'
   | 'RunningJob'
   | 'LocalVolume'
+  | 'LastReplica'
   | 'Budget'
   | 'CalledOff'
   | 'RolloutHalted'

@@ -7,15 +7,17 @@ import { isPaused, resumeCommand } from '../../../model/pause.ts';
 import { isFinished, isStaticPod } from '../../../model/pods.ts';
 import { isProtected, isSafeToEvict, mustFinish } from '../../../model/protection.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
-import { isSurged, surgeableReplicas } from '../../../model/surge.ts';
+import { isSurged } from '../../../model/surge.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { ANNOTATION } from '../../../model/values/names.ts';
 import { successorOf } from '../../../scheduling/successors.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import { exclusionOf, isWorkloadPod } from '../../cluster/pods.ts';
+import { blockerOfReplicas } from './last-replica.ts';
 import { LocalVolumes } from './local-volumes.ts';
 import { type Blocker, isForSaving } from './move.ts';
 import { isHealthy, PdbIndex } from './pdbs.ts';
+import { replicaIndexOf } from './replica-index.ts';
 
 /** What forbids a node's removal: a paused provisioner, local volumes, PDBs, and pods that must not or cannot move. */
 export class Protections {
@@ -26,7 +28,6 @@ export class Protections {
   readonly #localVolumes: LocalVolumes;
   /** For each PDB, how many moves and drains have yet to evict pods that it covers. */
   readonly #reservedDisruptions = new Map<PodDisruptionBudget, number>();
-  #surgeableLoneReplicas: ReadonlySet<Pod> | undefined;
 
   constructor(snapshot: Snapshot) {
     this.#snapshot = snapshot;
@@ -69,7 +70,7 @@ export class Protections {
       const message = this.#evictionRefusal(pod, provisioner);
       if (message) return { code: 'PodDisruptionBudget', message };
     }
-    return undefined;
+    return blockerOfReplicas(this.#snapshot, pods, { provisioner, reason, hasDeadline });
   }
 
   /** A drain evicts a PDB's pods one after another, so a move needs one of its disruptions, however many pods it has. */
@@ -129,15 +130,8 @@ export class Protections {
     }
     const { disruptionsAllowed, isMet } = this.#pdbs.statusOf(pdb);
     if (disruptionsAllowed > (this.#reservedDisruptions.get(pdb) ?? 0)) return undefined;
-    if (isMet && spec.disruption.surge && this.#isSurgeableLoneReplica(pod)) return undefined;
+    if (isMet && spec.disruption.surge && replicaIndexOf(this.#snapshot).isSurgeableLoneReplica(pod)) return undefined;
     const meanwhile = this.#reservedDisruptions.has(pdb) ? ' while other nodes with its pods are leaving' : '';
     return `PDB ${keyOf(pdb)} allows no eviction of pod ${keyOf(pod)}${meanwhile}.`;
-  }
-
-  #isSurgeableLoneReplica(pod: Pod): boolean {
-    this.#surgeableLoneReplicas ??= new Set(
-      surgeableReplicas(this.#snapshot).flatMap((all) => (all.length === 1 ? all : [])),
-    );
-    return this.#surgeableLoneReplicas.has(pod);
   }
 }

@@ -1,0 +1,89 @@
+import type { Provisioner } from '../../../model/api/provisioner.ts';
+import { isCreatedSince, keyOf } from '../../../model/objects/meta.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import { isBound } from '../../../model/pods.ts';
+import { isSafeToEvict } from '../../../model/protection.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { isServing } from '../../../model/surge.ts';
+import { toleratesLeaving } from '../../../model/taints.ts';
+import { groupBy } from '../../../model/values/collections.ts';
+import { isWorkloadPod } from '../../cluster/pods.ts';
+import { type Blocker, isForSaving } from './move.ts';
+import { type Replicas, replicaIndexOf } from './replica-index.ts';
+import { mostReplicasAway, SUCCESSOR_TIMEOUT_MS } from './turns.ts';
+
+interface IntendedMove {
+  provisioner: Provisioner;
+  reason: string;
+  /** Whether a `terminationGracePeriod` ends the drain, whatever the PDBs say. */
+  hasDeadline: boolean;
+}
+
+/** What keeps a node whose drain would leave a workload with no Ready pod, or could not end. `pods` are the node's. */
+export function blockerOfReplicas(snapshot: Snapshot, pods: readonly Pod[], move: IntendedMove): Blocker | undefined {
+  const stuck = move.hasDeadline ? undefined : whyReturnedPodsWouldStay(snapshot, pods, move);
+  if (stuck) return { code: 'PodDisruptionBudget', message: stuck };
+  if (!isForSaving(move.reason)) return undefined;
+  for (const [replicas, here] of replicaIndexOf(snapshot).readyAmong(pods)) {
+    if (here.every(isSafeToEvict)) continue;
+    const message = whyWorkloadWouldBeDown(snapshot, replicas, here, move) ?? whySuccessorsMayFail(snapshot, replicas);
+    if (message) return { code: 'LastReplica', message };
+  }
+  return undefined;
+}
+
+function whyWorkloadWouldBeDown(
+  snapshot: Snapshot,
+  { workload, ready }: Replicas,
+  here: readonly [Pod, ...Pod[]],
+  move: IntendedMove,
+): string | undefined {
+  if (here.length < ready.length) return undefined;
+  if (here.every(mayComeBack)) {
+    return `It has every Ready replica of ${workload}. They tolerate the cordon, so their successors may come back and stop with the node.`;
+  }
+  const obstacle = ready.length === 1 && obstacleToSurge(snapshot, here[0], move);
+  if (!obstacle) return undefined;
+  return `Pod ${keyOf(here[0])} is the last Ready replica of ${workload}, and no successor can start first: ${obstacle}.`;
+}
+
+/** Otherwise one move after another could each trade a Ready replica for one that never starts. */
+function whySuccessorsMayFail({ now }: Snapshot, { workload, pods, ready }: Replicas): string | undefined {
+  const most = mostReplicasAway(pods.length);
+  if (pods.length - ready.length < most) return undefined;
+  const failing = pods.filter(
+    (pod) =>
+      isBound(pod) && pod.status?.conditions && !isServing(pod) && !isCreatedSince(pod, now - SUCCESSOR_TIMEOUT_MS),
+  );
+  return failing.length < most
+    ? undefined
+    : `${workload} has replicas that run and are not Ready, so it cannot spare a Ready one.`;
+}
+
+/**
+ * Pods that come back are evicted together at the end of a drain, which their PDB must allow. A node that has to leave
+ * may surge them instead, since that can be undone if the successors do come back.
+ */
+function whyReturnedPodsWouldStay(snapshot: Snapshot, pods: readonly Pod[], move: IntendedMove): string | undefined {
+  const { pdbs } = replicaIndexOf(snapshot);
+  const atRisk = pods.filter(
+    (pod) => mayComeBack(pod) && isServing(pod) && (isForSaving(move.reason) || obstacleToSurge(snapshot, pod, move)),
+  );
+  const covers = atRisk.flatMap((pod) => pdbs.covering(pod));
+  for (const [pdb, { length }] of groupBy(covers, (each) => each)) {
+    if (length > Math.max(1, pdbs.statusOf(pdb).disruptionsAllowed)) {
+      return `${length} pods of PDB ${keyOf(pdb)} tolerate the cordon, so their successors may come back. It cannot spare them all when the node stops.`;
+    }
+  }
+  return undefined;
+}
+
+function obstacleToSurge(snapshot: Snapshot, pod: Pod, { provisioner }: IntendedMove): string | undefined {
+  if (!provisioner.spec.disruption.surge) return `provisioner ${provisioner.metadata.name} has surge: false`;
+  return replicaIndexOf(snapshot).surge.obstacleTo(pod);
+}
+
+/** Whether a pod's successor can be scheduled on the very node that is being drained. */
+export function mayComeBack(pod: Pod): boolean {
+  return isWorkloadPod(pod) && toleratesLeaving(pod.spec.tolerations);
+}

@@ -1,0 +1,54 @@
+import { isDeleting } from '../../../model/objects/meta.ts';
+import type { Pod } from '../../../model/objects/pod.ts';
+import { isFinished } from '../../../model/pods.ts';
+import { groupReplicas } from '../../../model/replicas.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { isServing, isSurged } from '../../../model/surge.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
+import { PdbIndex } from './pdbs.ts';
+import { SurgeSafety } from './surge-safety.ts';
+
+/** One workload's pods, but for those that are terminating or finished. */
+export interface Replicas {
+  /** Such as `Deployment shop/web`. */
+  workload: string;
+  pods: readonly Pod[];
+  ready: readonly Pod[];
+}
+
+/** A snapshot's pods by workload, with what decides how they may leave. */
+class ReplicaIndex {
+  readonly surge: SurgeSafety;
+  readonly pdbs: PdbIndex;
+  readonly #byPod = new Map<Pod, Replicas>();
+
+  constructor(snapshot: Snapshot) {
+    this.surge = new SurgeSafety(snapshot);
+    this.pdbs = new PdbIndex(snapshot);
+    for (const [workload, pods] of groupReplicas(snapshot.pods.filter((pod) => !isDeleting(pod) && !isFinished(pod)))) {
+      const replicas = { workload, pods, ready: pods.filter(isServing) };
+      for (const pod of pods) this.#byPod.set(pod, replicas);
+    }
+  }
+
+  /** Each workload that has a Ready replica among `pods`, with those replicas. Detached pods are left out. */
+  readyAmong(pods: readonly Pod[]): Map<Replicas, [Pod, ...Pod[]]> {
+    const found = new Map<Replicas, [Pod, ...Pod[]]>();
+    for (const pod of pods) {
+      const replicas = this.#byPod.get(pod);
+      if (replicas && isServing(pod) && !isSurged(pod)) found.set(replicas, [pod, ...(found.get(replicas) ?? [])]);
+    }
+    return found;
+  }
+
+  isSurgeableLoneReplica(pod: Pod): boolean {
+    const ready = this.#byPod.get(pod)?.ready;
+    return ready?.length === 1 && ready[0] === pod && !this.surge.obstacleTo(pod);
+  }
+}
+
+const indexes = new WeakMap<Snapshot, ReplicaIndex>();
+
+export function replicaIndexOf(snapshot: Snapshot): ReplicaIndex {
+  return getOrCreate(indexes, snapshot, () => new ReplicaIndex(snapshot));
+}
