@@ -2,13 +2,13 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import type { ObjectOf } from '../../lib/model/kinds.ts';
 import { isDeleting } from '../../lib/model/objects/meta.ts';
 import { isServing, isSurged } from '../../lib/model/surge.ts';
-import { ANNOTATION } from '../../lib/model/values/names.ts';
+import { ANNOTATION, LABEL } from '../../lib/model/values/names.ts';
 import type { SandboxOptions } from '../../sandbox/sandbox.ts';
 import { onlyTypes } from '../support/builders.ts';
 import { smallCatalog } from '../support/scenario.ts';
 import { type ControlPlane, lacksControlPlane, startControlPlane } from './support/control-plane.ts';
 import { eventually } from './support/eventually.ts';
-import { install } from './support/installation.ts';
+import { install, JOBS } from './support/installation.ts';
 
 const DEFAULT = { name: 'default' };
 const TICK_EVERY_MS = 5000;
@@ -27,7 +27,7 @@ describe.skipIf(lacksControlPlane())('disruption on a real control plane', () =>
     return {
       ...dovetail,
       /** Brings the schedule's next tick forward, and the one after it if the first came too early. */
-      async disruptUntil(check: () => Promise<void>) {
+      async disruptUntil(check: () => Promise<void>, timeoutMs = 120_000) {
         let tickedAt = 0;
         await eventually(
           async () => {
@@ -37,7 +37,7 @@ describe.skipIf(lacksControlPlane())('disruption on a real control plane', () =>
             }
             await check();
           },
-          { timeoutMs: 120_000 },
+          { timeoutMs },
         );
       },
       types: () => dovetail.instances().map(({ type }) => type.name),
@@ -68,6 +68,53 @@ describe.skipIf(lacksControlPlane())('disruption on a real control plane', () =>
     await dovetail.untilRunning('web', 2);
     expect(dovetail.recording.complaints()).toEqual([]);
   });
+
+  test("by default, a lone replica and three that share a large node move with a Ready pod at every moment, and a Job's node is spared", async () => {
+    const dovetail = await installed({ behaviour: () => ({ bootMs: 500, podStartMs: 3000 }) });
+    await dovetail.addProvisioner();
+    const nodesOf = async (app: string) => [...new Set((await dovetail.podsOf(app)).map(({ spec }) => spec.nodeName))];
+    await dovetail.deploy('large', 1, { requests: { cpu: '12' } });
+    await dovetail.untilRunning('large', 1);
+    await dovetail.deploy('lone', 1, { requests: { cpu: '250m' } });
+    await dovetail.deploy('web', 3, { requests: { cpu: '250m' } });
+    await Promise.all([dovetail.untilRunning('lone', 1), dovetail.untilRunning('web', 3)]);
+    const large = await nodesOf('large');
+    expect([await nodesOf('lone'), await nodesOf('web')]).toEqual([large, large]);
+
+    // The Job ends up alone on a second node that is far too large. No other pod fits beside it.
+    await dovetail.deploy('larger', 1, { requests: { cpu: '12' } });
+    await dovetail.untilRunning('larger', 1);
+    const [nodeName] = await nodesOf('larger');
+    const apart = {
+      topologyKey: LABEL.hostname,
+      labelSelector: { matchExpressions: [{ key: 'app', operator: 'In', values: ['lone', 'web'] }] },
+    };
+    const spec = {
+      nodeName,
+      restartPolicy: 'Never',
+      containers: [{ name: 'main', image: 'pause' }],
+      affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } },
+    };
+    await plane.admin.post(JOBS, {
+      metadata: { name: 'report' },
+      spec: { backoffLimit: 0, template: { metadata: { labels: { app: 'report' } }, spec } },
+    });
+    const [job] = await dovetail.untilRunning('report', 1);
+
+    const servingOf = (app: string) =>
+      record('Pod', (pods) => pods.filter((pod) => pod.metadata.labels?.app === app && isServing(pod)).length);
+    const [lone, web] = [await servingOf('lone'), await servingOf('web')];
+    await Promise.all([dovetail.scale('large', 0), dovetail.scale('larger', 0)]);
+    await dovetail.disruptUntil(async () => {
+      expect(dovetail.types().sort()).toEqual(['c6a.4xlarge', 'c6a.large']);
+    }, 240_000);
+
+    await Promise.all([dovetail.untilRunning('lone', 1), dovetail.untilRunning('web', 3)]);
+    expect([Math.min(...lone), Math.min(...web)]).toEqual([1, 2]);
+    expect(await dovetail.podsOf('report')).toMatchObject([{ metadata: { uid: job.metadata.uid } }]);
+    expect((await dovetail.all('NodeClaim')).filter(({ status }) => status.move)).toEqual([]);
+    expect([dovetail.count('Evicted pod'), dovetail.recording.complaints()]).toEqual([4, []]);
+  }, 360_000);
 
   test('a lone replica with surge always has a Ready pod, even under a PDB and through a roll-back', async () => {
     let podStartMs = 0;

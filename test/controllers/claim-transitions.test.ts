@@ -106,6 +106,7 @@ const TRANSITIONS: {
     'not deleted',
     { removalReason: 'Expired', conditions: ['Ready=False Expired'] },
   ],
+  DrainHastened: [{ reason: 'SpotInterruption' }, CLAIM_STATES, 'deleted', { removalReason: 'SpotInterruption' }],
   DrainStarted: [
     { nodeName: 'n' },
     WITH_INSTANCE,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { pdbViolations, planDrain } from '../../lib/controllers/nodeclaim/drain-plan.ts';
+import { pdbViolations, planDrain, podsToRetry } from '../../lib/controllers/nodeclaim/drain-plan.ts';
 import type { Pod } from '../../lib/model/objects/pod.ts';
 import { MINUTE, SECOND, timestamp } from '../../lib/model/values/duration.ts';
 import { ANNOTATION, DISRUPTED_TAINT } from '../../lib/model/values/names.ts';
@@ -106,7 +106,20 @@ describe('a drain', () => {
       spec: { selector: { matchLabels: { app: 'web' } } },
       status: { disruptionsAllowed },
     };
-    expect(pdbViolations([...web, pod()], [budget])).toEqual(heard.map((name) => expect.stringContaining(name)));
+    expect(pdbViolations([...web, pod()], [budget])).toEqual(
+      heard.map((name) => ({ pods: web, message: expect.stringContaining(name) })),
+    );
+  });
+
+  test.each<[string, number, number[], number[]]>([
+    ['not in the first two minutes', 100, [100, 90], []],
+    ['the oldest after that', 200, [130, 200], [200]],
+    ['not while the last try is recent', 3600, [3600, 1700], []],
+    ['again when the drain has gone on for twice as long', 3600, [3600, 1900], [3600]],
+  ])('tries again to evict pods that came back: %s', (_, drainingSeconds, ages, retried) => {
+    const back = ages.map((age) => pod({ name: `${age}`, metadata: { creationTimestamp: ago(age * SECOND) } }));
+    const names = podsToRetry([back], drainingSeconds * SECOND, NOW).map(({ metadata }) => metadata.name);
+    expect(names).toEqual(retried.map(String));
   });
 
   test.each<[number, [Name, number][]]>([

@@ -11,6 +11,7 @@ import { type Scenario, scenario, smallCatalog } from '../support/scenario.ts';
 type Spec = NonNullable<Parameters<Scenario['addProvisioner']>[0]>;
 
 const STEADY = { consolidateAfter: 'Never' };
+const ONE_NODE = { limits: { nodes: '1' } };
 const EVERYTHING = [{ operator: 'Exists' as const }];
 const SPOT = { key: LABEL.capacityType, operator: 'In' as const, values: ['spot'] };
 
@@ -127,11 +128,24 @@ describe('a drain', () => {
       expect(world.events('FailedDraining')).toEqual([]);
     });
 
-    test('is held if it cannot, says why, and evicts them no more', async () => {
+    test('ends if it cannot, by evicting them one by one once another node has room', async () => {
       const world = await drainReplicas(1);
-      await world.clock.run(2 * MINUTE);
+      await world.clock.run(MINUTE);
       const returned = world.podsOf('web');
       expect(returned.map(({ spec }) => spec.nodeName)).toEqual(Array(2).fill(world.first.node.metadata.name));
+      const isGone = () => {
+        expect(world.podsOf('web').filter(isPodReady)).not.toEqual([]);
+        return world.first.instance.state === 'terminated';
+      };
+      await world.until('the instance is gone', isGone, 5 * MINUTE);
+    });
+
+    test('is held if they have no other node, says why, and evicts them ever more seldom', async () => {
+      const world = await drainReplicas(1, ONE_NODE);
+      await world.clock.run(40 * MINUTE);
+      const returned = world.podsOf('web');
+      expect(returned.map(({ spec }) => spec.nodeName)).toEqual(Array(2).fill(world.first.node.metadata.name));
+      expect(world.recording.logged('Evicted pod').length).toBeLessThanOrEqual(2 + 5);
       await world.clock.run(5 * MINUTE);
       expect(world.podsOf('web')).toEqual(returned);
       expect(world.first.instance.state).toBe('running');
@@ -143,9 +157,9 @@ describe('a drain', () => {
 
     test('ends once one of them is evicted to a node that has room', async () => {
       const world = await drainReplicas(1);
-      await world.clock.run(5 * MINUTE);
+      await world.clock.run(MINUTE);
       await world.act(world.cluster.evict(world.podsOf('web')[0]));
-      await world.until('the instance is gone', () => world.first.instance.state === 'terminated', 2 * MINUTE);
+      await world.until('the instance is gone', () => world.first.instance.state === 'terminated', MINUTE);
     });
 
     test('evicts none of them while the API server refuses one', async () => {
@@ -250,7 +264,7 @@ describe('a drain', () => {
     });
 
     test('ends with terminationGracePeriod all the same', async () => {
-      const world = await drainReplicas(1, { disruption: { terminationGracePeriod: '5m' } });
+      const world = await drainReplicas(1, { ...ONE_NODE, disruption: { terminationGracePeriod: '5m' } });
       await world.clock.run(4 * MINUTE);
       expect(world.first.instance.state).toBe('running');
       await world.until('the instance is gone', () => world.first.instance.state === 'terminated', 2 * MINUTE);

@@ -9,7 +9,7 @@ import { isAsleep } from '../../model/sleep.ts';
 import { isDetachable } from '../../model/surge.ts';
 import { required } from '../../model/values/assert.ts';
 import { getOrCreate, indexBy } from '../../model/values/collections.ts';
-import { timestamp } from '../../model/values/duration.ts';
+import { MINUTE, timestamp } from '../../model/values/duration.ts';
 import { mayComeBack } from '../../planning/disruption/rules/last-replica.ts';
 import { isForSaving } from '../../planning/disruption/rules/move.ts';
 import { SurgeSafety } from '../../planning/disruption/rules/surge-safety.ts';
@@ -37,9 +37,12 @@ import { readOwners, readQuotas, readWantedReplicas } from '../shared/owners.ts'
  * Drains run side by side, and each may have listed a workload's pods just before another evicts one. So a drain writes
  * its turns here by compare-and-swap before it evicts. They are kept for longer than an invocation can last.
  */
-export const storedTurns = new StoredDocument('turns', z.array(turnSchema));
+const storedTurns = new StoredDocument('turns', z.array(turnSchema));
 
-export interface GrantedTurns {
+/** The nodes of a deleted provisioner must go, even if their pods then have nowhere to run. */
+const DELETED_PROVISIONER_WAIT_MS = 20 * MINUTE;
+
+interface GrantedTurns {
   evict: Pod[];
   /** Whether other pods wait for a successor that is on its way. */
   isWaiting: boolean;
@@ -69,6 +72,8 @@ export function turnsFor(context: Context, claim: NodeClaim, node: Node, provisi
   if (!move || move.reason !== removalReason || !isNodeReady(node)) return ALL_AT_ONCE;
   if (!provisioner || isAsleep(provisioner, now)) return ALL_AT_ONCE;
   const drain = { startedAt: now - ageMs(drainStartedAt, now), now, isForSaving: isForSaving(move.reason) };
+  const { deletionTimestamp } = provisioner.metadata;
+  if (Math.min(ageMs(deletionTimestamp, now), now - drain.startedAt) > DELETED_PROVISIONER_WAIT_MS) return ALL_AT_ONCE;
   return new InTurn(context, move, provisioner, drain);
 }
 
@@ -100,7 +105,7 @@ class InTurn implements Turns {
     await doEach(decisions, async ({ evict, rest }) => {
       granted.evict.push(...evict);
       if (rest?.kind === 'Waiting') granted.isWaiting = true;
-      else if (rest?.kind === 'Blocked') this.#block(granted, rest.message, rest.pods);
+      else if (rest?.kind === 'Blocked') granted.blockers.push(rest.message);
       else if (rest) await this.#handleLastReplica(granted, rest.pod);
     });
     return granted;
@@ -128,13 +133,7 @@ class InTurn implements Turns {
       await detachFromReplicaSet(this.#context, pod, this.#move.id);
       granted.isWaiting = true;
     } else if (acceptsGap([pod], this.#drain)) granted.evict.push(pod);
-    else this.#block(granted, `${keyOf(pod)} is the last Ready replica of ${replicaGroupOf(pod)}.`, [pod]);
-  }
-
-  /** The nodes of a deleted provisioner must go, even if their pods then have nowhere to run. */
-  #block(granted: GrantedTurns, message: string, pods: readonly Pod[]): void {
-    if (this.#provisioner.metadata.deletionTimestamp) granted.evict.push(...pods);
-    else granted.blockers.push(message);
+    else granted.blockers.push(`${keyOf(pod)} is the last Ready replica of ${replicaGroupOf(pod)}.`);
   }
 
   async #canSurge(pod: Pod): Promise<boolean> {

@@ -11,8 +11,10 @@ import type { ControlPlane } from './control-plane.ts';
 import { eventually } from './eventually.ts';
 
 const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments';
+export const JOBS = '/apis/batch/v1/namespaces/default/jobs';
 const LEFT_BY_TESTS = [
   DEPLOYMENTS,
+  JOBS,
   '/apis/apps/v1/namespaces/default/replicasets',
   '/apis/apps/v1/namespaces/default/daemonsets',
   '/apis/policy/v1/namespaces/default/poddisruptionbudgets',

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { conditionOf } from '../../../lib/model/objects/meta.ts';
-import { hasTaint } from '../../../lib/model/taints.ts';
+import { hasLeavingTaint, LEAVING_TAINTS } from '../../../lib/model/taints.ts';
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
-import { ANNOTATION, DISRUPTED_TAINT } from '../../../lib/model/values/names.ts';
+import { ANNOTATION } from '../../../lib/model/values/names.ts';
 import { pod } from '../../support/builders.ts';
 import { fleet, scaledDown, type World, withProvisioner } from './support.ts';
 
@@ -97,7 +97,7 @@ describe('a scale-down', () => {
 
   test('that waits for a PDB says so on the claim, and goes on once the PDB allows it', async () => {
     const world = await scaledDown();
-    await world.protect('web', { minAvailable: 1 });
+    await world.protect('web', { minAvailable: 2 });
     await world.clock.run(10 * MINUTE);
     expect(conditionOf(world.claims()[0], 'Disruptable')).toMatchObject({
       status: 'False',
@@ -140,7 +140,7 @@ describe('a move is called off', () => {
     ],
     ['the node is marked do-not-disrupt', (world) => patchNode(world, PROTECTED), 'The node is annotated'],
     ['someone lifts the taint', (world) => patchNode(world, { spec: { taints: null } }), 'The taint was taken off'],
-    ['a PDB appears', (world) => world.protect('web', { minAvailable: 1 }), 'PDB default/web'],
+    ['a PDB appears', (world) => world.protect('web', { minAvailable: 2 }), 'PDB default/web'],
     [
       'the budget closes',
       (world) => patchProvisioner(world, { spec: { disruption: { budgets: [{ nodes: '0' }] } } }),
@@ -192,7 +192,7 @@ describe('a move is called off', () => {
     const world = await scaledDown();
     await world.untilStage('Replacing');
     world.deploy('small', 1, { requests: { cpu: '100m' } });
-    await world.protect('web', { minAvailable: 1 });
+    await world.protect('web', { minAvailable: 2 });
     await world.until('the move is called off', () => world.causes().length > 0);
     await world.clock.run(SECOND);
     expect(world.claims().map(({ status }) => status.removalReason)).toEqual([undefined, undefined]);
@@ -206,13 +206,13 @@ describe('a move is called off', () => {
     await untilTypes(world, 'c6a.4xlarge', 'c6a.large');
     await untilTypes(world, 'c6a.4xlarge');
     const [{ spec }] = world.all('Node');
-    expect([spec.unschedulable, hasTaint(spec.taints, DISRUPTED_TAINT)]).toEqual([true, false]);
+    expect([spec.unschedulable, hasLeavingTaint(spec.taints)]).toEqual([true, false]);
   });
 });
 
-test('a taint that no move accounts for is lifted', async () => {
+test.each(LEAVING_TAINTS)('the taint $key is lifted if no move accounts for it', async (taint) => {
   const world = await fleet(1, { limits: { nodes: '1' } });
-  await world.act(world.cluster.patch('Node', world.all('Node')[0].metadata, { spec: { taints: [DISRUPTED_TAINT] } }));
+  await world.act(world.cluster.patch('Node', world.all('Node')[0].metadata, { spec: { taints: [taint] } }));
   await world.clock.run(3 * MINUTE);
   world.expectNoTraceOfMoves();
   expect(world.survivors()).toBe(1);

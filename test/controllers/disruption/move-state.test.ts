@@ -23,21 +23,28 @@ describe('the next step of a move', () => {
   function move(stage: Stage, ageMs = 0, bought?: NodeClaim | 'gone'): ActiveMove {
     const record = moveRecord(stage, ageMs, bought ? ['new'] : []);
     const replacements = typeof bought === 'object' ? [bought] : [];
-    return { record, leaving: [claimWith({ phase: 'Open', move: record })], replacements };
+    return { record, leaving: [claimWith({ phase: 'Open', move: record })], draining: [], replacements };
   }
 
   const active = provisioner();
   const deleted = { ...active, metadata: { ...active.metadata, deletionTimestamp: timestamp(NOW) } };
   const asleep = provisioner({ sleep: [{ schedule: '0 8 * * *', duration: '4h' }] });
   const running = { pauseState: { paused: false, provisioner: active } };
-  const surged = { ...running, surgePodsReady: true };
-  const clear = (lastReplicas: ReturnType<typeof pod>[]) =>
-    ({ simulation: { kind: 'clear', destinations: [], lastReplicas } }) satisfies MoveObservations;
+  const surged = { ...running, surge: 'Ready' as const };
+  const clear = (toSurge: ReturnType<typeof pod>[]) =>
+    ({ simulation: { kind: 'clear', destinations: [], turn: ['old'], toSurge } }) satisfies MoveObservations;
   const blocked = (code: BlockerCode) => ({ simulation: { kind: 'blocked', code, message: code } }) as const;
   const callOff = (cause: string): MoveStep => ({ action: 'CallOff', cause: expect.stringContaining(cause) });
   const retry: MoveStep = { action: 'Wait', ms: 10 * SECOND };
-  const drain: MoveStep = { action: 'Drain', destinations: [] };
+  const drain: MoveStep = { action: 'Drain', turn: ['old'], destinations: [] };
   const lastReplica = pod();
+  const queued = { ...running, simulation: { kind: 'queued', message: 'Only 1 node.' } } as const;
+  /** A merge whose first node has had its turn. */
+  function merge(ageMs: number, first: 'draining' | 'gone'): ActiveMove {
+    const rest = move('Replacing', ageMs);
+    const draining = first === 'draining' ? [claimWith({ phase: 'Draining' }, { name: 'first', isDeleted: true })] : [];
+    return { ...rest, record: { ...rest.record, claims: ['first', 'old'] }, draining };
+  }
 
   test.each<[string, ActiveMove, MoveObservations, MoveStep]>([
     ['a proposal that failed is called off', move('Proposed'), { proposalFailure: 'A PDB.' }, callOff('A PDB.')],
@@ -63,11 +70,14 @@ describe('the next step of a move', () => {
       'a last replica surges first',
       move('Replacing'),
       { ...running, ...clear([lastReplica]) },
-      { action: 'Surge', pods: [lastReplica], destinations: [] },
+      { action: 'Surge', turn: ['old'], pods: [lastReplica], destinations: [] },
     ],
     ['a surge reads its pods', move('Surging'), running, { action: 'ReadSurgePods' }],
-    ['waits for them', move('Surging'), { ...running, surgePodsReady: false }, { action: 'Wait', ms: SECOND }],
+    ['waits for them', move('Surging'), { ...running, surge: 'Starting' }, { action: 'Wait', ms: SECOND }],
     ['for ten minutes', move('Surging', 11 * MINUTE), running, callOff('did not become Ready')],
+    ['and a minute for their creation', move('Surging', MINUTE), { ...running, surge: 'NotCreated' }, retry],
+    ['and no longer', move('Surging', 61 * SECOND), { ...running, surge: 'NotCreated' }, callOff('quota')],
+    ['gives up on those that come back', move('Surging'), { ...running, surge: 'CameBack' }, callOff('coming back')],
     ['is simulated again', move('Surging'), surged, { action: 'Simulate' }],
     ['and drains', move('Surging'), { ...surged, ...clear([]) }, drain],
     ['a PDB is waited for', move('Replacing', MINUTE), { ...running, ...blocked('PodDisruptionBudget') }, retry],
@@ -75,12 +85,24 @@ describe('the next step of a move', () => {
     ['for two minutes', move('Replacing', 2 * MINUTE), { ...running, ...blocked('Budget') }, callOff('Budget')],
     ['from the last opening', move('Replacing', HOUR, opened(MINUTE)), { ...running, ...blocked('Budget') }, retry],
     ['or as long as a surge lasts', move('Surging', 9 * MINUTE), { ...surged, ...blocked('Budget') }, retry],
+    ['so is a spare replica', move('Replacing', MINUTE), { ...running, ...blocked('LastReplica') }, retry],
     ['no other blocker is', move('Replacing'), { ...running, ...blocked('ConsolidateAfter') }, callOff('Consolidate')],
     [
       'a node is gone',
       move('Replacing'),
       { ...running, simulation: { kind: 'invalid', message: 'Node n is gone.' } },
       callOff('Node n is gone.'),
+    ],
+    ["other moves' drains are waited for", move('Replacing', 29 * MINUTE), queued, { action: 'Wait' }],
+    ['for half an hour', move('Replacing', 30 * MINUTE), queued, callOff('Only 1 node.')],
+    ['a merge waits for its own drain, unsimulated', merge(29 * MINUTE, 'draining'), running, { action: 'Wait' }],
+    ['as long', merge(30 * MINUTE, 'draining'), running, callOff('did not drain')],
+    ['is simulated before its next turn', merge(MINUTE, 'gone'), running, { action: 'Simulate' }],
+    [
+      'and then waits longer for a PDB',
+      merge(9 * MINUTE, 'gone'),
+      { ...running, ...blocked('PodDisruptionBudget') },
+      retry,
     ],
     ['claims that a crash left undeleted are simulated again', move('Draining'), running, { action: 'Simulate' }],
     ['and then deleted', move('Draining'), { ...running, ...clear([]) }, drain],
@@ -103,9 +125,9 @@ describe('entering a stage', () => {
   test.each<[Stage | undefined, Stage[]]>([
     [undefined, ['Proposed']],
     ['Proposed', ['Replacing', 'CalledOff']],
-    ['Replacing', ['Surging', 'Draining', 'CalledOff']],
-    ['Surging', ['Surging', 'Draining', 'CalledOff']],
-    ['Draining', ['Surging', 'Draining', 'CalledOff']],
+    ['Replacing', ['Replacing', 'Surging', 'Draining', 'CalledOff']],
+    ['Surging', ['Replacing', 'Surging', 'Draining', 'CalledOff']],
+    ['Draining', ['Replacing', 'Surging', 'Draining', 'CalledOff']],
     ['CalledOff', []],
   ])('%s is followed by %j and by no other', (from, allowed) => {
     const claim = claimWith({ phase: 'Open', move: from && moveRecord(from, MINUTE) });

@@ -2,11 +2,10 @@ import { expect } from 'vitest';
 import { conditionOf, isDeleting } from '../../../lib/model/objects/meta.ts';
 import type { PodDisruptionBudget } from '../../../lib/model/objects/workloads.ts';
 import { isServing, isSurged } from '../../../lib/model/surge.ts';
-import { hasTaint } from '../../../lib/model/taints.ts';
+import { hasLeavingTaint } from '../../../lib/model/taints.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { DISRUPTED_TAINT } from '../../../lib/model/values/names.ts';
 import type { SimulationOptions } from '../../../sandbox/simulation.ts';
-import { onlyTypes, type provisioner } from '../../support/builders.ts';
+import { onlyTypes, type PodOptions, pod, type provisioner } from '../../support/builders.ts';
 import { scenario } from '../../support/scenario.ts';
 
 export type Spec = Parameters<typeof provisioner>[0];
@@ -17,6 +16,7 @@ export async function withProvisioner(spec: Spec = {}, options: Partial<Simulati
   await world.addProvisioner(spec);
   const { all, cluster, act, until, recording } = world;
   const claims = () => all('NodeClaim');
+  const serving = (app: string) => world.podsOf(app).filter(isServing);
   const isAtRest = () =>
     claims().every((claim) => claim.status.phase === 'Open' && !isDeleting(claim) && !claim.status.move);
   return {
@@ -44,20 +44,29 @@ export async function withProvisioner(spec: Spec = {}, options: Partial<Simulati
           spec: { selector: { matchLabels: { app } }, ...spec },
         }),
       ),
-    /** Runs the clock, and calls `check` after everything that happens. */
-    watch: (ms: number, check: () => void) =>
-      world.clock.run(ms, () => {
-        check();
-        return false;
-      }),
-    serving: (app: string) => world.podsOf(app).filter(isServing),
+    serving,
+    /** Runs the clock, and gives the fewest Ready pods that an app had at any moment. */
+    async fewestServing(app: string, ms: number) {
+      let fewest = serving(app).length;
+      const unsubscribe = cluster.store.subscribe(({ kind }) => {
+        if (kind === 'Pod') fewest = Math.min(fewest, serving(app).length);
+      });
+      await world.clock.run(ms);
+      unsubscribe();
+      return fewest;
+    },
     expectNoTraceOfMoves() {
-      const shut = all('Node').filter(({ spec }) => spec.unschedulable || hasTaint(spec.taints, DISRUPTED_TAINT));
+      const shut = all('Node').filter(({ spec }) => spec.unschedulable || hasLeavingTaint(spec.taints));
       expect([...shut, ...all('Pod').filter(isSurged), ...claims().filter(({ status }) => status.move)]).toEqual([]);
     },
   };
 }
 export type World = Awaited<ReturnType<typeof withProvisioner>>;
+
+/** The template of pods that are labelled `app`, and ask for 100m unless told otherwise. */
+export function templateOf(app: string, options: PodOptions = {}) {
+  return { metadata: { labels: { app } }, spec: pod({ requests: { cpu: '100m' }, ...options }).spec };
+}
 
 /** One large node, whose large pod has just left a small one behind. */
 export async function scaledDown(spec: Spec = {}, options: Partial<SimulationOptions> = {}) {

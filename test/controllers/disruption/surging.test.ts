@@ -1,35 +1,47 @@
 import { describe, expect, test } from 'vitest';
 import { SURGE_MARK, TEMPLATE_HASH } from '../../../lib/model/surge.ts';
-import { MINUTE } from '../../../lib/model/values/duration.ts';
+import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
+import { ANNOTATION } from '../../../lib/model/values/names.ts';
 import { onlyTypes } from '../../support/builders.ts';
-import { fleet, scaledDown, type World, withProvisioner } from './support.ts';
+import { fleet, scaledDown, templateOf, withProvisioner } from './support.ts';
 
 const SURGE = { disruption: { surge: true } };
 const SLOW = { behaviour: () => ({ podStartMs: 20_000 }) };
 
-async function fewestServing(world: World, ms: number) {
-  let fewest = Infinity;
-  await world.watch(ms, () => {
-    fewest = Math.min(fewest, world.serving('web').length);
-  });
-  return fewest;
-}
-
 describe('a lone replica', () => {
-  test.each([
-    [false, 0],
-    [true, 1],
-  ])('with surge %s has at least %i Ready pods throughout a move', async (surge, fewest) => {
-    const world = await scaledDown({ disruption: { surge } }, SLOW);
-    expect(await fewestServing(world, 10 * MINUTE)).toBe(fewest);
+  test('has a Ready pod throughout a move, with default settings', async () => {
+    const world = await scaledDown({}, SLOW);
+    expect(await world.fewestServing('web', 10 * MINUTE)).toBe(1);
     expect([world.types(), world.podsOf('web').length, world.launches()]).toEqual([['c6a.large'], 1, 2]);
     world.expectNoTraceOfMoves();
+  });
+
+  test('keeps its node under surge: false, which says why, until it is marked safe to evict', async () => {
+    const world = await scaledDown({ disruption: { surge: false } }, SLOW);
+    expect(await world.fewestServing('web', 10 * MINUTE)).toBe(1);
+    expect([world.launches(), world.keptBy()]).toEqual([1, ['LastReplica']]);
+
+    const annotations = { [ANNOTATION.safeToEvict]: 'true' };
+    await world.act(world.cluster.patch('Pod', world.podsOf('web')[0].metadata, { metadata: { annotations } }));
+    expect(await world.fewestServing('web', 10 * MINUTE)).toBe(0);
+    expect([world.types(), world.podsOf('web').length, world.launches()]).toEqual([['c6a.large'], 1, 2]);
+    world.expectNoTraceOfMoves();
+  });
+
+  test('that cannot surge leaves a drifted node once the replacement is open, and never runs twice', async () => {
+    const world = await withProvisioner({}, SLOW);
+    world.workloads.set({ name: 'web', replicas: 1, template: templateOf('web'), strategy: { type: 'Recreate' } });
+    await world.untilRunning('web', 1);
+    await world.editTemplate();
+    await world.until('the pod is evicted', () => world.evictions() === 1);
+    await world.untilRunning('web', 1, 22 * SECOND);
+    expect(world.recording.logged('Started a successor')).toEqual([]);
   });
 
   test('can move under a PDB that would never let it be evicted', async () => {
     const world = await scaledDown(SURGE, SLOW);
     await world.protect('web', { minAvailable: 1 });
-    expect(await fewestServing(world, 10 * MINUTE)).toBe(1);
+    expect(await world.fewestServing('web', 10 * MINUTE)).toBe(1);
     expect([world.types(), world.causes()]).toEqual([['c6a.large'], []]);
   });
 
@@ -38,7 +50,7 @@ describe('a lone replica', () => {
     const world = await scaledDown(SURGE, { behaviour: () => (launched++ > 0 ? { podStartMs: Infinity } : {}) });
     const [before] = world.podsOf('web');
     await world.untilStage('Surging');
-    expect(await fewestServing(world, 12 * MINUTE)).toBe(1);
+    expect(await world.fewestServing('web', 12 * MINUTE)).toBe(1);
     expect(world.causes()).toEqual([expect.stringContaining('successor')]);
     const { uid, labels, ownerReferences } = before.metadata;
     expect(world.podsOf('web').map(({ metadata }) => metadata)).toEqual([
@@ -71,7 +83,7 @@ describe('a Deployment whose replicas all leave at once keeps one Ready', () => 
     await world.untilRunning('web', count);
     const first = world.instances().map(({ id }) => id);
     await world.editTemplate();
-    expect(await fewestServing(world, 10 * MINUTE)).toBeGreaterThan(0);
+    expect(await world.fewestServing('web', 10 * MINUTE)).toBeGreaterThan(0);
     expect(world.instances().map(({ id }) => first.includes(id))).toEqual(Array(nodes).fill(false));
     expect([world.podsOf('web').length, world.launches(), world.causes()]).toEqual([count, 2 * nodes, []]);
     world.expectNoTraceOfMoves();

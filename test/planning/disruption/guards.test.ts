@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
 import { SURGE_MARK } from '../../../lib/model/surge.ts';
 import { HOUR, MINUTE } from '../../../lib/model/values/duration.ts';
-import { ANNOTATION, DISRUPTED_TAINT, LABEL } from '../../../lib/model/values/names.ts';
+import { ANNOTATION, LABEL, MOVE_TAINT } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 import { MoveValidator } from '../../../lib/planning/disruption/validation.ts';
 import { planningInput } from '../../../lib/planning/input.ts';
@@ -30,6 +30,7 @@ const web = (options = {}) => replicas(1, '1', { ...ready('True'), ...options })
 const spent = { status: { disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1 } };
 const short = { status: { disruptionsAllowed: 0, currentHealthy: 0, desiredHealthy: 1 } };
 const under = (...podDisruptionBudgets: ReturnType<typeof pdb>[]) => ({ podDisruptionBudgets });
+const noSurge = { provisioners: [pool({ disruption: { surge: false } })] };
 const forAnHour = (startTime: string) => ({ ...annotated(ANNOTATION.doNotDisrupt, '1h'), status: { startTime } });
 
 type Case = [string, string | undefined, Pod[], World?, RunningOptions?];
@@ -44,13 +45,23 @@ const CASES: Case[] = [
   ['a pod with no controller', 'NoController', [pod()]],
   ['a pause', 'Paused', web(), { provisioners: [pool(annotated(ANNOTATION.paused, 'disruption'))] }],
   ['a budget of none', 'Budget', web(), { provisioners: [pool({ disruption: { budgets: [{ nodes: '0' }] } })] }],
-  ['a spent PDB', 'PodDisruptionBudget', web(), under(pdb('web', spent))],
+  ['a spent PDB', 'PodDisruptionBudget', web(), { ...under(pdb('web', spent)), ...noSurge }],
   ['a spent PDB of other pods', undefined, web(), under(pdb('db', spent))],
   ['a spent PDB of another namespace', undefined, web({ namespace: 'shop' }), under(pdb('web', spent))],
-  ['a spent PDB of every pod', 'PodDisruptionBudget', web(), under(pdb('all', { ...spent, selector: {} }))],
+  [
+    'a spent PDB of every pod',
+    'PodDisruptionBudget',
+    web(),
+    { ...under(pdb('all', { ...spent, selector: {} })), ...noSurge },
+  ],
   ['a PDB with room', undefined, web(), under(pdb('web', { status: { disruptionsAllowed: 1 } }))],
   ['two PDBs with room', 'PodDisruptionBudget', web(), under(pdb('web', {}), pdb('web', { name: 'too' }))],
-  ['a manifest with minAvailable 1', 'PodDisruptionBudget', web(), under(pdb('web', { minAvailable: 1 }))],
+  [
+    'a manifest with minAvailable 1',
+    'PodDisruptionBudget',
+    web(),
+    { ...under(pdb('web', { minAvailable: 1 })), ...noSurge },
+  ],
   ['a manifest with maxUnavailable 10%', undefined, web(), under(pdb('web', { maxUnavailable: '10%' }))],
   ['a manifest that makes no sense', 'PodDisruptionBudget', web(), under(pdb('web', { maxUnavailable: 'few' }))],
   ['an unready pod under a PDB that is short', 'PodDisruptionBudget', web(ready('False')), under(pdb('web', short))],
@@ -68,10 +79,11 @@ const CASES: Case[] = [
   ],
 ];
 
-const tainted = { taints: [DISRUPTED_TAINT], status: moveRecord() };
+const tainted = { taints: [MOVE_TAINT], status: moveRecord() };
 
 function verdictOn(members: Running[], world?: World, reason = 'Underutilized') {
   const verdict = new MoveValidator(planningInput(...clusterOf(members, world))).check({ reason, claims: ['claim-a'] });
+  if (verdict.kind === 'queued') return 'Queued';
   return verdict.kind === 'blocked' ? verdict.code : verdict.destinations.map(({ to }) => to);
 }
 
@@ -97,7 +109,12 @@ it("shares out a PDB's disruptions among the moves of a pass", () => {
 it.each<[string, RunningOptions, Pod[], string | undefined]>([
   ['in a move', tainted, web(), 'PodDisruptionBudget'],
   ['draining', { status: { phase: 'Draining' } }, web(), 'PodDisruptionBudget'],
-  ['draining, with a pod that is down already', { status: { phase: 'Draining' } }, web(ready('False')), undefined],
+  [
+    'draining, with a pod that is down already',
+    { status: { phase: 'Draining' } },
+    web({ ...ready('False'), metadata: { creationTimestamp: ago(MINUTE) } }),
+    undefined,
+  ],
 ])("counts a node that is %s against a PDB's last disruption", (_, options, pods, code) => {
   const members = [running('a', 'm.16', web()), running('b', 'c.2', pods, options), running('c', 'c.2')];
   expect(codesOf(disrupt(members, under(pdb('web', { status: { disruptionsAllowed: 1 } })))).a).toBe(code);
@@ -194,10 +211,35 @@ describe('a move that has begun', () => {
     expect(verdictOn([leaving(), running('b', 'c.2')], keeping('64'))).toEqual(['b']);
   });
 
-  it('does not count against its own budget, as another move does', () => {
+  it('does not count against its own budget, as a node that is NotReady does', () => {
     const world = { provisioners: [pool({ disruption: { budgets: [{ nodes: '1' }] } })] };
     expect(verdictOn([leaving(), running('b', 'c.2')], world)).toEqual(['b']);
-    expect(verdictOn([leaving(), running('b', 'c.2'), running('c', 'c.2', [], tainted)], world)).toBe('Budget');
+    expect(verdictOn([leaving(), running('b', 'c.2'), running('c', 'c.2', [], { ready: false })], world)).toBe(
+      'Budget',
+    );
+  });
+
+  it.each([
+    ['Replacing', ['b']],
+    ['Surging', 'Queued'],
+    ['Draining', 'Queued'],
+  ] as const)('beside another that is %s, under a budget of one, gives %s', (stage, verdict) => {
+    const world = { provisioners: [pool({ disruption: { budgets: [{ nodes: '1' }] } })] };
+    const other = running('c', 'c.2', [], { ...tainted, status: moveRecord({ id: 'other', stage }) });
+    expect(verdictOn([leaving(), running('b', 'c.2'), other], world)).toEqual(verdict);
+  });
+
+  it('shares the budget with the other moves of a pass, and drains as many nodes as it leaves', () => {
+    const world = { provisioners: [pool({ disruption: { budgets: [{ nodes: '3' }] } })] };
+    const members = [...'abcdef'].map((name) => running(name, 'c.2', [], tainted));
+    const validator = new MoveValidator(planningInput(...clusterOf(members, world)));
+    const check = (names: string) =>
+      validator.check({ reason: 'Underutilized', claims: [...names].map((name) => `claim-${name}`) });
+    expect(['a', 'bcde', 'f'].map(check)).toMatchObject([
+      { turn: ['claim-a'] },
+      { turn: ['claim-b', 'claim-c'] },
+      { kind: 'queued' },
+    ]);
   });
 
   it('needs neither a controller nor room for a pod that surge has let go', () => {

@@ -50,7 +50,7 @@ export interface TurnDecision {
   /** What becomes of the other pods, if there are any. */
   rest?:
     | { kind: 'Waiting' }
-    | { kind: 'Blocked'; pods: Pod[]; message: string }
+    | { kind: 'Blocked'; message: string }
     /** It is the last Ready replica, and no other is on its way. */
     | { kind: 'Last'; pod: Pod };
 }
@@ -90,7 +90,7 @@ export function decideTurn(due: readonly Pod[], state: WorkloadState, drain: Dra
   const successor = late ? `Its replica ${keyOf(late)} is not Ready after 10m.` : 'No other is starting.';
   return {
     evict,
-    rest: { kind: 'Blocked', pods: queue, message: `${keyOf(next)}: ${workload} cannot spare it. ${successor}` },
+    rest: { kind: 'Blocked', message: `${keyOf(next)}: ${workload} cannot spare it. ${successor}` },
   };
 }
 
