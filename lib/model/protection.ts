@@ -29,7 +29,12 @@ export function mustFinish(pod: Pod): boolean {
 
 /** Whether a drain waits for a pod instead of evicting it. Only the drain of a voluntary move has time for a Job. */
 export function isHeldInDrain(pod: Pod, claim: NodeClaim | undefined, now: number): boolean {
-  return isProtected(pod, now) || (claim?.status.move !== undefined && mustFinish(pod));
+  return isProtected(pod, now) || (claim !== undefined && leavesByMove(claim) && mustFinish(pod));
+}
+
+/** Whether a node is in a move, and nothing more urgent, such as a spot interruption, has overtaken that. */
+export function leavesByMove({ status: { move, removalReason } }: NodeClaim): boolean {
+  return move !== undefined && (removalReason ?? move.reason) === move.reason;
 }
 
 /** When a drain's `terminationGracePeriod` runs out. Without one, never. */

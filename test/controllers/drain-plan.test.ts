@@ -4,6 +4,7 @@ import type { Pod } from '../../lib/model/objects/pod.ts';
 import { MINUTE, SECOND, timestamp } from '../../lib/model/values/duration.ts';
 import { ANNOTATION, DISRUPTED_TAINT } from '../../lib/model/values/names.ts';
 import { type PodOptions, pod } from '../support/builders.ts';
+import { claimWith, moveRecord } from './support.ts';
 
 const NOW = Date.UTC(2027, 0, 4, 9);
 const STARTED = NOW - 10 * SECOND;
@@ -109,6 +110,16 @@ describe('a drain', () => {
     expect(pdbViolations([...web, pod()], [budget])).toEqual(
       heard.map((name) => ({ pods: web, message: expect.stringContaining(name) })),
     );
+  });
+
+  test.each([
+    ['waits for a Job in a move', moveRecord('Draining'), 'Drifted', 0],
+    ['evicts it if an interruption overtakes the move', moveRecord('Draining'), 'SpotInterruption', 1],
+    ['evicts it from a node that is repaired', undefined, 'Unhealthy', 1],
+  ])('%s', (_, move, removalReason, evicted) => {
+    const drain = { claim: claimWith({ move, removalReason }), startedAt: STARTED, deadline: Infinity };
+    const { evict, protectedPods } = planDrain([pod({ metadata: ownedBy('Job') })], drain, NOW);
+    expect([evict.length, protectedPods.length]).toEqual([evicted, 1 - evicted]);
   });
 
   test.each<[string, number, number[], number[]]>([

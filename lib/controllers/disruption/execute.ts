@@ -14,12 +14,19 @@ import { listAll } from '../shared/listing.ts';
 import { requeue } from '../shared/requeue.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { ignoreConflict, isConflict } from '../shared/writes.ts';
-import { type ActiveMove, activeMoves, destinationsFrom, finishedReplacements } from './moves.ts';
+import {
+  type ActiveMove,
+  activeMoves,
+  destinationsFrom,
+  finishedReplacements,
+  isOnAny,
+  leavingNodes,
+} from './moves.ts';
 import type { DisruptionPass } from './pass.ts';
 import { rollBack } from './roll-back.ts';
 import { simulateMove } from './simulation.ts';
 import { enterStage, type MoveObservations, type MoveStep, nextMoveStep } from './state.ts';
-import { readSurgeProgress } from './surge.ts';
+import { readSurgeProgress, surgedBy } from './surge.ts';
 
 /** No move is simulated with less time than this left. */
 const SIMULATION_MARGIN_MS = 30 * SECOND;
@@ -108,6 +115,10 @@ async function drain({ context, lease }: DisruptionPass, move: ActiveMove, step:
   const { id, reason, message, savingPerHour, claims } = move.record;
   const { turn, destinations } = step;
   const { now, later } = splitByTurn(move, turn);
+  const nodes = leavingNodes(now);
+  const surged = move.record.stage === 'Surging' ? await surgedBy(context, id) : [];
+  const evictions =
+    destinations.filter(({ from }) => nodes.has(from)).length + surged.filter((pod) => isOnAny(pod, nodes)).length;
   await lease.confirm();
   await doEach(later, (claim) => recordStage(context, claim, 'Replacing', move, destinations));
   await doEach(now, async (leaving) => {
@@ -115,7 +126,6 @@ async function drain({ context, lease }: DisruptionPass, move: ActiveMove, step:
     await remove(context, claim, { reason, message });
     await requeue(context, dueHint('terminate', claim));
   });
-  const evictions = destinations.filter(({ from }) => now.some(({ status }) => status.nodeName === from)).length;
   if (later.length > 0)
     return context.log.info('Began a turn of a move', { move: id, reason, claims: turn, evictions });
   context.log.info('Carried out a move', { move: id, reason, claims, evictions, savingPerHour });

@@ -11,7 +11,7 @@ import { reattachToReplicaSet } from '../shared/detach.ts';
 import { recordEvents } from '../shared/events.ts';
 import { listAll, listPodsOn, UNBOUND_PODS } from '../shared/listing.ts';
 import { requeue } from '../shared/requeue.ts';
-import type { ActiveMove } from './moves.ts';
+import { type ActiveMove, isOnAny, leavingNodes } from './moves.ts';
 import { enterStage } from './state.ts';
 import { successorsOf, surgedBy } from './surge.ts';
 import { LATE_BINDING_MS, taint, untaint } from './taint.ts';
@@ -23,7 +23,9 @@ export async function rollBack(context: Context, move: ActiveMove, cause: string
   await doEach(leaving, async (claim) => claims.push(await recordCallOff(context, claim, cause)));
   if (record.stage !== 'CalledOff') await report(context, move, cause);
 
-  const surged = await surgedBy(context, record.id);
+  // The pods that were detached for an earlier turn are still to be evicted.
+  const draining = leavingNodes(move.draining);
+  const surged = (await surgedBy(context, record.id)).filter((pod) => !isOnAny(pod, draining));
   const successors = (await Promise.all(surged.map((pod) => successorsOf(context, pod)))).flat();
   const surplus = new Set(successors.filter((pod) => !isServing(pod)).map(keyOf));
   await doEach(claims, (claim) => untaint(context, claim));

@@ -1,8 +1,9 @@
+import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { byCreationTime, isCreatedSince, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PodDisruptionBudget } from '../../model/objects/workloads.ts';
 import { isDaemonPod, isFinished, isPodReady, isStaticPod } from '../../model/pods.ts';
-import { isProtected } from '../../model/protection.ts';
+import { isHeldInDrain, terminationGraceMs } from '../../model/protection.ts';
 import { tolerates } from '../../model/taints.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { MINUTE, SECOND } from '../../model/values/duration.ts';
@@ -11,7 +12,6 @@ import { PdbIndex } from '../../planning/disruption/rules/pdbs.ts';
 
 const CRITICAL_CLASSES = new Set<string | undefined>(['system-cluster-critical', 'system-node-critical']);
 const LAST_WAVE = 4;
-const DEFAULT_GRACE_SECONDS = 30;
 /** A pod this far past its deletion time has a kubelet that will never confirm it. */
 const STUCK_AFTER_MS = MINUTE;
 const FIRST_RETRY_AFTER_MS = 2 * MINUTE;
@@ -22,7 +22,7 @@ export interface DrainPlan {
   /** The pods that must be gone before the instance is terminated. */
   remaining: Pod[];
   evict: Pod[];
-  /** Pods of the current wave that ask not to be evicted. */
+  /** Pods of the current wave that ask not to be evicted, or are left to finish. */
   protectedPods: Pod[];
   /** Pods that need all the time that is left of the termination grace period. They are deleted, whatever guards them. */
   overdue: { pod: Pod; gracePeriodSeconds: number }[];
@@ -30,26 +30,28 @@ export interface DrainPlan {
   returned: Pod[];
 }
 
-export interface DrainTimes {
+export interface Drain {
+  claim?: NodeClaim;
   startedAt: number;
   /** When the node must be empty. */
   deadline: number;
 }
 
 /** What to do now with the pods of a draining node. */
-export function planDrain(pods: readonly Pod[], { startedAt, deadline }: DrainTimes, now: number): DrainPlan {
+export function planDrain(pods: readonly Pod[], { claim, startedAt, deadline }: Drain, now: number): DrainPlan {
+  const isHeld = (pod: Pod): boolean => isHeldInDrain(pod, claim, now);
   const drainable = pods.filter((pod) => isDrainable(pod) && !isStuck(pod, now));
-  const hasReturned = (pod: Pod): boolean => ignoredCordon(pod, startedAt) && !isProtected(pod, now);
+  const hasReturned = (pod: Pod): boolean => ignoredCordon(pod, startedAt) && !isHeld(pod);
   const remaining = drainable.filter((pod) => !hasReturned(pod));
   const active = remaining.filter((pod) => !isDeleting(pod));
-  const isOverdue = (pod: Pod): boolean => now >= deadline - graceMs(pod);
+  const isOverdue = (pod: Pod): boolean => now >= deadline - terminationGraceMs(pod);
   const wave = Math.min(...remaining.map(waveOf));
   const due = active.filter((pod) => waveOf(pod) === wave && !isOverdue(pod));
   const gracePeriodSeconds = Math.max(1, Math.floor((deadline - now) / SECOND));
   return {
     remaining,
-    evict: due.filter((pod) => !isProtected(pod, now)),
-    protectedPods: due.filter((pod) => isProtected(pod, now)),
+    evict: due.filter((pod) => !isHeld(pod)),
+    protectedPods: due.filter((pod) => isHeld(pod)),
     // A pod that came after the deadline stops with the node. Deleting it would bring its successor, without end.
     overdue: active
       .filter((pod) => isOverdue(pod) && !isCreatedSince(pod, Math.max(startedAt, deadline)))
@@ -101,10 +103,6 @@ function toleratesDrain(pod: Pod): boolean {
 function waveOf(pod: Pod): number {
   if (toleratesDrain(pod)) return LAST_WAVE;
   return (CRITICAL_CLASSES.has(pod.spec.priorityClassName) ? 2 : 0) + (isDaemonPod(pod) ? 1 : 0);
-}
-
-function graceMs(pod: Pod): number {
-  return (pod.spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS) * SECOND;
 }
 
 function isStuck({ metadata: { deletionTimestamp } }: Pod, now: number): boolean {

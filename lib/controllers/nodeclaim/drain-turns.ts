@@ -4,6 +4,7 @@ import type { Provisioner } from '../../model/api/provisioner.ts';
 import { keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import { isNodeReady, type Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
+import { leavesByMove } from '../../model/protection.ts';
 import { groupReplicas, replicaGroupOf, replicaOwnerOf } from '../../model/replicas.ts';
 import { isAsleep } from '../../model/sleep.ts';
 import { isDetachable } from '../../model/surge.ts';
@@ -67,9 +68,9 @@ const ALL_AT_ONCE: Turns = {
 
 /** Replicas leave in turn in the drain of a move, unless the node is lost anyway or no successor can be expected. */
 export function turnsFor(context: Context, claim: NodeClaim, node: Node, provisioner: Provisioner | undefined): Turns {
-  const { move, removalReason, drainStartedAt } = claim.status;
+  const { move, drainStartedAt } = claim.status;
   const now = context.clock.now();
-  if (!move || move.reason !== removalReason || !isNodeReady(node)) return ALL_AT_ONCE;
+  if (!move || !leavesByMove(claim) || !isNodeReady(node)) return ALL_AT_ONCE;
   if (!provisioner || isAsleep(provisioner, now)) return ALL_AT_ONCE;
   const drain = { startedAt: now - ageMs(drainStartedAt, now), now, isForSaving: isForSaving(move.reason) };
   const { deletionTimestamp } = provisioner.metadata;

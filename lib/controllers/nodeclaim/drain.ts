@@ -3,7 +3,7 @@ import { conditionOf, keyOf } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { isDaemonPod } from '../../model/pods.ts';
-import { drainDeadline } from '../../model/protection.ts';
+import { drainDeadline, isProtected } from '../../model/protection.ts';
 import { groupReplicas } from '../../model/replicas.ts';
 import { withoutLeavingTaints } from '../../model/taints.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
@@ -20,8 +20,8 @@ import { readPauseState } from '../shared/settings.ts';
 import { ignoreConflict, isConflict, preconditionsOf } from '../shared/writes.ts';
 import {
   CORDON_SEEN_WITHIN_MS,
+  type Drain,
   type DrainPlan,
-  type DrainTimes,
   pdbViolations,
   planDrain,
   podsToRetry,
@@ -65,7 +65,7 @@ export async function drain(context: Context, claim: NodeClaim, node: Node): Pro
   const drainingMs = ageMs(claim.status.drainStartedAt, now);
   const deadline = drainDeadline(claim);
   const { items, unreadable } = await cluster.list('Pod', { fieldSelector: `spec.nodeName=${node.metadata.name}` });
-  const plan = await planWithoutRefusedDaemons(context, items, { startedAt: now - drainingMs, deadline }, now);
+  const plan = await planWithoutRefusedDaemons(context, items, { claim, startedAt: now - drainingMs, deadline }, now);
   const isEmpty = plan.remaining.length + unreadable.length === 0;
   const isOutOfTime = now >= deadline && plan.overdue.length === 0;
   if ((isEmpty || isOutOfTime) && drainingMs < CORDON_SEEN_WITHIN_MS) {
@@ -95,10 +95,10 @@ async function finish(context: Context, claim: NodeClaim): Promise<StepResult> {
 async function planWithoutRefusedDaemons(
   context: Context,
   pods: readonly Pod[],
-  times: DrainTimes,
+  facts: Drain,
   now: number,
 ): Promise<DrainPlan> {
-  const plan = planDrain(pods, times, now);
+  const plan = planDrain(pods, facts, now);
   const refused = new Set<Pod>();
   await doEach(plan.evict.filter(isDaemonPod), async (pod) => {
     // An error is no answer from a PDB. The eviction itself meets it too, and reports it.
@@ -106,7 +106,7 @@ async function planWithoutRefusedDaemons(
     if (eviction?.outcome === 'Refused') refused.add(pod);
   });
   const others = pods.filter((pod) => !refused.has(pod));
-  return refused.size === 0 ? plan : planWithoutRefusedDaemons(context, others, times, now);
+  return refused.size === 0 ? plan : planWithoutRefusedDaemons(context, others, facts, now);
 }
 
 /**
@@ -149,7 +149,10 @@ async function evictReturned(round: Round, returned: Pod[]): Promise<string[]> {
 /** Evicts the pods that are due, and returns a sentence for each that blocks the drain. */
 async function evictRemaining(round: Round, { evict: due, protectedPods, overdue }: DrainPlan): Promise<string[]> {
   const { context, claim, node } = round;
-  const blockers = protectedPods.map((pod) => `${keyOf(pod)} is marked do-not-disrupt.`);
+  const blockers = protectedPods.map(
+    (pod) =>
+      `${keyOf(pod)} ${isProtected(pod, context.clock.now()) ? 'is marked do-not-disrupt' : 'has yet to finish'}.`,
+  );
   await doEach(overdue, async ({ pod, gracePeriodSeconds }) => {
     const preconditions = { uid: pod.metadata.uid };
     await ignoreConflict(context.cluster.delete('Pod', pod.metadata, { preconditions, gracePeriodSeconds }));

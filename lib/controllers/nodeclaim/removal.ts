@@ -1,6 +1,7 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Node } from '../../model/objects/node.ts';
+import { leavesByMove } from '../../model/protection.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
 import type { Context } from '../ports/index.ts';
@@ -21,11 +22,8 @@ const PAUSED_RETRY_MS = 15 * SECOND;
 /** Records why a claim is removed, and deletes it. Its finalizer then keeps it until its instance is gone. */
 export async function remove(context: Context, active: NodeClaim, removal: RemovalCause): Promise<StepResult> {
   if (isDeleting(active)) {
-    const { move, removalReason } = active.status;
-    const hastens = removal.isUrgent && move && move.reason === removalReason;
-    return {
-      claim: hastens ? await updateStatus(context, active, { type: 'DrainHastened', reason: removal.reason }) : active,
-    };
+    if (!removal.isUrgent || !leavesByMove(active)) return { claim: active };
+    return { claim: await updateStatus(context, active, { type: 'DrainHastened', reason: removal.reason }) };
   }
   const { cluster, log } = context;
   const { reason, message, countsAsFailure } = removal;

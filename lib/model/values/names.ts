@@ -41,8 +41,8 @@ export const ANNOTATION = {
   maintenanceAt: 'dovetail.sh/maintenance-at',
   doNotDisrupt: 'karpenter.sh/do-not-disrupt',
   /** On a pod, as for Cluster Autoscaler: `true` or `false`. */
-  doNotEvict: 'karpenter.sh/do-not-evict',
   safeToEvict: 'cluster-autoscaler.kubernetes.io/safe-to-evict',
+  doNotEvict: 'karpenter.sh/do-not-evict',
 } as const;
 
 /** A node joins with this taint, which keeps pods off it until it is linked to its claim. */
