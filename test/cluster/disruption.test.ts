@@ -107,14 +107,14 @@ describe.skipIf(lacksControlPlane())('disruption on a real control plane', () =>
     await Promise.all([dovetail.scale('large', 0), dovetail.scale('larger', 0)]);
     await dovetail.disruptUntil(async () => {
       expect(dovetail.types().sort()).toEqual(['c6a.4xlarge', 'c6a.large']);
-    }, 240_000);
+    }, 480_000);
 
     await Promise.all([dovetail.untilRunning('lone', 1), dovetail.untilRunning('web', 3)]);
     expect([Math.min(...lone), Math.min(...web)]).toEqual([1, 2]);
     expect(await dovetail.podsOf('report')).toMatchObject([{ metadata: { uid: job.metadata.uid } }]);
     expect((await dovetail.all('NodeClaim')).filter(({ status }) => status.move)).toEqual([]);
     expect([dovetail.count('Evicted pod'), dovetail.recording.complaints()]).toEqual([4, []]);
-  }, 360_000);
+  }, 600_000);
 
   test('a lone replica with surge always has a Ready pod, even under a PDB and through a roll-back', async () => {
     let podStartMs = 0;

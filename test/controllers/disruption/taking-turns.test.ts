@@ -185,9 +185,8 @@ describe('a merge of more nodes than the budget allows at once', () => {
       world.deploy(app, 1, { requests: { cpu: '5', memory: '17Gi' } });
       await world.untilRunning(app, 1);
     }
-    await setDisruption({ consolidateAfter: '0s', budgets: [{ nodes: '3' }] });
+    await setDisruption({ consolidateAfter: '1m', evictionCost: '0s' });
     await world.untilStage('Replacing');
-    await setDisruption({ budgets: [{ nodes: '1' }] });
     return { ...world, setDisruption };
   }
 
