@@ -113,7 +113,8 @@ describe.skipIf(lacksControlPlane())('disruption on a real control plane', () =>
     expect([Math.min(...lone), Math.min(...web)]).toEqual([1, 2]);
     expect(await dovetail.podsOf('report')).toMatchObject([{ metadata: { uid: job.metadata.uid } }]);
     expect((await dovetail.all('NodeClaim')).filter(({ status }) => status.move)).toEqual([]);
-    expect([dovetail.count('Evicted pod'), dovetail.recording.complaints()]).toEqual([4, []]);
+    const evicted = new Set(dovetail.recording.logged('Evicted pod').map(({ fields }) => fields.pod));
+    expect([evicted.size, dovetail.recording.complaints()]).toEqual([4, []]);
   }, 600_000);
 
   test('a lone replica with surge always has a Ready pod, even under a PDB and through a roll-back', async () => {

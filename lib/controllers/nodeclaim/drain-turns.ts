@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { MoveRecord, NodeClaim } from '../../model/api/node-claim.ts';
 import type { Provisioner } from '../../model/api/provisioner.ts';
-import { keyOf, namespaceOf } from '../../model/objects/meta.ts';
+import { isDeleting, keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import { isNodeReady, type Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { leavesByMove } from '../../model/protection.ts';
@@ -148,7 +148,7 @@ class InTurn implements Turns {
     return !new SurgeSafety({ ...owners, resourceQuotas, persistentVolumeClaims }).obstacleTo(pod);
   }
 
-  /** The workloads of some pods. Their `due` are those pods as the workload's listing has them, if it still does. */
+  /** The workloads of some pods. Their `due` are those pods as the workload's listing has them, unless they have gone meanwhile. */
   async #readWorkloads(pods: readonly Pod[]): Promise<ListedWorkload[]> {
     const listed: ListedWorkload[] = [];
     await doEach(groupReplicas(pods), async ([workload, here]) => {
@@ -158,7 +158,10 @@ class InTurn implements Turns {
         readWantedReplicas(this.#context, owner),
       ]);
       const all = replicas.get(workload) ?? [];
-      const latest = indexBy(all, turnIdOf);
+      const latest = indexBy(
+        all.filter((pod) => !isDeleting(pod)),
+        turnIdOf,
+      );
       listed.push({ workload, pods: all, wanted, due: here.flatMap((pod) => latest.get(turnIdOf(pod)) ?? []) });
     });
     return listed;

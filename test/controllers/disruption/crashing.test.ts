@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Context } from '../../../lib/controllers/ports/index.ts';
 import { isDeleting } from '../../../lib/model/objects/meta.ts';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { scaledDown } from './support.ts';
+import { merging, scaledDown } from './support.ts';
 
 const WRITES = ['create', 'patch', 'patchStatus', 'delete'];
 const STATE = ['NodeClaim', 'Node', 'Pod'];
@@ -93,4 +93,25 @@ test('the roll-back of a surge survives a crash after any write', async () => {
     await world.stop();
   });
   expect(writes).toBeGreaterThanOrEqual(6);
+});
+
+test('a merge that drains in turn survives a crash after any write', { timeout: 300_000 }, async () => {
+  const writes = await atEveryWrite(async (crash) => {
+    const world = await merging({ intercept: crash.intercept });
+    crash.isArmed = true;
+    await world.until(
+      'one node is left',
+      () => {
+        expect(['a', 'b', 'c'].filter((app) => world.serving(app).length === 0)).toEqual([]);
+        const draining = world.claims().filter((claim) => isDeleting(claim) && !claim.status.terminatedAt);
+        expect(draining.length).toBeLessThanOrEqual(1);
+        return world.claims().length === 1 && !world.claims()[0].status.replaces;
+      },
+      20 * MINUTE,
+    );
+    expect([world.types(), world.launches(), world.evictions()]).toEqual([['m6a.4xlarge'], 4, 3]);
+    world.expectNoTraceOfMoves();
+    await world.stop();
+  });
+  expect(writes).toBeGreaterThanOrEqual(15);
 });

@@ -88,3 +88,18 @@ export async function fleet(count: number, spec: Spec = {}, options: Partial<Sim
   const first = world.instances().map(({ id }) => id);
   return { ...world, survivors: () => world.instances().filter(({ id }) => first.includes(id)).length };
 }
+
+/** Three nodes with a lone replica each, which one node of twice the size would hold. Their merge has just begun. */
+export async function merging(options: Partial<SimulationOptions> = {}) {
+  const requirements = [onlyTypes('m6a.2xlarge', 'm6a.4xlarge')];
+  const world = await withProvisioner({ requirements, disruption: { consolidateAfter: 'Never' } }, options);
+  const setDisruption = (disruption: object) =>
+    world.act(world.cluster.patch('Provisioner', { name: 'default' }, { spec: { disruption } }));
+  for (const app of ['a', 'b', 'c']) {
+    world.deploy(app, 1, { requests: { cpu: '5', memory: '17Gi' } });
+    await world.untilRunning(app, 1);
+  }
+  await setDisruption({ consolidateAfter: '1m', evictionCost: '0s' });
+  await world.untilStage('Replacing');
+  return { ...world, setDisruption };
+}

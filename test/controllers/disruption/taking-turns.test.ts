@@ -5,8 +5,8 @@ import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { DISRUPTED_TAINT, LABEL, MOVE_TAINT } from '../../../lib/model/values/names.ts';
 import type { WorkloadSpec } from '../../../sandbox/kubernetes/controllers/workloads.ts';
 import type { SimulationOptions } from '../../../sandbox/simulation.ts';
-import { daemonSet, onlyTypes } from '../../support/builders.ts';
-import { fleet, type Spec, scaledDown, templateOf, type World, withProvisioner } from './support.ts';
+import { daemonSet } from '../../support/builders.ts';
+import { fleet, merging, type Spec, scaledDown, templateOf, type World, withProvisioner } from './support.ts';
 
 const SLOW = { behaviour: () => ({ podStartMs: 30 * SECOND, podStopMs: 5 * SECOND }) };
 const NO_SURGE = { disruption: { surge: false } };
@@ -172,26 +172,8 @@ describe("a move's node", () => {
 });
 
 describe('a merge of more nodes than the budget allows at once', () => {
-  /** Three nodes with a lone replica each, which one node of twice the size would hold. */
-  async function merging(options: Partial<SimulationOptions> = {}) {
-    const requirements = [onlyTypes('m6a.2xlarge', 'm6a.4xlarge')];
-    const world = await withProvisioner(
-      { requirements, disruption: { consolidateAfter: 'Never' } },
-      { ...SLOW, ...options },
-    );
-    const setDisruption = (disruption: object) =>
-      world.act(world.cluster.patch('Provisioner', { name: 'default' }, { spec: { disruption } }));
-    for (const app of ['a', 'b', 'c']) {
-      world.deploy(app, 1, { requests: { cpu: '5', memory: '17Gi' } });
-      await world.untilRunning(app, 1);
-    }
-    await setDisruption({ consolidateAfter: '1m', evictionCost: '0s' });
-    await world.untilStage('Replacing');
-    return { ...world, setDisruption };
-  }
-
   test('buys once, and drains one node at a time while the others serve', async () => {
-    const world = await merging();
+    const world = await merging(SLOW);
     await world.until('one node is left', () => {
       const terminated = world.claims().filter(({ status }) => status.terminatedAt);
       const shut = world.all('Node').filter(({ spec }) => hasTaint(spec.taints, DISRUPTED_TAINT));
@@ -204,13 +186,13 @@ describe('a merge of more nodes than the budget allows at once', () => {
   });
 
   test('keeps the room of the nodes that wait from the plan for a new pod', async () => {
-    const world = await merging();
+    const world = await merging(SLOW);
     world.deploy('late', 1, { requests: { cpu: '5', memory: '17Gi' } });
     await world.until('it gets a node of its own', () => world.launches() === 5, 15 * SECOND);
   });
 
   test('is given up by the nodes that wait, if the first does not drain', async () => {
-    const world = await merging({ intercept: evictingBy(() => ({ outcome: 'Refused', message: 'Never.' })) });
+    const world = await merging({ ...SLOW, intercept: evictingBy(() => ({ outcome: 'Refused', message: 'Never.' })) });
     await world.until('it is called off', () => world.causes().length > 0, 35 * MINUTE);
     await world.clock.run(10 * SECOND);
     expect(world.causes()).toEqual([expect.stringContaining('did not drain')]);
@@ -218,7 +200,7 @@ describe('a merge of more nodes than the budget allows at once', () => {
   });
 
   test('keeps its replacement, and frees the nodes that wait, if it is called off halfway', async () => {
-    const world = await merging();
+    const world = await merging(SLOW);
     await untilEviction(world);
     await world.setDisruption({ budgets: [{ nodes: '0' }] });
     await world.untilAtRest(HOUR);
