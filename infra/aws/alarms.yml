@@ -68,6 +68,24 @@ Resources:
       Statistic: Maximum
       Period: 60
 
+  NodesStuckAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub dovetail-${Name}-nodes-stuck
+      AlarmDescription: !Sub A node is long overdue to leave, or has lost its provisioner. See ${RunbookUrl}#nodes-stuck
+      AlarmActions: *notify
+      OKActions: *notify
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 5
+      DatapointsToAlarm: 3
+      TreatMissingData: notBreaching
+      Namespace: Dovetail
+      MetricName: StuckNodes
+      Dimensions: *cluster
+      Statistic: Maximum
+      Period: 60
+
   FunctionErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:

@@ -11,6 +11,7 @@ Resources:
             "${PodsWaitingAlarm.Arn}",
             "${BreakerOpenAlarm.Arn}",
             "${DrainBlockedAlarm.Arn}",
+            "${NodesStuckAlarm.Arn}",
             "${FunctionErrorsAlarm.Arn}",
             "${DeadLettersAlarm.Arn}",
             "${OldMessagesAlarm.Arn}"]}},
@@ -55,6 +56,8 @@ Resources:
             "title": "Held up", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
               ["Dovetail", "BlockedDrains", "Cluster", "${Cluster}", {"id": "drains", "visible": false}],
               ["Dovetail", "OpenBreakers", "Cluster", "${Cluster}", {"id": "breakers", "visible": false}],
+              ["Dovetail", "StuckNodes", "Cluster", "${Cluster}", {"id": "stuck", "visible": false}],
+              [{"expression": "FILL(stuck, 0)", "label": "Stuck nodes"}],
               [{"expression": "FILL(drains, 0)", "label": "Blocked drains"}],
               [{"expression": "FILL(breakers, 0)", "label": "Open breakers"}]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {

@@ -52,7 +52,7 @@ const FUNCTIONS: Record<string, PolicyRule[]> = {
   ],
   sweep: [
     ...allow(['create'], ['NodeClaim']),
-    ...allow(['patch'], ['Provisioner/status', 'NodeTemplate/status', 'Settings/status']),
+    ...allow(['patch'], ['Provisioner', 'Provisioner/status', 'NodeTemplate/status', 'Settings/status']),
     ...allow(['patch', 'delete'], ['Node']),
   ],
   disrupt: [

@@ -48,4 +48,6 @@ export interface Interruption {
   kind: 'Interruption';
   cause: 'SpotInterruption' | 'Rebalance' | 'ScheduledMaintenance' | 'StateChange';
   instanceIds: string[];
+  /** When scheduled maintenance begins, in milliseconds since the epoch, if AWS has said. */
+  startsAt?: number;
 }

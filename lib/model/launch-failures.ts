@@ -22,6 +22,8 @@ export const backoffSchema = z.object({
   /** `NodeTemplate`: named as the template. `Workload`: named as `workloadOf` names its pods. */
   scope: z.enum(['NodeTemplate', 'Workload']),
   name: z.string(),
+  /** The nodes opened, and then died young. This run is kept apart, since a node that merely opens does not end it. */
+  diedYoung: z.boolean().optional(),
   failures: z.int(),
   cause: z.string(),
   at: timestampSchema,

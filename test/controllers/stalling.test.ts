@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../lib/model/values/duration.ts';
-import { ANNOTATION } from '../../lib/model/values/names.ts';
+import { ANNOTATION, FINALIZER } from '../../lib/model/values/names.ts';
 import type { SimulationOptions } from '../../sandbox/simulation.ts';
 import { fleet, withProvisioner } from './disruption/support.ts';
 
@@ -29,11 +29,12 @@ function stall(fn: string, call: RegExp, ms: number) {
 
 test('deleting a provisioner spares the nodes of a new one of its name', async () => {
   const held = stall('terminate', /"list","NodeClaim".*provisioner=default/, 40 * SECOND);
-  const world = await withProvisioner({}, { intercept: held.intercept });
+  const world = await withProvisioner({ metadata: { finalizers: [FINALIZER] } }, { intercept: held.intercept });
   held.isArmed = true;
   await world.act(world.cluster.delete('Provisioner', { name: 'default' }));
   await world.until('the deletion stalls', () => held.hasBegun);
 
+  await world.act(world.cluster.patch('Provisioner', { name: 'default' }, { metadata: { finalizers: null } }));
   await world.addProvisioner();
   world.deploy('web', 1);
   await world.clock.run(3 * MINUTE);

@@ -380,9 +380,9 @@ describe('a notification from AWS', () => {
     expect(world.recording.logged('Cordoned node')).toHaveLength(1);
   });
 
-  test('scheduled maintenance replaces the node', async () => {
+  test('scheduled maintenance that is near drains the node at once', async () => {
     const world = await onePodRunning();
-    scheduledMaintenance(world.account, world.first.instance.id);
+    scheduledMaintenance(world.account, world.first.instance.id, 30 * MINUTE);
     await world.untilMoved(MINUTE);
     expect(world.recording.measurements).toContainEqual({
       name: 'Terminations',

@@ -34,7 +34,7 @@ function inAlarms(): string[] {
     .map(({ MetricName, Dimensions }) => `${MetricName} by ${Dimensions.map(({ Name }: { Name: string }) => Name)}`);
 }
 
-/** A node is bought and swapped for a cheaper one; the next swap finds no capacity; a drain meets a PDB. */
+/** A node is bought and swapped for a cheaper one; the next swap finds no capacity; a PDB holds a drain for an hour. */
 async function eventfulDay() {
   const world = await scaledDown();
   const { act, cluster, recording, until } = world;
@@ -48,7 +48,7 @@ async function eventfulDay() {
   await world.clock.run(MINUTE);
   for (const claim of world.claims()) await act(cluster.delete('NodeClaim', claim.metadata));
   world.deploy('huge', 1, { requests: { cpu: '900' } });
-  await world.clock.run(3 * MINUTE);
+  await world.clock.run(HOUR + 3 * MINUTE);
   return recording;
 }
 

@@ -22,8 +22,8 @@ export function rebalance({ interruptions }: Account, id: string) {
   interruptions.notifySpot('EC2 Instance Rebalance Recommendation', id);
 }
 
-/** Announces that the instance retires in two weeks. Nothing happens to it here. */
-export function scheduledMaintenance({ region, clock, eventBridge }: Account, id: string) {
+/** Announces that the instance retires, by default in two weeks. Nothing happens to it here. */
+export function scheduledMaintenance({ region, clock, eventBridge }: Account, id: string, noticeMs = 14 * 24 * HOUR) {
   const eventTypeCode = 'AWS_EC2_INSTANCE_RETIREMENT_SCHEDULED';
   eventBridge.publish({
     source: 'aws.health',
@@ -37,7 +37,7 @@ export function scheduledMaintenance({ region, clock, eventBridge }: Account, id
       eventScopeCode: 'ACCOUNT_SPECIFIC',
       statusCode: 'upcoming',
       eventRegion: region,
-      startTime: new Date(clock.now() + 14 * 24 * HOUR).toUTCString(),
+      startTime: new Date(clock.now() + noticeMs).toUTCString(),
       affectedEntities: [{ entityValue: id }],
     },
   });

@@ -15,6 +15,8 @@ const healthEventSchema = z.object({
   detail: z.object({
     service: z.string(),
     eventTypeCategory: z.string(),
+    statusCode: z.string().optional(),
+    startTime: z.string().optional(),
     affectedEntities: z.array(z.object({ entityValue: z.string() })).default([]),
   }),
 });
@@ -45,10 +47,12 @@ function ec2Interruption(type: string, event: unknown): Interruption | undefined
 }
 
 function healthInterruption(event: unknown): Interruption | undefined {
-  const { service, eventTypeCategory, affectedEntities } = read(healthEventSchema, event).detail;
+  const { service, eventTypeCategory, statusCode, startTime, affectedEntities } = read(healthEventSchema, event).detail;
   const instanceIds = affectedEntities.map(({ entityValue }) => entityValue).filter((id) => id.startsWith('i-'));
   if (service !== 'EC2' || eventTypeCategory !== 'scheduledChange' || instanceIds.length === 0) return undefined;
-  return { kind: 'Interruption', cause: 'ScheduledMaintenance', instanceIds };
+  if (statusCode === 'closed') return undefined;
+  const startsAt = startTime && Date.parse(startTime);
+  return { kind: 'Interruption', cause: 'ScheduledMaintenance', instanceIds, ...(startsAt ? { startsAt } : {}) };
 }
 
 function read<T>(schema: z.ZodType<T>, event: unknown): T {

@@ -100,7 +100,8 @@ function pendingPods({ pendingPods: pods }: StatusReport, terminal: Terminal, no
   return prose(count + advice, terminal);
 }
 
-function notes({ provisioners, nodes, backoffs, shortages }: StatusReport, terminal: Terminal, now: number): string {
+function notes(report: StatusReport, terminal: Terminal, now: number): string {
+  const { provisioners, nodes, stuckNodes, backoffs, shortages } = report;
   const all = [
     ...provisioners.flatMap(({ name, message }) => (message ? `${name}: ${message}` : [])),
     ...backoffs.flatMap(({ name, failures, cause, until }) =>
@@ -108,6 +109,7 @@ function notes({ provisioners, nodes, backoffs, shortages }: StatusReport, termi
         ? `Nothing is bought for ${name} for ${formatDuration(Date.parse(until) - now)}, after ${failures} failures. ${cause}`
         : [],
     ),
+    ...stuckNodes.map(({ node, message }) => `${node} is stuck. ${message}`),
     ...nodes.flatMap(({ name, state, message }) =>
       message && state !== 'Starting' && state !== 'Launching' ? `${name}: ${message}` : [],
     ),

@@ -7,6 +7,7 @@ import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { Backoff, Shortage } from '../../model/launch-failures.ts';
 import { byCreationTime, conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import { type ClusterNode, clusterNodesOf, usageOf } from '../../planning/cluster/nodes.ts';
+import { type StuckNode, stuckNodes } from '../../planning/disruption/rules/stuck-nodes.ts';
 import { formatLimitSetting, type Limit, limitsOf } from '../../planning/offerings/limits.ts';
 import { type Health, readHealth } from './health.ts';
 import { type NodeSummary, summaryOf } from './nodes.ts';
@@ -43,6 +44,7 @@ export interface StatusReport {
   nodes: NodeSummary[];
   /** The longest wait first. `claim` is the NodeClaim that the pod is planned for. */
   pendingPods: { pod: string; since?: string; claim?: string }[];
+  stuckNodes: StuckNode[];
   backoffs: Backoff[];
   shortages: Shortage[];
 }
@@ -60,7 +62,8 @@ export async function readStatus(store: Store, now: number): Promise<StatusRepor
   ]);
   const { provisioners, settings, claims, provisionable } = snapshot;
   const spec = settings?.spec ?? DEFAULT_SETTINGS;
-  const managedNodes = clusterNodesOf(snapshot, catalog, spec).filter(({ provisioner }) => provisioner !== undefined);
+  const clusterNodes = clusterNodesOf(snapshot, catalog, spec);
+  const managedNodes = clusterNodes.filter(({ provisioner }) => provisioner !== undefined);
   const claimByPod = new Map(
     claims
       .filter((claim) => !isDeleting(claim))
@@ -76,6 +79,7 @@ export async function readStatus(store: Store, now: number): Promise<StatusRepor
     pendingPods: provisionable
       .toSorted(byCreationTime)
       .map((pod) => ({ pod: keyOf(pod), since: pod.metadata.creationTimestamp, claim: claimByPod.get(keyOf(pod)) })),
+    stuckNodes: stuckNodes(clusterNodes, provisioners, now),
     backoffs: backoffs.filter((backoff) => isOpen(backoff, now)),
     shortages: shortages.filter(({ until }) => Date.parse(until) > now),
   };

@@ -77,7 +77,9 @@ export function nextMoveStep(move: ActiveMove, observed: MoveObservations, now: 
   if (!pauseState) return { action: 'ReadPauseState' };
   const { paused, provisioner } = pauseState;
   if (paused) return callOff('Disruption was paused.');
-  if (!provisioner || isDeleting(provisioner)) return callOff('Its provisioner was deleted.');
+  if (!provisioner || (isDeleting(provisioner) && move.record.reason !== 'ProvisionerReplaced')) {
+    return callOff('Its provisioner was deleted.');
+  }
   if (isAsleep(provisioner, now)) return callOff('Its provisioner fell asleep.');
   if (!areReplacementsOpen(move)) return { action: 'Wait' };
 

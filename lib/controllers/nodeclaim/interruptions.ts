@@ -1,18 +1,24 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { Interruption } from '../../model/hints.ts';
+import { maintenanceTimeOf } from '../../model/maintenance.ts';
+import { timestamp } from '../../model/values/duration.ts';
 import { messageOf } from '../../model/values/errors.ts';
+import { ANNOTATION } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
 import { recordEvents } from '../shared/events.ts';
+import { requeue } from '../shared/requeue.ts';
 import { rememberShortages } from '../shared/shortages.ts';
+import { preconditionsOf } from '../shared/writes.ts';
 import { claimOfInstance } from './lookup.ts';
+import { retryWithLatest } from './reconciler.ts';
 import { removeWithRetry } from './removal.ts';
 
 /** Acts on a notification from EC2, and returns the claims to reconcile. An instance with no claim is somebody else's. */
-export function interrupt(context: Context, { cause, instanceIds }: Interruption): Promise<(NodeClaim | undefined)[]> {
+export function interrupt(context: Context, interruption: Interruption): Promise<(NodeClaim | undefined)[]> {
   return Promise.all(
-    instanceIds.map(async (id) => {
+    interruption.instanceIds.map(async (id) => {
       const claim = await claimOfInstance(context, id);
-      return claim && respond(context, claim, cause);
+      return claim && respond(context, claim, interruption);
     }),
   );
 }
@@ -20,7 +26,7 @@ export function interrupt(context: Context, { cause, instanceIds }: Interruption
 async function respond(
   context: Context,
   claim: NodeClaim,
-  cause: Interruption['cause'],
+  { cause, startsAt }: Interruption,
 ): Promise<NodeClaim | undefined> {
   switch (cause) {
     case 'SpotInterruption': {
@@ -40,10 +46,7 @@ async function respond(
       });
     }
     case 'ScheduledMaintenance':
-      return removeWithRetry(context, claim, {
-        reason: cause,
-        message: 'AWS has scheduled maintenance on this instance.',
-      });
+      return recordMaintenance(context, claim, startsAt ?? context.clock.now());
     case 'Rebalance': {
       const message = 'EC2 says that this spot instance is at a raised risk of interruption.';
       const reason = 'SpotRebalanceRecommendation';
@@ -54,4 +57,15 @@ async function respond(
       // These come late and out of order, so reconciling asks EC2 for the state itself.
       return claim;
   }
+}
+
+/** Notices come out of order, so the earliest time counts. Reconciling the claim drains it if that time is near. */
+async function recordMaintenance(context: Context, claim: NodeClaim, startsAt: number): Promise<NodeClaim | undefined> {
+  const recorded = await retryWithLatest(context, claim, async (latest) => {
+    if (!latest || maintenanceTimeOf(latest) <= startsAt) return latest;
+    const metadata = { ...preconditionsOf(latest), annotations: { [ANNOTATION.maintenanceAt]: timestamp(startsAt) } };
+    return context.cluster.patch('NodeClaim', latest.metadata, { metadata });
+  });
+  await requeue(context, { kind: 'DisruptionDue' });
+  return recorded;
 }

@@ -1,10 +1,11 @@
 import type { ClaimedInstance, NodeClaim, NodeClaimStatus, StoredLaunch } from '../../model/api/node-claim.ts';
+import { maintenanceTimeOf } from '../../model/maintenance.ts';
 import { type Condition, conditionOf, isDeleting } from '../../model/objects/meta.ts';
 import { isNodeReady, type Node } from '../../model/objects/node.ts';
-import { drainDeadline } from '../../model/protection.ts';
+import { drainDeadline, leavesByMove } from '../../model/protection.ts';
 import { hasTaint } from '../../model/taints.ts';
 import { InvariantError } from '../../model/values/assert.ts';
-import { formatDuration, MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
+import { formatDuration, HOUR, MINUTE, SECOND, timestamp } from '../../model/values/duration.ts';
 import { ANNOTATION, DISRUPTED_TAINT } from '../../model/values/names.ts';
 import type { MoveReason } from '../../planning/disruption/rules/move.ts';
 import type { Patch } from '../ports/cluster.ts';
@@ -74,7 +75,14 @@ const LEGAL: Record<ClaimEvent['type'], { in: readonly ClaimState[]; deleted?: b
 };
 
 /** Each is a condition of a claim for as long as the node is due to leave for that reason, and cannot. */
-const DUE_CONDITIONS: readonly string[] = ['Drifted', 'Expired', 'Unhealthy', 'Asleep'] satisfies MoveReason[];
+const DUE_CONDITIONS: readonly string[] = [
+  'Drifted',
+  'Expired',
+  'Unhealthy',
+  'Asleep',
+  'ProvisionerReplaced',
+  'ScheduledMaintenance',
+] satisfies MoveReason[];
 
 function assertLegal(claim: NodeClaim, event: ClaimEvent): void {
   const state = claim.status.phase ?? 'Draft';
@@ -188,6 +196,10 @@ const REGISTRATION_TIMEOUT_MS = 15 * MINUTE;
 const READY_TIMEOUT_MS = 15 * MINUTE;
 /** A Ready node opens after this long, even if a startup taint stays or a device never shows. */
 const STARTUP_DEADLINE_MS = 10 * MINUTE;
+/** This long before AWS's maintenance, a node is drained whether or not it has a replacement. */
+const MAINTENANCE_DRAIN_MS = HOUR;
+/** And this long before, the drain of a move stops waiting for Jobs and for successors. */
+const MAINTENANCE_HASTEN_MS = 15 * MINUTE;
 const DETACH_TIMEOUT_MS = 5 * MINUTE;
 
 const NONE: Step = { action: 'None' };
@@ -197,7 +209,11 @@ export function nextStep(claim: NodeClaim, node: Node | undefined, instance: Ins
   const { instance: claimed, launch, phase } = claim.status;
   if (claimed) {
     if (isDeleting(claim)) return whileTerminating(claim, claimed, node, instance, now);
-    return ifLost(claim, claimed, node, instance, now) ?? whileJoining(claim, claimed, node, now);
+    return (
+      ifLost(claim, claimed, node, instance, now) ??
+      ifMaintenanceIsNear(claim, now) ??
+      whileJoining(claim, claimed, node, now)
+    );
   }
   if (launch) return whileLaunching(claim, launch, instance, now);
   if (isDeleting(claim)) return { action: 'Release' };
@@ -250,6 +266,17 @@ function ifLost(
   return undefined;
 }
 
+/** Until then `disrupt` tries to replace the node first. One that has not opened has no pods to spare. */
+function ifMaintenanceIsNear(claim: NodeClaim, now: number): Step | undefined {
+  const leftMs = maintenanceTimeOf(claim) - now;
+  if (!Number.isFinite(leftMs) || (claim.status.phase === 'Open' && leftMs > MAINTENANCE_DRAIN_MS)) return undefined;
+  return {
+    action: 'Remove',
+    reason: 'ScheduledMaintenance',
+    message: 'AWS has scheduled maintenance on this instance.',
+  };
+}
+
 function whileJoining(claim: NodeClaim, claimed: ClaimedInstance, node: Node | undefined, now: number): Step {
   const { phase, registeredAt, plannedPods } = claim.status;
   if (!node) {
@@ -286,6 +313,14 @@ function whileTerminating(
   // A stopped instance runs no pod. A PDB would count those that it had as unhealthy, and refuse to let them go.
   const isStoppedInstance = typeof instance === 'object' && instance.state === 'stopped';
   if (!node || isStoppedInstance) return { action: 'Terminate', instance: claimed };
+  if (leavesByMove(claim) && maintenanceTimeOf(claim) - now <= MAINTENANCE_HASTEN_MS) {
+    return {
+      action: 'Remove',
+      reason: 'MaintenanceImminent',
+      message: 'Maintenance is about to begin.',
+      isUrgent: true,
+    };
+  }
   const isCordoned = node.spec.unschedulable && hasTaint(node.spec.taints, DISRUPTED_TAINT);
   if (!drainStartedAt || !isCordoned) return { action: 'Cordon', node };
   if (!drainedAt) return { action: 'Drain', node };

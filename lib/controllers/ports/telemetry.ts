@@ -25,6 +25,7 @@ export const METRICS = {
   CostPerHour: 'NoUnit',
   LimitUsePercent: 'Percent',
   BlockedDrains: 'Count',
+  StuckNodes: 'Count',
   OpenBreakers: 'Count',
   PriorityConfigUpdates: 'Count',
 } as const;

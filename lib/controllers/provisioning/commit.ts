@@ -1,5 +1,5 @@
 import type { NodeClaim, NodeClaimStatus, StoredLaunch } from '../../model/api/node-claim.ts';
-import { isDeleting, keyOf } from '../../model/objects/meta.ts';
+import { keyOf } from '../../model/objects/meta.ts';
 import type { PlannedNode } from '../../model/plan.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { SECOND, timestamp } from '../../model/values/duration.ts';
@@ -15,7 +15,7 @@ import { doEach, type Failure, tryEach } from '../shared/concurrency.ts';
 import { isNearDeadline } from '../shared/deadline.ts';
 import type { PlanningLease } from '../shared/lease.ts';
 import { resolvedOf } from '../shared/templates.ts';
-import { hasFinalizer, preconditionsOf, retryOnConflict, withFinalizer } from '../shared/writes.ts';
+import { addProvisionerFinalizer } from '../shared/writes.ts';
 import { newClaim, storedOptions } from './new-claim.ts';
 import type { PreparedInput } from './prepare.ts';
 
@@ -49,7 +49,9 @@ export async function commitClaims(
   replaces?: NodeClaimStatus['replaces'],
 ): Promise<CommitResult> {
   if (nodes.length === 0) return { committed: [], failures: [] };
-  await doEach(new Set(nodes.map(({ provisioner }) => provisioner)), (name) => addProvisionerFinalizer(context, name));
+  await doEach(new Set(nodes.map(({ provisioner }) => provisioner)), (name) =>
+    addProvisionerFinalizer(context.cluster, name),
+  );
   const batch = context.newId().slice(0, 12);
   const group = groupFor(nodes.length, batch, prepared.input.snapshot.claims, context.clock.now());
   const drafts: Draft[] = [];
@@ -68,16 +70,6 @@ export async function commitClaims(
     );
   });
   return { committed, failures: [...failures, ...uncommitted.map(({ item, error }) => ({ item: item.node, error }))] };
-}
-
-/** A provisioner's finalizer keeps it until its last node is gone. */
-function addProvisionerFinalizer({ cluster }: Context, name: string): Promise<void> {
-  return retryOnConflict(async () => {
-    const provisioner = await cluster.get('Provisioner', { name });
-    if (!provisioner || isDeleting(provisioner) || hasFinalizer(provisioner)) return;
-    const metadata = { ...preconditionsOf(provisioner), finalizers: withFinalizer(provisioner) };
-    await cluster.patch('Provisioner', { name }, { metadata });
-  });
 }
 
 async function writeDraft(

@@ -9,10 +9,12 @@ import { StoredDocument } from './documents.ts';
 
 const FAILURES_TO_OPEN = 3;
 const FIRST_PAUSE_MS = 2 * MINUTE;
+/** Kubernetes evicts the pods of a dead node only after five minutes, so a shorter pause would hold back nothing. */
+const FIRST_PAUSE_AFTER_DEATH_MS = 10 * MINUTE;
 const LONGEST_PAUSE_MS = 2 * HOUR;
 const FORGET_AFTER_MS = 24 * HOUR;
 
-type BreakerKey = Pick<Backoff, 'scope' | 'name'>;
+export type BreakerKey = Pick<Backoff, 'scope' | 'name' | 'diedYoung'>;
 
 export const storedBackoffs = new StoredDocument('backoffs', z.array(backoffSchema));
 
@@ -28,12 +30,13 @@ function afterFailure(
 ): Backoff {
   if (before && (isOpen(before, now) || (failure.batch && failure.batch === before.batch))) return before;
   const failures = (before?.failures ?? 0) + 1;
-  const pauseMs = backoffMs(failures - FAILURES_TO_OPEN, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+  const firstPauseMs = failure.diedYoung ? FIRST_PAUSE_AFTER_DEATH_MS : FIRST_PAUSE_MS;
+  const pauseMs = backoffMs(failures - FAILURES_TO_OPEN, firstPauseMs, LONGEST_PAUSE_MS);
   const until = failures >= FAILURES_TO_OPEN ? timestamp(now + pauseMs) : undefined;
   return { ...failure, failures, at: timestamp(now), until };
 }
 
-/** Counts a node that failed to launch, to join or to take its pods. Failures that name the same `batch` count as one. */
+/** Counts a node that failed to launch, to join, to take its pods or to stay Ready. Failures that name the same `batch` count as one. */
 export async function countFailure(ports: Ports, key: BreakerKey, cause: string, batch?: string): Promise<void> {
   const now = ports.clock.now();
   let latest: Backoff | undefined;
@@ -54,6 +57,6 @@ export async function clearFailures(ports: Ports, keys: readonly BreakerKey[]): 
   );
 }
 
-function hasKey(backoff: Backoff, { scope, name }: BreakerKey): boolean {
-  return backoff.scope === scope && backoff.name === name;
+export function hasKey(backoff: Backoff, { scope, name, diedYoung }: BreakerKey): boolean {
+  return backoff.scope === scope && backoff.name === name && backoff.diedYoung === diedYoung;
 }

@@ -31,7 +31,8 @@ export async function resolveTemplate(
 
   // An edit may have fixed what made launches fail, so it closes the template's breaker.
   const lastSeen = conditionOf(template, 'Ready')?.observedGeneration;
-  if (lastSeen !== generation) await clearFailures(context, [{ scope: 'NodeTemplate', name }]);
+  const key = { scope: 'NodeTemplate', name } as const;
+  if (lastSeen !== generation) await clearFailures(context, [key, { ...key, diedYoung: true }]);
   await ignoreConflict(
     context.cluster.patchStatus('NodeTemplate', { name }, { metadata: preconditionsOf(template), status }),
   );

@@ -1,5 +1,5 @@
 import type { Kind } from '../../model/kinds.ts';
-import type { Condition, KubernetesObject } from '../../model/objects/meta.ts';
+import { type Condition, isDeleting, type KubernetesObject } from '../../model/objects/meta.ts';
 import { timestamp } from '../../model/values/duration.ts';
 import { FINALIZER } from '../../model/values/names.ts';
 import { type Cluster, ClusterError, type Preconditions } from '../ports/cluster.ts';
@@ -52,6 +52,16 @@ export async function releaseFinalizer(cluster: Cluster, kind: Finalized, object
   if (!hasFinalizer(object)) return;
   const finalizers = object.metadata.finalizers?.filter((finalizer) => finalizer !== FINALIZER);
   await cluster.patch(kind, object.metadata, { metadata: { ...preconditionsOf(object), finalizers } });
+}
+
+/** A provisioner's finalizer keeps it until its last node is gone. */
+export function addProvisionerFinalizer(cluster: Cluster, name: string): Promise<void> {
+  return retryOnConflict(async () => {
+    const provisioner = await cluster.get('Provisioner', { name });
+    if (!provisioner || isDeleting(provisioner) || hasFinalizer(provisioner)) return;
+    const metadata = { ...preconditionsOf(provisioner), finalizers: withFinalizer(provisioner) };
+    await cluster.patch('Provisioner', { name }, { metadata });
+  });
 }
 
 type Conditioned = KubernetesObject & { status?: { conditions?: Condition[] } };

@@ -8,7 +8,8 @@ import { dueHint } from '../nodeclaim/step.ts';
 import type { Instance } from '../ports/cloud.ts';
 import type { Context } from '../ports/index.ts';
 import { loadCatalog } from '../shared/catalog.ts';
-import { ignoreConflict } from '../shared/writes.ts';
+import { doEach } from '../shared/concurrency.ts';
+import { addProvisionerFinalizer, hasFinalizer, ignoreConflict } from '../shared/writes.ts';
 import type { SweepSnapshot } from './snapshot.ts';
 
 /** The CRD requires a template's name, and none is known once the provisioner is gone. No template has this one. */
@@ -35,6 +36,18 @@ export async function adopt(context: Context, snapshot: SweepSnapshot, instance:
   if (!claim) return;
   log.info('Adopted node', { node: node.metadata.name, claim: name, id: instance.id });
   await context.hints.publish([dueHint('register', claim)]);
+}
+
+/** A provisioner that was created again for its old nodes has bought none, so nothing else has given it its finalizer. */
+export async function addMissingFinalizers(
+  { cluster }: Context,
+  { provisioners, claims }: SweepSnapshot,
+): Promise<void> {
+  const withNodes = new Set(claims.filter((claim) => !isDeleting(claim)).map(({ spec }) => spec.provisioner));
+  const lacking = provisioners.filter(
+    (each) => withNodes.has(each.metadata.name) && !hasFinalizer(each) && !isDeleting(each),
+  );
+  await doEach(lacking, ({ metadata }) => addProvisionerFinalizer(cluster, metadata.name));
 }
 
 function claimFor({ provisioners, claims }: SweepSnapshot, instance: Instance, node: Node): NodeClaim {

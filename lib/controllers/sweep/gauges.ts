@@ -1,6 +1,7 @@
 import { conditionOf } from '../../model/objects/meta.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { usageOf } from '../../planning/cluster/nodes.ts';
+import { stuckNodes } from '../../planning/disruption/rules/stuck-nodes.ts';
 import { limitsOf } from '../../planning/offerings/limits.ts';
 import { withoutSleepingPods } from '../../planning/provisioning/sleeping-pods.ts';
 import type { Context } from '../ports/index.ts';
@@ -10,12 +11,14 @@ import { loadCatalog } from '../shared/catalog.ts';
 import type { SweepSnapshot } from './snapshot.ts';
 import type { StatusSummary } from './status.ts';
 
+const STUCK_NODES_LOGGED = 5;
+
 export async function recordGauges(
   context: Context,
   snapshot: SweepSnapshot,
   { clusterNodes, openBreakers }: StatusSummary,
 ): Promise<void> {
-  const { metrics, clock } = context;
+  const { metrics, clock, log } = context;
   const { provisionable, claims, provisioners, settings } = snapshot;
   const total = usageOf(clusterNodes);
   const overdue = withoutSleepingPods(provisionable, { ...snapshot, now: clock.now() }, await loadCatalog(context));
@@ -36,4 +39,7 @@ export async function recordGauges(
   recordIfAny('OldestPendingPodSeconds', longestWaitMs / SECOND);
   recordIfAny('BlockedDrains', claims.filter((claim) => conditionOf(claim, 'Drained')?.reason === 'Blocked').length);
   recordIfAny('OpenBreakers', openBreakers.length);
+  const stuck = stuckNodes(clusterNodes, provisioners, clock.now());
+  recordIfAny('StuckNodes', stuck.length);
+  if (stuck.length > 0) log.warn('Nodes are stuck', { count: stuck.length, first: stuck.slice(0, STUCK_NODES_LOGGED) });
 }

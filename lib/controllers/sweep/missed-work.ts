@@ -22,12 +22,7 @@ export async function publishMissedHints({ hints, clock }: Context, snapshot: Sw
 /** The hints that events would have given. The functions that get them read everything again. */
 function missedWork(snapshot: SweepSnapshot, now: number): Hint[] {
   const { claims, provisioners, provisionable } = snapshot;
-  const active = new Set(provisioners.filter((each) => !isDeleting(each)).map(({ metadata }) => metadata.name));
-  const named = new Set([
-    ...provisioners.map(({ metadata }) => metadata.name),
-    ...claims.map(({ spec }) => spec.provisioner),
-  ]);
-  const deleted = [...named].filter((name) => !active.has(name));
+  const deleted = provisioners.filter(isDeleting).map(({ metadata }) => metadata.name);
   // Pods that fit use up headroom without any FailedScheduling Event, so only the sweep can notice.
   const keepsHeadroom = provisioners.some((provisioner) => wantsHeadroom(provisioner, now));
   return [

@@ -4,7 +4,9 @@ import type { Context } from '../ports/index.ts';
 import { refreshCatalog } from '../shared/catalog.ts';
 import { type Heartbeat, recordHeartbeat } from '../shared/heartbeat.ts';
 import { syncPriorities } from '../shared/priorities.ts';
+import { addMissingFinalizers } from './adoption.ts';
 import { cleanUpAfterClusters, isOfCluster } from './dead-clusters.ts';
+import { countEarlyDeaths } from './early-deaths.ts';
 import { recordGauges } from './gauges.ts';
 import { deleteUnusedLaunchTemplates } from './launch-templates.ts';
 import { publishMissedHints } from './missed-work.ts';
@@ -48,6 +50,8 @@ async function sweepCluster(context: Context, chore: Chore, eks: ClusterInfo, in
     (await chore('refresh templates', () => refreshTemplates(context, snapshot, eks))) ?? snapshot.nodeTemplates;
   await Promise.all([
     chore('settle orphans', () => handleOrphans(context, snapshot)),
+    chore('protect provisioners', () => addMissingFinalizers(context, snapshot)),
+    chore('count early deaths', () => countEarlyDeaths(context, snapshot)),
     chore('check priorities', () => syncPriorities(context)),
     chore('delete launch templates', () => deleteUnusedLaunchTemplates(context, snapshot, eks)),
     chore('report', async () =>

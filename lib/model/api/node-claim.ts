@@ -59,7 +59,7 @@ export const claimPhaseSchema = z.enum([
 
 const moveSchema = z.object({
   id: z.string().describe('Shared by the claims that leave together, and by their replacements.'),
-  reason: z.string().describe('Empty, Underutilized, Drifted or Expired.'),
+  reason: z.string().describe('Empty, Underutilized, Drifted, Expired, ScheduledMaintenance or ProvisionerReplaced.'),
   message: z.string(),
   stage: z.enum(['Proposed', 'Replacing', 'Surging', 'Draining', 'CalledOff']),
   since: timestampSchema.describe('When this stage began.'),

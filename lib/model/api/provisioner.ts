@@ -109,7 +109,7 @@ export const provisionerSpecSchema = z.strictObject({
   deletionPolicy: z
     .enum(['Drain', 'Budgeted'])
     .default('Drain')
-    .describe('When the provisioner is deleted: drain all nodes at once, or keep to the budgets.'),
+    .describe('When the provisioner is deleted: all its nodes start to leave at once, or they keep to the budgets.'),
   headroom: z
     .array(z.strictObject({ count: z.int().min(0).max(1000), requests: resourceListSchema }))
     .max(50)

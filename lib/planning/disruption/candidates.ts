@@ -1,5 +1,3 @@
-import type { Provisioner } from '../../model/api/provisioner.ts';
-import { isDeleting } from '../../model/objects/meta.ts';
 import { formatLocalTime } from '../../model/schedule.ts';
 import { isAsleep } from '../../model/sleep.ts';
 import { groupBy } from '../../model/values/collections.ts';
@@ -43,7 +41,7 @@ export function findCandidates({ input, protections, methods, preview }: Candida
     };
     const asleep = isAsleep(owner, input.snapshot.now);
     for (const node of nodes) {
-      const blocker = whyNoCandidate(node, owner, { preview, asleep });
+      const blocker = whyNoCandidate(node, { preview, asleep });
       if (blocker) others.set(node.name, blocker);
       else candidates.push({ ...node, owner, workloadPods: protections.workloadPodsOn(node), due: dueOf(node) });
     }
@@ -68,14 +66,12 @@ export function temporaryBlocker(candidate: Candidate, now: number): Blocker | u
 
 function whyNoCandidate(
   { state, claim }: ClusterNode,
-  provisioner: Provisioner,
   { preview, asleep }: { preview: boolean; asleep: boolean },
 ): Blocker | undefined {
   if (state === 'Leaving') {
     const { move, removalReason = move?.reason } = claim?.status ?? {};
     return { code: 'Leaving', message: `It is leaving already${removalReason ? ` (${removalReason})` : ''}.` };
   }
-  if (isDeleting(provisioner)) return { code: 'Leaving', message: 'Its provisioner is being deleted.' };
   if (!claim && !preview) return { code: 'NotManaged', message: 'It has no NodeClaim.' };
   return state === 'InFlight' && !asleep ? { code: 'Starting', message: 'It has not opened yet.' } : undefined;
 }

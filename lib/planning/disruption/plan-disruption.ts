@@ -1,3 +1,4 @@
+import { isDeleting } from '../../model/objects/meta.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
 import { listOf } from '../explain/wording.ts';
@@ -7,8 +8,10 @@ import { consolidation } from './methods/consolidation.ts';
 import { drift } from './methods/drift.ts';
 import { empty } from './methods/empty.ts';
 import { expiry } from './methods/expiry.ts';
+import { maintenance } from './methods/maintenance.ts';
 import type { Candidate, DisruptionMethod } from './methods/method.ts';
 import { DisruptionPlanBuilder } from './methods/plan-builder.ts';
+import { provisionerReplaced } from './methods/provisioner-replaced.ts';
 import { repair } from './methods/repair.ts';
 import { sleep } from './methods/sleep.ts';
 import { budgetProblems } from './rules/budgets.ts';
@@ -24,7 +27,7 @@ export interface DisruptionOptions {
 
 /** In the order in which they run. Earlier methods get the budgets and the free room first. */
 const FORCED_METHODS = [sleep, repair];
-const VOLUNTARY_METHODS = [empty, drift, expiry, consolidation];
+const VOLUNTARY_METHODS = [provisionerReplaced, empty, maintenance, drift, expiry, consolidation];
 
 /** Says which nodes should leave next, what replaces them, and what keeps the others. The same input gives the same plan. */
 export function planDisruption(
@@ -50,9 +53,10 @@ export function planDisruption(
     });
   const run = (methods: readonly DisruptionMethod[], all: readonly Candidate[]): void => {
     for (const { reason, detector, addMoves } of methods) {
+      const applies = ({ due, owner }: Candidate): boolean => (detector ? due?.reason === reason : !isDeleting(owner));
       addMoves(
         plan,
-        all.filter((candidate) => !plan.isInMove(candidate) && (!detector || candidate.due?.reason === reason)),
+        all.filter((candidate) => !plan.isInMove(candidate) && applies(candidate)),
       );
     }
   };
@@ -65,6 +69,12 @@ export function planDisruption(
     VOLUNTARY_METHODS.filter((method) => !skipsConsolidation || method !== consolidation),
     withoutBlocked(notForced, (it) => temporaryBlocker(it, snapshot.now)),
   );
+
+  for (const candidate of candidates.filter((it) => !plan.isInMove(it))) {
+    const blocker = blockers.get(candidate.name) ?? blockerToShow(plan, candidate);
+    const method = VOLUNTARY_METHODS.find(({ reason }) => reason === candidate.due?.reason);
+    if (blocker) method?.ifBlocked?.(plan, candidate, blocker);
+  }
 
   const candidatesByName = indexBy(candidates, ({ name }) => name);
   const blocked = nodes.flatMap((node): BlockedNode[] => {

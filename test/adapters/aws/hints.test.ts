@@ -85,7 +85,8 @@ describe('a queue message', () => {
     const { id } = launchForeign(account, { capacityType: 'spot' });
     announce(account, id);
     await clock.run(MINUTE);
-    expect(received('terminate')).toEqual([{ kind: 'Interruption', cause, instanceIds: [id] }]);
+    const startsAt = cause === 'ScheduledMaintenance' ? expect.any(Number) : undefined;
+    expect(received('terminate')).toEqual([{ kind: 'Interruption', cause, instanceIds: [id], startsAt }]);
   });
 
   const body = (source: string, type: string, detail: object) =>
@@ -99,6 +100,17 @@ describe('a queue message', () => {
       instanceIds: ['i-1'],
     });
     expect(parseMessage(stateChange('aws.ec2', 'running'))).toBeUndefined();
+  });
+
+  it.each([
+    [{ startTime: 'Mon, 18 Jan 2027 09:00:00 GMT' }, { startsAt: Date.UTC(2027, 0, 18, 9) }],
+    [{ startTime: 'soon' }, {}],
+    [{ statusCode: 'closed' }, undefined],
+  ])('from AWS Health with %o gives %o', (more, expected) => {
+    const detail = { service: 'EC2', eventTypeCategory: 'scheduledChange', affectedEntities: [{ entityValue: 'i-1' }] };
+    expect(parseMessage(body('aws.health', 'AWS Health Event', { ...detail, ...more }))).toEqual(
+      expected && { kind: 'Interruption', cause: 'ScheduledMaintenance', instanceIds: ['i-1'], ...expected },
+    );
   });
 
   it('from AWS Health counts only for scheduled changes', () => {

@@ -61,9 +61,9 @@ describe('a queue handler', () => {
     };
     await send('terminate', JSON.stringify(copy));
 
-    const causes = ['SpotInterruption', 'ScheduledMaintenance'];
+    const causes = [{ cause: 'SpotInterruption' }, { cause: 'ScheduledMaintenance', startsAt: expect.any(Number) }];
     expect(new Set(await received())).toEqual(
-      new Set(causes.map((cause) => ({ kind: 'Interruption', cause, instanceIds: [id] }))),
+      new Set(causes.map((cause) => ({ kind: 'Interruption', ...cause, instanceIds: [id] }))),
     );
     await expect(send('interruptions', JSON.stringify(copy))).rejects.toThrow(/not authorized/);
   });

@@ -130,6 +130,17 @@ const CASES: [string, (world: AdminScenario) => unknown, RegExp[]][] = [
     [/^rbac Failed: .*lacks the group dovetail:sweep/],
   ],
   [
+    'no admission policy',
+    (world) => remove(world, 'ValidatingAdmissionPolicy'),
+    [/^admission-policy Warning: ValidatingAdmissionPolicy pods.dovetail.sh is missing/],
+  ],
+  [
+    'an admission policy that only warns',
+    (world) =>
+      Object.assign(find(world, 'ValidatingAdmissionPolicyBinding'), { spec: { validationActions: ['Warn'] } }),
+    [/^admission-policy Failed: .* differs/],
+  ],
+  [
     'no webhook configuration',
     (world) => remove(world, 'ValidatingWebhookConfiguration'),
     [/^webhook Failed: .* -> .*--webhook-url/],

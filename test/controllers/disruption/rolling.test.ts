@@ -90,9 +90,9 @@ test('expiry keeps to the budget, and starts each replacement first', async () =
 });
 
 describe('repair', () => {
-  const failing = (count: number) => {
+  const failing = (count: number, healthyMs = 5 * MINUTE) => {
     let launched = 0;
-    return { behaviour: () => (++launched <= count ? { healthyMs: 5 * MINUTE } : {}) };
+    return { behaviour: () => (++launched <= count ? { healthyMs } : {}) };
   };
   const disruption = { repairAfter: '10m', budgets: [{ nodes: '0' }] };
 
@@ -105,12 +105,14 @@ describe('repair', () => {
     expect([reasonsOf(world), world.launches()]).toEqual([['Unhealthy'], 6]);
   });
 
-  test('stops when over a fifth of the nodes are NotReady', async () => {
-    const world = await fleet(5, { disruption }, failing(2));
-    await world.clock.run(30 * MINUTE);
+  test('slows down and alarms when over a fifth of the nodes are NotReady', async () => {
+    const world = await fleet(5, { disruption }, failing(2, 35 * MINUTE));
+    await world.clock.run(53 * MINUTE);
     expect(world.survivors()).toBe(5);
     // The pods of the two were evicted after five minutes, and got two new nodes.
     expect(world.events('DisruptionBlocked')[0].message).toContain('2 of the 7 nodes');
+    expect(world.recording.measurements).toContainEqual(expect.objectContaining({ name: 'StuckNodes', value: 2 }));
+    expect(await mostLeaving(world, () => world.survivors() === 3)).toBe(1);
   });
 });
 

@@ -148,8 +148,8 @@ describe('a rollout', () => {
 });
 
 describe('repair', () => {
-  function cluster(healthy: number, unhealthy: number, forMs = 30 * MINUTE) {
-    const members = Array.from({ length: healthy + unhealthy }, (_, i) => full(`n${i}`));
+  function cluster(healthy: number, unhealthy: number, forMs = 30 * MINUTE, ageMs = 5 * HOUR) {
+    const members = Array.from({ length: healthy + unhealthy }, (_, i) => full(`n${i}`, { ageMs }));
     for (const { node } of members.slice(0, unhealthy)) {
       node.status = {
         ...node.status,
@@ -169,7 +169,21 @@ describe('repair', () => {
     expect(moves.map(({ reason }) => reason)).toEqual(Array(repaired).fill('Unhealthy'));
   });
 
-  it('says why it has stopped, also when the failing nodes are not its own', () => {
+  it('past the threshold, takes one at a time after twice the wait, and does not wait for one that is stuck', () => {
+    const members = cluster(6, 3, HOUR);
+    const repaired = () => movesOf(disrupt(members, template())).filter((move) => move.startsWith('Unhealthy'));
+    expect(repaired()).toEqual(['Unhealthy n0']);
+    members[0]!.claim.metadata.deletionTimestamp = ago(MINUTE);
+    expect(repaired()).toEqual([]);
+    members[0]!.claim.metadata.deletionTimestamp = ago(6 * MINUTE);
+    expect(repaired()).toEqual(['Unhealthy n1']);
+  });
+
+  it('does not slow down for nodes that died young', () => {
+    expect(disrupt(cluster(0, 3, 50 * MINUTE, HOUR), template()).moves).toHaveLength(3);
+  });
+
+  it('says why it has slowed down, also when the failing nodes are not its own', () => {
     const { blocked } = disrupt(cluster(5, 1), { ...template(), nodes: [node({ ready: false })] });
     expect(blocked[0]).toMatchObject({
       due: { reason: 'Unhealthy' },

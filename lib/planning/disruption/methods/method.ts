@@ -2,7 +2,7 @@ import type { Provisioner } from '../../../model/api/provisioner.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
-import type { BlockedNode, MoveReason } from '../rules/move.ts';
+import type { BlockedNode, Blocker, MoveReason } from '../rules/move.ts';
 import type { DisruptionPlanBuilder } from './plan-builder.ts';
 
 /** A node that a provisioner may disrupt. */
@@ -27,4 +27,6 @@ export interface DisruptionMethod {
    * given only the candidates that are due for its reason.
    */
   addMoves(plan: DisruptionPlanBuilder, candidates: readonly Candidate[]): void;
+  /** After all methods have run, for each node that is due for this reason and stays. It may add a forced move. */
+  ifBlocked?(plan: DisruptionPlanBuilder, candidate: Candidate, blocker: Blocker): void;
 }

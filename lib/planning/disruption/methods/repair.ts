@@ -1,47 +1,47 @@
-import { conditionOf } from '../../../model/objects/meta.ts';
+import { groupBy } from '../../../model/values/collections.ts';
 import { durationMs } from '../../../model/values/duration.ts';
-import type { ClusterNode } from '../../cluster/nodes.ts';
-import { isNotReady } from '../rules/budgets.ts';
+import { isNotReady, leavingForMs, notReadyForMs, USUAL_LEAVING_MS } from '../rules/budgets.ts';
 import type { Blocker } from '../rules/move.ts';
-import type { DisruptionMethod } from './method.ts';
-import { causeOf } from './plan-builder.ts';
-
-/** With more of the nodes NotReady than this, the fault is unlikely to lie with the nodes. */
-const MOST_UNHEALTHY_PERCENT = 20;
+import { diedYoung, type WideFailure, wideFailureOf } from '../rules/node-health.ts';
+import type { Candidate, DisruptionMethod } from './method.ts';
+import { causeOf, type DisruptionPlanBuilder } from './plan-builder.ts';
 
 /** Removes nodes that have been NotReady for `repairAfter`. Their pods then get new nodes like any pending pods. */
 export const repair: DisruptionMethod = {
   reason: 'Unhealthy',
   detector({ spec: { disruption } }, { snapshot }) {
     const { repairAfter } = disruption;
-    return (clusterNode) => {
-      const { node } = clusterNode;
-      const since = node && isNotReady(clusterNode) && conditionOf(node, 'Ready')?.lastTransitionTime;
-      const isDue = since && snapshot.now - Date.parse(since) >= durationMs(repairAfter);
-      return isDue ? `It has been NotReady for over ${repairAfter}.` : undefined;
-    };
+    return (node) =>
+      notReadyForMs(node, snapshot.now) >= Math.max(1, durationMs(repairAfter))
+        ? `It has been NotReady for over ${repairAfter}.`
+        : undefined;
   },
   addMoves(plan, candidates) {
-    for (const candidate of candidates) {
-      const blocker = tooManyNotReady(plan.input.nodes, candidate.owner.metadata.name);
-      if (blocker) plan.block(candidate, 'Unhealthy', blocker);
-      else plan.addMove([candidate], causeOf(candidate));
+    const { nodes, snapshot } = plan.input;
+    const longestFirst = candidates.toSorted((a, b) => notReadyForMs(b, snapshot.now) - notReadyForMs(a, snapshot.now));
+    for (const [owner, own] of groupBy(longestFirst, (candidate) => candidate.owner)) {
+      const failure = wideFailureOf(nodes, owner.metadata.name);
+      for (const candidate of own) {
+        // The breaker limits how fast nodes that die young are bought again, so nothing is gained by keeping them.
+        const blocker = failure && !diedYoung(candidate) ? blockerOfSlowRepair(plan, candidate, failure) : undefined;
+        if (blocker) plan.block(candidate, 'Unhealthy', blocker);
+        else plan.addMove([candidate], causeOf(candidate));
+      }
     }
   },
 };
 
-/** A single NotReady node is always repaired, however few nodes there are. */
-function tooManyNotReady(nodes: readonly ClusterNode[], provisioner: string): Blocker | undefined {
-  const joined = nodes.filter(({ node, state }) => node && state !== 'InFlight');
-  const scopes = [
-    { nodes: joined.filter((node) => node.provisioner === provisioner), of: `provisioner ${provisioner}` },
-    { nodes: joined, of: 'the cluster' },
-  ];
-  for (const { nodes, of } of scopes) {
-    const unhealthy = nodes.filter(isNotReady).length;
-    if (unhealthy <= 1 || unhealthy * 100 <= nodes.length * MOST_UNHEALTHY_PERCENT) continue;
-    const message = `${unhealthy} of the ${nodes.length} nodes of ${of} are NotReady. Above ${MOST_UNHEALTHY_PERCENT}%, none is repaired.`;
-    return { code: 'NotReady', message };
-  }
-  return undefined;
+/** When many nodes fail together they may well come back together, so each gets twice the time, and they go singly. */
+function blockerOfSlowRepair(
+  plan: DisruptionPlanBuilder,
+  candidate: Candidate,
+  { nodes, message }: WideFailure,
+): Blocker | undefined {
+  const { now } = plan.input.snapshot;
+  const hasWaited = notReadyForMs(candidate, now) >= 2 * durationMs(candidate.owner.spec.disruption.repairAfter);
+  const isAnotherLeaving = nodes
+    .filter(isNotReady)
+    .some((node) => plan.isInMove(node) || (node.state === 'Leaving' && leavingForMs(node, now) <= USUAL_LEAVING_MS));
+  if (hasWaited && !isAnotherLeaving) return undefined;
+  return { code: 'NotReady', message: `${message} So they are repaired one at a time, after twice repairAfter.` };
 }

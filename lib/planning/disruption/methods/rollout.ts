@@ -1,5 +1,6 @@
+import { isDeleting } from '../../../model/objects/meta.ts';
 import { type ClusterNode, isMoving } from '../../cluster/nodes.ts';
-import type { Blocker } from '../rules/move.ts';
+import type { Blocker, VoluntaryReason } from '../rules/move.ts';
 import type { Candidate } from './method.ts';
 import { blockerOfRemoval, causeOf, type DisruptionPlanBuilder, NOT_EXAMINED } from './plan-builder.ts';
 
@@ -7,14 +8,10 @@ import { blockerOfRemoval, causeOf, type DisruptionPlanBuilder, NOT_EXAMINED } f
 const WORK_TO_LEAVE = 0.25;
 
 /**
- * Replaces drifted or expired nodes one by one: first the empty ones, then the oldest. So that no pod is evicted twice,
+ * Replaces nodes that are due one by one: first the empty ones, then the oldest. So that no pod is evicted twice,
  * pods go to new nodes or to nodes that are not due, and only failing that to any node.
  */
-export function rollOut(
-  plan: DisruptionPlanBuilder,
-  candidates: readonly Candidate[],
-  reason: 'Drifted' | 'Expired',
-): void {
+export function rollOut(plan: DisruptionPlanBuilder, candidates: readonly Candidate[], reason: VoluntaryReason): void {
   if (candidates.length === 0) return;
   const { now } = plan.input.snapshot;
   const inOrder = candidates.toSorted(
@@ -25,7 +22,9 @@ export function rollOut(
   const hosts = plan.hosts();
   const hostsNotDue = hosts.filter((name) => !plan.isDue(name));
   const tryToReplace = (candidate: Candidate): Blocker | undefined => {
-    const blocker = haltOf(plan, candidate) ?? plan.blockerOfMove(candidate, reason);
+    // A deleted provisioner launches nothing, and it is others that buy its replacements.
+    const halt = isDeleting(candidate.owner) ? undefined : haltOf(plan, candidate);
+    const blocker = halt ?? plan.blockerOfMove(candidate, reason);
     if (blocker) return blocker;
     if (plan.workLeft < WORK_TO_LEAVE) return NOT_EXAMINED;
     let removal = plan.simulation.simulateRemoval([candidate.name], hostsNotDue);

@@ -6,15 +6,16 @@ import { workloadOf } from '../../../model/pods.ts';
 import { required } from '../../../model/values/assert.ts';
 
 /** These keep to budgets, and wait for their replacements. */
-export type VoluntaryReason = 'Empty' | 'Underutilized' | 'Drifted' | 'Expired';
+export type VoluntaryReason =
+  'Empty' | 'Underutilized' | 'Drifted' | 'Expired' | 'ProvisionerReplaced' | 'ScheduledMaintenance';
 
 /** These do neither: the nodes drain at once, and their pods wait for a node like any others. */
-export type ForcedReason = 'Unhealthy' | 'Asleep';
+export type ForcedReason = 'Unhealthy' | 'Asleep' | 'ProvisionerDeleted';
 
 export type MoveReason = VoluntaryReason | ForcedReason;
 
 export function isForced(reason: string): reason is ForcedReason {
-  return reason === 'Unhealthy' || reason === 'Asleep';
+  return reason === 'Unhealthy' || reason === 'Asleep' || reason === 'ProvisionerDeleted';
 }
 
 /** Whether a move is made only to lower the bill. For any other reason the node has to leave. */

@@ -62,7 +62,8 @@ export class Protections {
     // itself respects them until that period ends.
     const { terminationGracePeriod } = node.claim?.spec ?? provisioner.spec.disruption;
     const hasDeadline = !isForSaving(reason) && terminationGracePeriod !== undefined;
-    const blocker = this.#blockerOfSuccessors(pods) ?? (hasDeadline ? undefined : this.#blockerOfPods(pods, reason));
+    const blocker =
+      this.#blockerOfSuccessors(pods, reason) ?? (hasDeadline ? undefined : this.#blockerOfPods(pods, reason));
     if (blocker) return blocker;
     for (const pod of pods.filter(isWorkloadPod)) {
       // Only one such drain waits for a PDB at a time. Several would reach their deadlines together, and stop all its pods.
@@ -82,8 +83,9 @@ export class Protections {
   }
 
   /** Names a pod that would not run again on another node. */
-  #blockerOfSuccessors(pods: readonly Pod[]): Blocker | undefined {
-    const bare = pods.find((pod) => !controllerOf(pod) && !isSafeToEvict(pod));
+  #blockerOfSuccessors(pods: readonly Pod[], reason: string): Blocker | undefined {
+    // Deleting a provisioner ends such a pod in any case, and the node's other pods should still get their replacement.
+    const bare = reason !== 'ProvisionerReplaced' && pods.find((pod) => !controllerOf(pod) && !isSafeToEvict(pod));
     if (bare) {
       const message = `Pod ${keyOf(bare)} has no controller, so nothing would start it again.`;
       return { code: 'NoController', message };
