@@ -1,4 +1,5 @@
 import { NAMESPACE } from '../lib/model/values/names.ts';
+import { admissionPolicies } from './kubernetes/admission-policies.ts';
 import { customResourceDefinitions } from './kubernetes/crds.ts';
 import { type Manifest, metadata } from './kubernetes/manifest.ts';
 import { accessRules } from './kubernetes/rbac.ts';
@@ -16,6 +17,7 @@ export function manifests({ webhookUrl, caBundle }: ManifestOptions = {}): Manif
   return [
     ...customResourceDefinitions(),
     { apiVersion: 'v1', kind: 'Namespace', metadata: metadata(NAMESPACE) },
+    ...admissionPolicies(),
     ...accessRules(),
     ...(webhookUrl ? [webhookConfiguration(webhookUrl, caBundle)] : []),
   ];

@@ -37,8 +37,17 @@ const EVERY_FUNCTION = [
   ...allow(['patch'], ['NodeClaim/status']),
 ];
 
-/** Each function's further permissions. Its EKS access entry puts it in the group `dovetail:NAME`. */
-const FUNCTIONS: Record<string, PolicyRule[]> = {
+/** The functions that enter the cluster. */
+export const FUNCTION_NAMES = ['provision', 'register', 'terminate', 'sweep', 'disrupt'] as const;
+export type FunctionName = (typeof FUNCTION_NAMES)[number];
+
+/** The group in which a function's EKS access entry puts it. */
+export function groupOf(name: string): string {
+  return `dovetail:${name}`;
+}
+
+/** Each function's further permissions. */
+const FUNCTIONS: Record<FunctionName, PolicyRule[]> = {
   provision: [
     ...allow(['create'], ['NodeClaim']),
     ...allow(['list'], ['Event']),
@@ -72,7 +81,7 @@ function grant(name: string, functions: string[], rules: PolicyRule[], namespace
       kind: `${kind}Binding`,
       metadata: metadata(name, namespace),
       roleRef: { apiGroup: RBAC, kind, name },
-      subjects: functions.map((member) => ({ apiGroup: RBAC, kind: 'Group', name: `dovetail:${member}` })),
+      subjects: functions.map((member) => ({ apiGroup: RBAC, kind: 'Group', name: groupOf(member) })),
     },
   ];
 }

@@ -16,6 +16,7 @@ const CHECKS = {
   network: account.checkNetwork,
   crds: installation.checkDefinitions,
   rbac: installation.checkRbac,
+  'admission-policy': installation.checkAdmissionPolicies,
   sweep: installation.checkSweep,
   webhook: installation.checkWebhook,
   'dead-letters': account.checkDeadLetters,

@@ -78,6 +78,7 @@ function clusterReads(operator: Operator) {
     serverVersion,
     definitions,
     accessRules: storedOf('Namespace', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'),
+    admissionPolicies: storedOf('ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'),
     webhooks,
     isDelivered: webhooks.then((stored) => stored !== undefined && isDelivered(operator)),
     heartbeat: reachable.then(() => storedHeartbeat.read(operator)),

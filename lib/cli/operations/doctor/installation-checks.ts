@@ -20,6 +20,14 @@ const definitionSchema = z.object({
   spec: z.object({ versions: z.array(z.object({ name: z.string(), served: z.boolean(), schema: z.unknown() })) }),
 });
 const webhooksSchema = z.object({ webhooks: z.array(z.object({ name: z.string() })).default([]) });
+/** What a policy or its binding enforces, without the fields that the API server fills in. */
+const enforcementSchema = z.object({
+  spec: z.object({
+    variables: z.unknown().optional(),
+    validations: z.unknown().optional(),
+    validationActions: z.unknown().optional(),
+  }),
+});
 
 export function checkApiServer({ serverVersion, address }: Facts): CheckResult[] {
   try {
@@ -61,6 +69,20 @@ export function checkRbac({ shipped, accessRules }: Facts): CheckResult[] {
     problems.length > 1 ? ` In all, ${problems.length} of ${wanted.length} objects are missing or incomplete.` : '';
   if (problems.length > 0) return [failed(`${problems[0]}.${more}`, APPLY_MANIFESTS)];
   return [passed(`The roles and bindings of ${plural(functionGroups(shipped).length, 'function')} are complete.`)];
+}
+
+/** Without the policies Dovetail works, with more rights than it needs. Those of another version may refuse its writes. */
+export function checkAdmissionPolicies({ shipped, admissionPolicies }: Facts): CheckResult[] {
+  const wanted = shipped.filter(({ kind }) => kind.startsWith('ValidatingAdmissionPolicy'));
+  const results = wanted.flatMap((object) => {
+    const stored = findStored(object, admissionPolicies());
+    const title = `${object.kind} ${object.metadata.name}`;
+    if (!stored) return warning(`${title} is missing, so RBAC alone limits what the functions write.`, APPLY_MANIFESTS);
+    const isSame = isSameJson(enforcementSchema.parse(object), enforcementSchema.parse(stored));
+    return isSame ? [] : failed(`${title} differs from that of this version of Dovetail.`, APPLY_MANIFESTS);
+  });
+  const worst = results.find(({ result }) => result === 'Failed') ?? results[0];
+  return [worst ?? passed('Each function is confined to the fields that it writes.')];
 }
 
 export function checkWebhook({ shipped, webhooks, isDelivered, stack }: Facts): CheckResult[] {
