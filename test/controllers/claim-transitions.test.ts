@@ -88,7 +88,7 @@ const TRANSITIONS: {
     { blocker, podsDigest: 'd', podsChangedAt: earlier },
     ['Open'],
     'not deleted',
-    { podsDigest: 'd', podsChangedAt: earlier, conditions: ['Disruptable=False Budget'] },
+    { podsDigest: 'd', podsChangedAt: earlier, payback: null, conditions: ['Disruptable=False Budget'] },
   ],
   MoveProposed: [{ move }, ['Open'], 'not deleted', { move, conditions: ['Disruptable=True Drifted'] }],
   MoveAdvanced: [{ move }, ['Open'], 'not deleted', { move }],
