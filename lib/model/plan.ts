@@ -17,6 +17,8 @@ export interface PlannedNode {
   provisioner: string;
   instanceType: string;
   zone: string;
+  /** Set if `zone` was chosen to keep replicas apart. EC2 is then asked for it before the options' other zones. */
+  prefersZone?: true;
   capacityType: CapacityType;
   /** After price adjustments. */
   pricePerHour: number;

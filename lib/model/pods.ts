@@ -33,6 +33,14 @@ export function workloadOf(pod: Pod): string {
   return `${namespaceOf(pod)}/${kind}/${name}`;
 }
 
+const WITHOUT_REPLICAS = new Set(['Job', 'DaemonSet', 'Node']);
+
+/** As `workloadOf`, but only for pods that stand in for each other. Those of a Job each do work of their own. */
+export function replicatedWorkloadOf(pod: Pod): string | undefined {
+  const kind = controllerOf(pod)?.kind;
+  return kind === undefined || WITHOUT_REPLICAS.has(kind) ? undefined : workloadOf(pod);
+}
+
 /** Whether a pod has no node yet and still wants one. */
 export function isPending(pod: Pod): boolean {
   return !isBound(pod) && !isDeleting(pod) && !isFinished(pod);

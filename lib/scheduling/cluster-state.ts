@@ -3,6 +3,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { indexBy } from '../model/values/collections.ts';
 import { factsOf, type NodeFacts } from './node-facts.ts';
 import { NodeState } from './node-state.ts';
+import { ReplicaIndex } from './replica-index.ts';
 import type { PodInfo, PodShapes } from './shapes.ts';
 import { Topology, type TopologyOptions } from './topology.ts';
 
@@ -10,6 +11,8 @@ import { Topology, type TopologyOptions } from './topology.ts';
 export class ClusterState {
   readonly topology: Topology;
   readonly #nodes = new Map<string, NodeState>();
+  /** Built when it is first needed. */
+  #replicas: ReplicaIndex | undefined;
 
   constructor(options?: TopologyOptions) {
     this.topology = new Topology(options);
@@ -17,6 +20,12 @@ export class ClusterState {
 
   get nodes(): ReadonlyMap<string, NodeState> {
     return this.#nodes;
+  }
+
+  /** By node, how many replicas of a workload it holds. The workload is named as by `replicatedWorkloadOf`. */
+  replicasOf(workload: string): ReadonlyMap<NodeState, number> {
+    this.#replicas ??= new ReplicaIndex(this.#nodes.values());
+    return this.#replicas.of(workload);
   }
 
   addNode(facts: NodeFacts): NodeState {
@@ -31,6 +40,7 @@ export class ClusterState {
     if (!this.#nodes.delete(facts.name)) throw new Error(`Node ${facts.name} is not in the cluster`);
     for (const { shape } of pods) this.topology.add(shape, facts, -1);
     this.topology.removeNode(facts);
+    this.#replicas?.countNode(node, -1);
   }
 
   restoreNode(node: NodeState): void {
@@ -38,17 +48,20 @@ export class ClusterState {
     if (this.#nodes.has(facts.name)) throw new Error(`Node ${facts.name} is already in the cluster`);
     this.#nodes.set(facts.name, node);
     this.topology.addNode(facts);
+    this.#replicas?.countNode(node, 1);
     for (const { shape } of pods) this.topology.add(shape, facts, 1);
   }
 
   /** Puts a pod on a node without asking whether it fits. */
   place(podInfo: PodInfo, node: NodeState): void {
     node.add(podInfo);
+    this.#replicas?.count(podInfo.pod, node, 1);
     this.topology.add(podInfo.shape, node.facts, 1);
   }
 
   unplace(podInfo: PodInfo, node: NodeState): void {
     node.remove(podInfo);
+    this.#replicas?.count(podInfo.pod, node, -1);
     this.topology.add(podInfo.shape, node.facts, -1);
   }
 }

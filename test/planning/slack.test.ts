@@ -14,11 +14,11 @@ import { afterPlan } from './disruption/play.ts';
 const catalog = builtinCatalog();
 const NOW = Date.parse('2027-01-04T09:00:00Z');
 
-function spreadReplicas(app, count, requests) {
+function spreadReplicas(app, count, requests, topologyKey: string = LABEL.zone) {
   const topologySpreadConstraints = [
     {
       maxSkew: 1,
-      topologyKey: LABEL.zone,
+      topologyKey,
       whenUnsatisfiable: 'DoNotSchedule',
       labelSelector: { matchLabels: { app } },
     },
@@ -60,6 +60,17 @@ describe('a plan keeps slack', () => {
     expect(unschedulable).toEqual([]);
     expect(nodes.map(({ instanceType }) => instanceType)).not.toContain('c6a.xlarge');
   });
+});
+
+test.each([
+  ['over hosts', LABEL.hostname],
+  ['over zones, with one replica in each', LABEL.zone],
+])('a plan keeps no slack for spreads %s, whose pods are never refused', (_, topologyKey) => {
+  const apps = Array.from({ length: 10 }, (_, i) => `app${i}`);
+  const pods = apps.flatMap((app) => spreadReplicas(app, 3, { cpu: '100m' }, topologyKey));
+  const { nodes } = plan(pendingCluster(pods), catalog, DEFAULT_SETTINGS);
+  expect(nodes.flatMap(({ pods }) => pods)).toHaveLength(30);
+  expect(nodes.filter(({ slack }) => slack)).toEqual([]);
 });
 
 describe('consolidation', () => {

@@ -32,6 +32,12 @@ export const settingsSpecSchema = z.strictObject({
     .enum(['Nominate', 'Bind', 'Off'])
     .default('Nominate')
     .describe('How pods are led to the nodes that were bought for them.'),
+  spreadPremium: z
+    .number()
+    .min(0)
+    .max(1000)
+    .default(3)
+    .describe('The percent that a plan may cost extra to keep replicas apart. 0 gives the cheapest plan.'),
   priceAdjustments: z.array(priceAdjustmentSchema).max(50).default([]).describe('What you really pay.'),
   coexistence: z
     .enum(['Karpenter'])

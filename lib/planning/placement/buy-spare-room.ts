@@ -1,6 +1,5 @@
 import { groupBy, sumBy } from '../../model/values/collections.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
-import { plus } from '../offerings/vectors.ts';
 import { packOntoNewNodes } from './bulk.ts';
 import type { PlanDraft } from './draft.ts';
 import type { NewNode } from './new-node.ts';
@@ -64,7 +63,7 @@ function buyNodes(draft: PlanDraft, rooms: readonly SpareRoom[], maxCost: number
 function spaceOnNew(draft: PlanDraft, node: NewNode): FreeSpace<NewNode> {
   return {
     node,
-    free: plus(node.offering.room, node.used, -1),
+    free: node.free,
     admits: (shape) => draft.needsOf(shape).allowed.has(node.offering),
   };
 }

@@ -1,10 +1,12 @@
 import type { Pod } from '../../model/objects/pod.ts';
+import { required } from '../../model/values/assert.ts';
 import { getOrCreate } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import type { Topology } from '../../scheduling/topology.ts';
+import type { SpreadScope } from '../../scheduling/topology-rules.ts';
 import { type Limit, remainingOf } from '../offerings/limits.ts';
 import { type NodeOffering, offeringLabel } from '../offerings/node-offering.ts';
 import type { OfferingIndex } from '../offerings/offering-index.ts';
@@ -72,7 +74,7 @@ export class PlanDraft {
   }
 
   /** The offerings that a node could switch to once it holds such a pod, without changing any topology count. */
-  allowedWith(node: NewNode, needs: NodeNeeds): OfferingSet {
+  allowedWith(node: Pick<NewNode, 'offering' | 'allowed'>, needs: NodeNeeds): OfferingSet {
     let allowed = node.allowed.intersect(needs.allowed);
     for (const key of needs.domainKeys) allowed = allowed.withLabel(key, offeringLabel(node.offering, key));
     for (const { scope } of needs.watchedCounters) {
@@ -93,17 +95,56 @@ export class PlanDraft {
     const all = this.index.all;
     const allowed = daemons.counted.length > 0 ? all.where(daemons.counted, (other) => other.daemons === daemons) : all;
     const node = new NewNode(++this.#nodesAdded, offering, allowed);
-    this.nodes.add(node);
-    this.#count(node, 1);
+    this.restoreNode(node);
     return node;
   }
 
   placeOnNew(node: NewNode, pending: PendingGroup, level: number, count: number): void {
-    this.#add(node, {
+    this.addPods(node, {
       shape: pending.shapeAt(level),
       hardShape: pending.group.shape,
+      size: this.needsOf(pending.shapeAt(level)).size,
       pods: this.#take(pending, level, count),
     });
+  }
+
+  /** For pods that were taken from a group, or from a node that has been removed. */
+  addPods(node: NewNode, placed: PlacedPods): void {
+    const { shape, pods } = placed;
+    this.#takeRoom(node, shape, pods.length);
+    node.contents.push(placed);
+    node.counts.add(shape, pods.length);
+    if (shape.countedBy.length > 0) this.topology.add(shape, node.facts, pods.length);
+  }
+
+  /** Whether one of these pods could change nodes with every rule kept and no count of a domain changed. Size aside. */
+  mayMove({ shape }: PlacedPods, { offering: from }: NewNode, node: NewNode): boolean {
+    const needs = this.needsOf(shape);
+    const to = node.offering;
+    const isInScope = ({ rules }: SpreadScope, offering: NodeOffering): boolean =>
+      this.index.admittedBy(rules).has(offering);
+    return (
+      !needs.hasHostAffinity &&
+      !needs.isHostAffinityTarget &&
+      to.tier === from.tier &&
+      to.sized.accelerated === from.sized.accelerated &&
+      needs.allowed.has(to) &&
+      needs.domainKeys.every((key) => offeringLabel(to, key) === offeringLabel(from, key)) &&
+      needs.watchedCounters.every(({ scope }) => !scope || isInScope(scope, to) === isInScope(scope, from)) &&
+      node.counts.roomFor(shape) > 0
+    );
+  }
+
+  /** The node that the pod leaves is not allowed any more offerings than before. */
+  movePod(pod: Pod, from: NewNode, to: NewNode): void {
+    const index = from.contents.findIndex(({ pods }) => pods.includes(pod));
+    const placed = required(from.contents[index], `pod ${pod.metadata.name} on ${from.hostname}`);
+    const staying = placed.pods.filter((other) => other !== pod);
+    from.contents.splice(index, 1, ...(staying.length > 0 ? [{ ...placed, pods: staying }] : []));
+    from.used = plus(from.used, placed.size, -1);
+    from.counts.add(placed.shape, -1);
+    if (placed.shape.countedBy.length > 0) this.topology.add(placed.shape, from.facts, -1);
+    this.addPods(to, { ...placed, pods: [pod] });
   }
 
   keepFree(node: NewNode | NodeState, room: SpareRoom): void {
@@ -125,13 +166,19 @@ export class PlanDraft {
     this.removeNode(from);
     this.changeOffering(into, offering);
     into.allowed = into.allowed.intersect(from.allowed);
-    for (const placed of from.contents) this.#add(into, placed);
+    for (const placed of from.contents) this.addPods(into, placed);
     for (const room of from.spareRoom) this.keepFree(into, room);
   }
 
   removeNode(node: NewNode): void {
     this.#count(node, -1);
     this.nodes.delete(node);
+  }
+
+  /** Undoes `removeNode`. */
+  restoreNode(node: NewNode): void {
+    this.nodes.add(node);
+    this.#count(node, 1);
   }
 
   /** Leaves the cluster as it was before this draft. The draft can still be read, but for its topology. */
@@ -152,14 +199,6 @@ export class PlanDraft {
       getOrCreate(this.relaxed, preference, () => []).push(pods);
     }
     return pods;
-  }
-
-  #add(node: NewNode, placed: PlacedPods): void {
-    const { shape, pods } = placed;
-    this.#takeRoom(node, shape, pods.length);
-    node.contents.push(placed);
-    node.counts.add(shape, pods.length);
-    if (shape.countedBy.length > 0) this.topology.add(shape, node.facts, pods.length);
   }
 
   #takeRoom(node: NewNode, shape: PodShape, count: number): void {

@@ -21,31 +21,32 @@ const SEED = 1;
 export class ExistingNodes {
   readonly placed: { node: NodeState; pod: PodInfo }[] = [];
   readonly keptFree: { node: NodeState; room: SpareRoom }[] = [];
+  readonly hosts: readonly NodeState[];
   readonly #cluster: ClusterState;
-  readonly #nodes: readonly NodeState[];
   readonly #scheduler: Scheduler;
   /** By shape, the nodes that had room and suitable labels when last checked. The others cannot have gained room since. */
   readonly #candidates = new Map<PodShape, readonly NodeState[]>();
   #last: { shape: PodShape; node: NodeState } | undefined;
 
-  constructor(cluster: ClusterState, nodes: readonly NodeState[]) {
+  constructor(cluster: ClusterState, hosts: readonly NodeState[]) {
     this.#cluster = cluster;
-    this.#nodes = nodes;
+    this.hosts = hosts;
     this.#scheduler = new Scheduler(cluster, { random: seededRandom(SEED) });
   }
 
   /**
    * Where the next pod of a group could go. Every variant is tried, because kube-scheduler would rather give up a
-   * preference than leave a pod waiting for a new node that meets it.
+   * preference than leave a pod waiting for a new node that meets it. A move opens its new nodes first, so it need not.
    */
   findFit(pending: PendingGroup): ExistingFit | undefined {
-    if (this.#nodes.length === 0) return undefined;
+    if (this.hosts.length === 0) return undefined;
     const last = this.#last;
     if (last?.shape === pending.shape && this.#scheduler.fits(last.shape, last.node)) {
       return { node: last.node, level: pending.level };
     }
     const candidates = this.#candidatesFor(pending.group.shape);
     for (let level = pending.level; candidates.length > 0 && level < pending.group.variants.length; level++) {
+      if (level > pending.level && !pending.keepsMetPreferences(level)) continue;
       const shape = pending.shapeAt(level);
       const node = this.#scheduler.bestNode({ pod: pending.group.pods[0], shape }, candidates);
       if (!node) continue;
@@ -60,12 +61,20 @@ export class ExistingNodes {
   }
 
   spaces(dimensions: Dimensions): FreeSpace<NodeState>[] {
-    return this.#nodes.map((node) => spaceOn(node, this.#scheduler, dimensions));
+    return this.hosts.map((node) => spaceOn(node, this.#scheduler, dimensions));
   }
 
   place(pod: PodInfo, node: NodeState): void {
     this.#cluster.place(pod, node);
     this.placed.push({ node, pod });
+  }
+
+  /** `placement` is one of `placed`. */
+  move(placement: { node: NodeState; pod: PodInfo }, to: NodeState): void {
+    this.#cluster.unplace(placement.pod, placement.node);
+    this.#cluster.place(placement.pod, to);
+    placement.node = to;
+    this.#candidates.clear();
   }
 
   /** Places a pod only until the function that is returned is called. */
@@ -93,7 +102,7 @@ export class ExistingNodes {
 
   #candidatesFor(shape: PodShape): readonly NodeState[] {
     const known = this.#candidates.get(shape);
-    const roomy = (known ?? this.#nodes).filter(({ free }) => covers(free, shape.requests));
+    const roomy = (known ?? this.hosts).filter(({ free }) => covers(free, shape.requests));
     const candidates = known ? roomy : roomy.filter(({ facts }) => admits(shape.nodeRules, facts));
     this.#candidates.set(shape, candidates);
     return candidates;

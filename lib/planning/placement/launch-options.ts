@@ -2,6 +2,7 @@ import type { Labels } from '../../model/objects/meta.ts';
 import { typeLabel, typeLabels } from '../../model/offering.ts';
 import type { LaunchOption } from '../../model/plan.ts';
 import { getOrCreate, groupBy, indexBy } from '../../model/values/collections.ts';
+import { LABEL } from '../../model/values/names.ts';
 import { canHold, type NodeOffering, type SizedInstanceType } from '../offerings/node-offering.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
 import { fitsIn, plus, type Vector } from '../offerings/vectors.ts';
@@ -30,7 +31,7 @@ interface TypeInZones {
  * Tells for each planned node what EC2 may launch for it. What the plan leaves of a limit is shared equally among the
  * nodes under it, so the limit holds even if every node gets its largest option.
  */
-export function launchPlanner(draft: PlanDraft): (node: NewNode) => LaunchChoices {
+export function launchPlanner(draft: PlanDraft): (node: NewNode, zoneMatters: boolean) => LaunchChoices {
   const nodes = [...draft.nodes];
   const share = draft.limits.map(({ provisioner }, i) => {
     const sharing = nodes.filter(
@@ -39,9 +40,12 @@ export function launchPlanner(draft: PlanDraft): (node: NewNode) => LaunchChoice
     return Math.floor((draft.remainingLimits[i] ?? 0) / Math.max(1, sharing.length));
   });
   const caches = new Map<OfferingSet, LaunchOptionCache>();
-  return ({ offering, allowed, used }) => {
+  return ({ offering, allowed, used }, zoneMatters) => {
     const { ownLabels } = offering.placement;
-    const offerings = substitutesFor(offering, allowed).where(
+    // EC2 follows a ranking of zones for on-demand only. If a spot zone has no capacity, the next plan takes another.
+    const isTied = zoneMatters && offering.capacityType === 'spot';
+    const inZones = isTied ? allowed.withLabel(LABEL.zone, offering.zone) : allowed;
+    const offerings = substitutesFor(offering, inZones).where(
       ownLabels,
       ({ placement }) => placement.ownLabels === ownLabels,
     );

@@ -1,14 +1,14 @@
 import type { Labels } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { typeLabels } from '../../model/offering.ts';
-import { getOrCreate } from '../../model/values/collections.ts';
+import { getOrCreate, sumBy } from '../../model/values/collections.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { NodeLike } from '../../scheduling/node-facts.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import { HostCounts } from '../offerings/host-counts.ts';
 import type { NodeOffering } from '../offerings/node-offering.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
-import type { Vector } from '../offerings/vectors.ts';
+import { plus, type Vector } from '../offerings/vectors.ts';
 import type { SpareRoom } from './spare-room.ts';
 
 const labelsByOffering = new WeakMap<NodeOffering, Labels>();
@@ -27,6 +27,8 @@ export interface PlacedPods {
   shape: PodShape;
   /** Their shape without preferences. */
   hardShape: PodShape;
+  /** Of one pod. */
+  size: Vector;
   pods: readonly Pod[];
 }
 
@@ -49,6 +51,18 @@ export class NewNode {
     this.allowed = allowed;
     this.used = offering.room.map(() => 0);
     for (const { shape } of offering.daemons.counted) this.counts.add(shape, 1);
+  }
+
+  get zone(): string {
+    return this.offering.zone;
+  }
+
+  get free(): Vector {
+    return plus(this.offering.room, this.used, -1);
+  }
+
+  get podCount(): number {
+    return sumBy(this.contents, ({ pods }) => pods.length);
   }
 
   /** From now on only its pods' hard rules keep others off it. */

@@ -8,7 +8,7 @@ import type { NewNode } from './new-node.ts';
 import { totalRequests } from './spare-room.ts';
 
 /** A draft's new nodes as a plan shows them: by provisioner, the dearest first. */
-export function plannedNodes(draft: PlanDraft): PlannedNode[] {
+export function plannedNodes(draft: PlanDraft, zoneMatters: ReadonlySet<NewNode>): PlannedNode[] {
   const launchOf = launchPlanner(draft);
   const nodes = [...draft.nodes].sort((a, b) => b.offering.index - a.offering.index);
   return draft.index.provisioners.flatMap((provisioner) =>
@@ -16,12 +16,13 @@ export function plannedNodes(draft: PlanDraft): PlannedNode[] {
       .filter(({ offering }) => offering.provisioner === provisioner)
       .map((node, index): PlannedNode => {
         const { type, zone, capacityType, pricePerHour } = node.offering;
-        const { options, labels } = launchOf(node);
+        const { options, labels } = launchOf(node, zoneMatters.has(node));
         return {
           name: `${provisioner.name}-${index + 1}`,
           provisioner: provisioner.name,
           instanceType: type.name,
           zone,
+          ...(zoneMatters.has(node) && { prefersZone: true }),
           capacityType,
           pricePerHour,
           pods: node.contents.flatMap(({ pods }) => pods.map(keyOf)),

@@ -1,4 +1,4 @@
-import { keyOf, namespaceOf } from '../../model/objects/meta.ts';
+import { controllerOf, keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Cause } from '../../model/plan.ts';
 import { getOrCreate, groupBy } from '../../model/values/collections.ts';
@@ -11,6 +11,8 @@ export interface PodGroup {
   shape: PodShape;
   /** With every preference first, then with ever less. The last is `shape`. */
   variants: readonly ShapeVariant[];
+  /** For pods that are moved: the variant that holds where they run now. */
+  met: ShapeVariant | undefined;
   pods: readonly [Pod, ...Pod[]];
   /** Why no node is bought for them, though they may use one that exists. */
   hold: Cause | undefined;
@@ -50,6 +52,12 @@ export class PendingGroup {
     return this.group.variants[level]?.shape ?? this.group.shape;
   }
 
+  /** Whether a variant gives up no preference that the pods meet where they run now. */
+  keepsMetPreferences(level: number): boolean {
+    const { met, variants } = this.group;
+    return !met || (variants[level]?.givenUp ?? []).every((preference) => met.givenUp.includes(preference));
+  }
+
   take(count: number): readonly Pod[] {
     this.#taken += count;
     return this.group.pods.slice(this.#taken - count, this.#taken);
@@ -68,26 +76,29 @@ export interface PodGroupContext {
   softTaintsExist: boolean;
   /** Absent when no pod is held back. */
   holdOf: Holds | undefined;
+  metVariants: ReadonlyMap<Pod, ShapeVariant> | undefined;
 }
 
 /**
  * Groups pods and orders them for placing: by priority, then pods with no rules about other pods before those that
  * have some, then the largest first. The order of the input does not matter.
  */
-export function podGroupsOf(pods: readonly Pod[], { shapes, softTaintsExist, holdOf }: PodGroupContext): PodGroup[] {
+export function podGroupsOf(pods: readonly Pod[], context: PodGroupContext): PodGroup[] {
+  const { shapes, softTaintsExist, holdOf, metVariants } = context;
   const groups: PodGroup[] = [];
-  for (const [shape, alike] of groupBy(pods, (pod) => shapes.ofSuccessor(pod))) {
+  for (const [shape, ofShape] of groupBy(pods, (pod) => shapes.ofSuccessor(pod))) {
     const variants = shapes.variantsOf(shape, softTaintsExist);
     const { problem } = shape.volumes;
-    if (problem)
-      groups.push({
-        shape,
-        variants,
-        pods: alike,
-        hold: { code: 'VolumeUnavailable', message: `${problem}. No node helps until the claim is usable.` },
-      });
-    else if (!holdOf) groups.push({ shape, variants, pods: alike, hold: undefined });
-    else for (const [hold, held] of groupBy(alike, holdOf)) groups.push({ shape, variants, pods: held, hold });
+    const byMet = metVariants?.size ? groupBy(ofShape, (pod) => metVariants.get(pod)) : [[undefined, ofShape] as const];
+    for (const [met, alike] of byMet) {
+      const add = (some: [Pod, ...Pod[]], hold: Cause | undefined): void => {
+        groups.push({ shape, variants, met, pods: inStableOrder(some), hold });
+      };
+      if (problem) {
+        add(alike, { code: 'VolumeUnavailable', message: `${problem}. No node helps until the claim is usable.` });
+      } else if (!holdOf) add(alike, undefined);
+      else for (const [hold, held] of groupBy(alike, holdOf)) add(held, hold);
+    }
   }
   return groups
     .map((group) => ({
@@ -104,9 +115,17 @@ export function podGroupsOf(pods: readonly Pod[], { shapes, softTaintsExist, hol
         b.cpu - a.cpu ||
         b.memory - a.memory ||
         Number(a.group.hold !== undefined) - Number(b.group.hold !== undefined) ||
+        (a.group.met?.givenUp.length ?? 0) - (b.group.met?.givenUp.length ?? 0) ||
         (firstName(a.group) < firstName(b.group) ? -1 : 1),
     )
     .map(({ group }) => group);
+}
+
+/** Which workload's pods share a node decides what it costs to keep them apart, so the input's order must not. */
+function inStableOrder(pods: [Pod, ...Pod[]]): PodGroup['pods'] {
+  const owner = controllerOf(pods[0])?.name;
+  const isOneWorkload = pods.every((pod) => controllerOf(pod)?.name === owner);
+  return isOneWorkload ? pods : pods.sort((a, b) => (isBefore(a, b) ? -1 : 1));
 }
 
 export function hasAffinity({ topologyRules }: PodShape): boolean {

@@ -29,7 +29,7 @@ export interface PodsInZone {
 /** The slack that these pods need, in units no larger than their average pod, on nodes that they could use. */
 export function slackFor(pods: readonly PodsInZone[], shapes: PodShapes, { steering }: SettingsSpec): SpareRoom[] {
   if (steering !== 'Nominate') return [];
-  const spread = pods.filter(({ shape }) => shape.topologyRules.some(isSpreadRule));
+  const spread = mayBeDisplaced(pods);
   const constraints = new Set([...new Set(spread.map(({ shape }) => shape))].map(spreadKeyOf));
   // The replicas of a single spread can swap nodes without any loss.
   if (constraints.size < 2 || sumBy(spread, ({ count }) => count) < FEWEST_PODS) return [];
@@ -47,6 +47,26 @@ export function slackFor(pods: readonly PodsInZone[], shapes: PodShapes, { steer
     };
     return { kind: 'Slack', shape: shapes.ofRoom({ cpu: perUnit('cpu'), memory: perUnit('memory') }, rules), count };
   });
+}
+
+/**
+ * The pods that kube-scheduler may refuse on their planned nodes. It cannot do so where their domain is planned to hold
+ * no more than `maxSkew` of the spread's pods, and a plan never puts more than that on one host.
+ */
+function mayBeDisplaced(pods: readonly PodsInZone[]): PodsInZone[] {
+  const counts = new Map<string, number>();
+  for (const { shape, count, zone } of pods) {
+    for (const { id, key } of shape.countedBy) {
+      if (key === LABEL.zone) counts.set(`${id} ${zone}`, (counts.get(`${id} ${zone}`) ?? 0) + count);
+    }
+  }
+  return pods.filter(({ shape, zone }) =>
+    shape.topologyRules.some((rule) => {
+      const { id, key } = rule.counter;
+      if (rule.kind !== 'spread' || key === LABEL.hostname) return false;
+      return key !== LABEL.zone || (counts.get(`${id} ${zone}`) ?? 0) > rule.maxSkew;
+    }),
+  );
 }
 
 function isSpreadRule({ kind }: TopologyRule): boolean {

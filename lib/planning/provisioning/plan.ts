@@ -37,6 +37,7 @@ export function planProvisioning(input: PlanningInput): Plan {
     holds,
     spareRoom: headroom,
     addsSlack: true,
+    keepsReplicasApart: true,
     hosts: [...cluster.nodes.values()],
   });
   const { newNodes, missingHeadroom, relaxations } = solution;

@@ -15,6 +15,19 @@ describe('a launch', () => {
     expect(instanceOf(await launch(cloud, { types: ['m5.large', 'c6a.large'] })).instanceType).toBe('m5.large');
   });
 
+  it.each([
+    ['leaves the zone to EC2', undefined, [0, 0]],
+    ['asks first for a zone that was chosen to keep replicas apart', true, [0, 1]],
+  ] as const)('%s', async (_, prefersZone, priorities) => {
+    const { cloud } = await setUpCloud();
+    const intent = (await intentsFor(cloud))({ types: ['m5.large'], zones: ['us-east-1a', 'us-east-1b'] });
+    const request = await cloud.prepareLaunch({ ...intent, node: { ...intent.node, zone: 'us-east-1b', prefersZone } });
+    expect(overridesOf(request)).toMatchObject([
+      { AvailabilityZone: 'us-east-1b', Priority: priorities[0] },
+      { AvailabilityZone: 'us-east-1a', Priority: priorities[1] },
+    ]);
+  });
+
   it('falls back by adjusted prices, and reports what it passed over', async () => {
     const { cloud } = await setUpCloud({ noCapacity: '^m5\\.' });
     const outcome = await launch(cloud, {

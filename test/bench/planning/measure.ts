@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { type ReplicaSpread, spreadOf } from '../../support/replica-spread.ts';
 import { hasSharedData, sharedPath } from '../../support/shared-data.ts';
 import { median } from '../figures.ts';
 import { ROOT } from '../publish.ts';
@@ -10,9 +11,11 @@ export interface Measurement {
   costPerHour: number;
   nodes: number;
   solveMs: number;
+  spread: ReplicaSpread;
 }
 
-const planSchema = z.object({ nodes: z.array(z.unknown()), costPerHour: z.number(), solveMs: z.number() });
+const nodeSchema = z.looseObject({ zone: z.string(), pricePerHour: z.number(), pods: z.array(z.string()) });
+const planSchema = z.object({ nodes: z.array(nodeSchema), costPerHour: z.number(), solveMs: z.number() });
 
 /** Absent where the built-in catalog is used. */
 export const CATALOG = hasSharedData ? sharedPath('data/catalog-us-east-1.json') : undefined;
@@ -26,15 +29,21 @@ function node(args: readonly string[], input?: string): string {
 }
 
 /** Plans a file with the built command, in a fresh process each time. Throws unless the plan is whole and valid. */
-export function measure(file: string, runs: number): Measurement {
+export function measure(file: string, runs: number, settingsFile?: string): Measurement {
+  const settings = settingsFile ? ['-f', settingsFile] : [];
   const catalog = CATALOG ? ['--catalog', CATALOG] : [];
   const outputs = Array.from({ length: runs }, () =>
-    node([resolve(ROOT, 'dist/cli/main.js'), 'plan', '-f', file, ...catalog, '-o', 'json']),
+    node([resolve(ROOT, 'dist/cli/main.js'), 'plan', '-f', file, ...settings, ...catalog, '-o', 'json']),
   );
   if (CHECKER) node([CHECKER, file, '-'], outputs[0]);
   const plans = outputs.map((output) => planSchema.parse(JSON.parse(output)));
   if (new Set(plans.map(({ nodes }) => JSON.stringify(nodes))).size > 1)
     throw new Error(`the plans for ${file} differ`);
   const { costPerHour, nodes } = plans[0]!;
-  return { costPerHour, nodes: nodes.length, solveMs: median(plans.map(({ solveMs }) => solveMs)) };
+  return {
+    costPerHour,
+    nodes: nodes.length,
+    solveMs: median(plans.map(({ solveMs }) => solveMs)),
+    spread: spreadOf(nodes),
+  };
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { atLeast, atMost, figure, geometricMean, table } from '../figures.ts';
@@ -7,7 +7,16 @@ import { CHECKER, type Measurement, measure } from '../planning/measure.ts';
 import { type Baseline, generatedScenario, recordedScenarios, type Scenario } from '../planning/scenarios.ts';
 import type { BenchOptions, Report, Target } from '../suite.ts';
 
-type Compared = Scenario & Baseline & Measurement;
+type Compared = Scenario & Baseline & Measurement & { cheapest: Measurement };
+
+const NO_PREMIUM = {
+  apiVersion: 'dovetail.sh/v1',
+  kind: 'Settings',
+  metadata: { name: 'default' },
+  spec: { spreadPremium: 0 },
+};
+/** The scenarios whose workloads are services with replicas. */
+const WITH_SPREAD_TARGETS = ['services-500', 'services-3000', 'batch-1000'];
 
 const GENERATED = [
   generatedScenario('uniform', 300),
@@ -36,19 +45,27 @@ export default async function planSuite({ runs, only, progress }: BenchOptions):
   ];
 
   const results = new Map<Scenario, Measurement>();
+  const cheapest = new Map<Scenario, Measurement>();
   const scratch = mkdtempSync(join(tmpdir(), 'dovetail-bench-'));
   try {
+    const settingsFile = join(scratch, 'settings.json');
+    writeFileSync(settingsFile, JSON.stringify(NO_PREMIUM));
     for (const scenario of new Set([...recorded, ...GENERATED, ...growths.flatMap(({ from, to }) => [from, to])])) {
       if (!only.test(scenario.name)) continue;
       progress(scenario.name);
       results.set(scenario, measure(scenario.file(scratch), runs));
+      if (recorded.some(({ name }) => name === scenario.name)) {
+        cheapest.set(scenario, measure(scenario.file(scratch), 1, settingsFile));
+      }
     }
   } finally {
     rmSync(scratch, { recursive: true });
   }
   if (results.size === 0) throw new Error(`no scenario matches ${only}`);
 
-  const compared = recorded.filter((one) => results.has(one)).map((one) => ({ ...one, ...results.get(one)! }));
+  const compared = recorded
+    .filter((one) => results.has(one))
+    .map((one) => ({ ...one, ...results.get(one)!, cheapest: cheapest.get(one)! }));
   const generated = [...results].filter(([{ name }]) => !recorded.some((other) => other.name === name));
   const growthTargets = growths
     .filter(({ from, to }) => results.has(from) && results.has(to))
@@ -60,7 +77,7 @@ export default async function planSuite({ runs, only, progress }: BenchOptions):
   return {
     markdown: [
       ...(incomplete ? [`Only generated workloads ran, unchecked: ${incomplete}.`] : []),
-      ...(compared.length > 0 ? [costTable(compared), speedTable(compared)] : []),
+      ...(compared.length > 0 ? [costTable(compared), spreadTable(compared), speedTable(compared)] : []),
       ...(generated.length > 0 ? [generatedTable(generated)] : []),
     ].join('\n\n'),
     targets: [...(compared.length > 0 ? baselineTargets(compared) : []), ...growthTargets],
@@ -81,6 +98,23 @@ function costTable(rows: readonly Compared[]): string {
         figure(nodes),
       ]),
     ]),
+  );
+}
+
+function spreadTable(rows: readonly Compared[]): string {
+  return table(
+    ['Scenario', 'Workloads', 'Over bound', 'On one node', 'In one zone', 'Largest zone'],
+    rows.map((row) => {
+      const both = (format: (measurement: Measurement) => string): string => `${format(row)} (${format(row.cheapest)})`;
+      return [
+        row.name,
+        figure(row.spread.workloads),
+        both(({ costPerHour }) => figure(costPerHour / row.lowerBound, 3)),
+        both(({ spread }) => figure(spread.onOneNode)),
+        both(({ spread }) => figure(spread.inOneZone)),
+        both(({ spread }) => `${figure(100 * spread.largestZoneShare)}%`),
+      ];
+    }),
   );
 }
 
@@ -112,9 +146,17 @@ function generatedTable(rows: readonly [Scenario, Measurement][]): string {
 function baselineTargets(rows: readonly Compared[]): Target[] {
   const costs = rows.map(({ costPerHour, lowerBound }) => costPerHour / lowerBound);
   const speeds = rows.map(({ karpenter, solveMs }) => karpenter.solveMs / solveMs);
+  const cheapestCosts = rows.map(({ cheapest, lowerBound }) => cheapest.costPerHour / lowerBound);
   return [
-    atMost('Cost over the bound, geometric mean', 1.04, geometricMean(costs), 3),
+    atMost('Cost over the bound, geometric mean', 1.05, geometricMean(costs), 3),
+    atMost('The same with `spreadPremium: 0`', 1.03, geometricMean(cheapestCosts), 3),
     atMost('Cost over the bound, worst', 1.09, Math.max(...costs), 3),
+    ...rows
+      .filter(({ name }) => WITH_SPREAD_TARGETS.includes(name))
+      .flatMap(({ name, spread }) => [
+        atMost(`Workloads on one node, ${name}`, 2, (100 * spread.onOneNode) / spread.workloads, 1, '%'),
+        atMost(`Largest zone, ${name}`, 50, 100 * spread.largestZoneShare, 0, '%'),
+      ]),
     atLeast('Speed against Karpenter, geometric mean', 10, geometricMean(speeds)),
     atLeast('Speed against Karpenter, worst', 1, Math.min(...speeds)),
   ];

@@ -19,7 +19,7 @@ import {
 const TEN_PODS = pods(10, { requests: { cpu: '1', memory: '1Gi' } });
 
 function planWith(expanders: ExpanderName[], world: World = {}) {
-  const plan = planFor({ pods: TEN_PODS, ...world, settings: { expanders } });
+  const plan = planFor({ pods: TEN_PODS, ...world, settings: { ...world.settings, expanders } });
   return { ...plan, types: typesOf(plan), families: [...new Set(typesOf(plan).map((type) => type.split('.')[0]))] };
 }
 
@@ -128,7 +128,7 @@ describe('priority', () => {
   });
 
   it('leaves a tie to chance when no expander follows', () => {
-    const plan = planWith(['priority'], { priorities: rThenM });
+    const plan = planWith(['priority'], { priorities: rThenM, settings: { spreadPremium: 0 } });
     expect(plan.families).toEqual(['r']);
     expect(groupsOf(plan)).toHaveLength(1);
   });
@@ -180,7 +180,9 @@ describe('price, on spot', () => {
 
   it.each([1, 60, 2000])('leaves every node for %i pods several types to fall back on', (count) => {
     const waiting = pods(count, { requests: { cpu: '1', memory: '3Gi' } });
-    const { nodes, unschedulable } = planWith(['price'], { catalog: builtinCatalog(), provisioners, pods: waiting });
+    const world = { catalog: builtinCatalog(), provisioners, pods: waiting };
+    for (const { options } of planWith(['price'], world).nodes) expect(options.length).toBeGreaterThanOrEqual(5);
+    const { nodes, unschedulable } = planWith(['price'], { ...world, settings: { spreadPremium: 0 } });
     expect(unschedulable).toEqual([]);
     for (const { options } of nodes) {
       expect(options.length).toBeGreaterThanOrEqual(5);

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import type { PodSpec } from '../../../lib/model/objects/pod.ts';
 import { LABEL } from '../../../lib/model/values/names.ts';
 import { daemonSet, pod, provisioner } from '../../support/builders.ts';
-import { among, FAMILY, GPU, ourNode, preferred, required, spread, term, type World, ZONES } from './world.ts';
+import { among, FAMILY, GPU, ourNode, ownedBy, preferred, required, spread, term, type World, ZONES } from './world.ts';
 
 /* Small clusters in which rules, limits and shortages get in each other's way. */
 
@@ -143,7 +143,9 @@ export const worlds: fc.Arbitrary<World> = record({
   const pending = workloads.flatMap((drawn, index) => {
     const spec = specOf(drawn, (offset) => appOf(index + offset));
     const app = appOf(index);
-    return Array.from({ length: drawn.replicas }, (_, i) => pod({ name: `${app}-${i}`, labels: { app }, ...spec }));
+    return Array.from({ length: drawn.replicas }, (_, i) =>
+      pod({ name: `${app}-${i}`, labels: { app }, metadata: ownedBy('ReplicaSet', app), ...spec }),
+    );
   });
   const running = nodes.flatMap(({ runs }, n) =>
     runs.map((index, i) =>

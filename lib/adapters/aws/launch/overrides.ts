@@ -11,7 +11,7 @@ export interface RankedOverride {
   zone: string;
   subnetID: string;
   imageID: string;
-  /** Lowest first. A type has one rank in all the zones where it costs the same, which leaves the zone to EC2. */
+  /** Lowest first. A type has one rank in all the zones where it costs the same, unless the node prefers its zone. */
   rank: number;
 }
 
@@ -39,13 +39,14 @@ export function rankOverrides(intent: LaunchIntent, subnetByZone: ReadonlyMap<st
   );
   if (overrides.length === 0) throw misconfigured('subnetSelectorTerms', `no subnet lies in ${node.zone}`);
 
+  const isPreferred = (zone: string): boolean => node.prefersZone === true && zone === node.zone;
   const ranks = new Map<string, number>();
   return overrides
     .sort((a, b) => a.cost - b.cost || Number(b.zone === node.zone) - Number(a.zone === node.zone))
     .slice(0, MAX_OVERRIDES)
     .map(({ cost, ...override }) => ({
       ...override,
-      rank: getOrCreate(ranks, `${override.instanceType} ${cost}`, () => ranks.size),
+      rank: getOrCreate(ranks, `${override.instanceType} ${cost} ${isPreferred(override.zone)}`, () => ranks.size),
     }));
 }
 

@@ -1,15 +1,15 @@
-import { keyOf } from '../../../model/objects/meta.ts';
 import { required } from '../../../model/values/assert.ts';
 import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
 import { formatDuration, MINUTE } from '../../../model/values/duration.ts';
 import { plural } from '../../../model/values/text.ts';
 import { formatDollars, roundDollars } from '../../cluster/pricer.ts';
 import type { Blocker } from '../rules/move.ts';
-import type { Removal } from '../simulation/cluster-simulation.ts';
+import type { Removal, RemovalOptions } from '../simulation/cluster-simulation.ts';
 import type { Candidate } from './method.ts';
 import { paidBackAt, paybackMsOf } from './payback.ts';
 import { blockerOfRemoval, type DisruptionPlanBuilder } from './plan-builder.ts';
-import { checkMinSaving, filterOptionsByPrice, type Replacement, savingOf } from './savings.ts';
+import { checkMinSaving, filterOptionsByPrice, savingOf } from './savings.ts';
+import { type Trial, TrialChooser } from './trial-chooser.ts';
 
 /** Nodes that seem worth moving together. */
 export interface Proposal {
@@ -22,11 +22,6 @@ export interface Proposal {
 
 const CANNOT_SAVE_ENOUGH: Blocker = { code: 'SavingTooSmall', message: 'No nodes are cheap enough to meet minSaving.' };
 
-interface Trial {
-  removal: Removal;
-  replacement: Replacement;
-}
-
 /**
  * Tells whether some nodes of one provisioner are worth consolidating. If a single node is not, it records the reason as
  * that node's blocker. It adds no move.
@@ -37,11 +32,13 @@ export class ConsolidationEvaluator {
   readonly #keys = new Map<Candidate, number>();
   /** What `propose` found, for nodes that differ only by name. */
   readonly #trials = new Map<string, Trial | Blocker>();
+  readonly #chooser: TrialChooser;
 
   /** `hosts` are the nodes that may take pods, the preferred ones first. */
   constructor(plan: DisruptionPlanBuilder, hosts: readonly string[]) {
     this.#plan = plan;
     this.#hosts = hosts;
+    this.#chooser = new TrialChooser(plan, hosts);
   }
 
   /** Checks only that the pods fit and that the saving is large enough. No move may be added between two calls. */
@@ -52,7 +49,9 @@ export class ConsolidationEvaluator {
       .join();
     // A single node is always tried, since its blocker must give the exact reason.
     const trial = getOrCreate(this.#trials, key, () =>
-      leaving.length === 1 || this.#maySaveEnough(leaving) ? this.#try(leaving, this.#hosts) : CANNOT_SAVE_ENOUGH,
+      leaving.length === 1 || this.#maySaveEnough(leaving)
+        ? this.#try(leaving, this.#hosts, { cheapest: true })
+        : CANNOT_SAVE_ENOUGH,
     );
     // This blocker names a pod, so it does not hold for other nodes.
     if ('code' in trial && trial.code === 'PodsDoNotFit') this.#trials.delete(key);
@@ -65,28 +64,20 @@ export class ConsolidationEvaluator {
   /** Checks everything against the cluster as it now stands, and returns the removal as it would be made. */
   confirm(leaving: readonly Candidate[]): Removal | undefined {
     const { simulation } = this.#plan;
-    let trial = this.#try(leaving, this.#hosts);
+    const trial = this.#chooser.choose((hosts, options) => this.#try(leaving, hosts, options));
     if ('code' in trial) return this.#refuse(leaving, trial);
-    const pending = simulation.podLeftPending(trial.removal, this.#hosts);
-    if (pending) {
-      // Retry with no existing nodes as targets, so that their free space stays as a margin.
-      trial = this.#try(leaving, []);
-      if ('code' in trial || simulation.podLeftPending(trial.removal, this.#hosts)) {
-        const message = `Its pods fit elsewhere too tightly: kube-scheduler would leave no room for ${keyOf(pending)}.`;
-        return this.#refuse(leaving, { code: 'PodsDoNotFit', message });
-      }
-    }
     const { tooRecent } = this.#payback(leaving, trial);
     if (tooRecent) return this.#refuse(leaving, tooRecent);
     const newNodes = filterOptionsByPrice(trial.replacement, simulation);
     return 'code' in newNodes ? this.#refuse(leaving, newNodes) : { ...trial.removal, newNodes };
   }
 
-  #try(leaving: readonly Candidate[], hosts: readonly string[]): Trial | Blocker {
+  #try(leaving: readonly Candidate[], hosts: readonly string[], options?: RemovalOptions): Trial | Blocker {
     const { simulation, input } = this.#plan;
     const removal = simulation.simulateRemoval(
       leaving.map(({ name }) => name),
       hosts,
+      options,
     );
     const replacement = {
       oldNodes: leaving.map((node) => input.pricer.ofNode(node)),

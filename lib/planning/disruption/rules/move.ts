@@ -85,6 +85,8 @@ export type BlockerCode =
   | 'ConsolidateAfter'
   | 'Headroom'
   | 'PodsDoNotFit'
+  | 'Preference'
+  | 'SpreadPremium'
   | 'NoSaving'
   | 'SavingTooSmall'
   | 'SavingTooRecent'

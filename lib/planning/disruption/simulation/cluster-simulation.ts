@@ -17,11 +17,14 @@ import type { PlanningInput } from '../../input.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
 import { slackFor } from '../../placement/slack.ts';
 import { fitSpareRoom, type SpareRoom, spaceOn } from '../../placement/spare-room.ts';
-import { type Solution, solve } from '../../solve.ts';
+import { type Solution, type SolveRequest, solve } from '../../solve.ts';
 import { type SolverState, solverStateOf } from '../../solver-state.ts';
+import type { Blocker } from '../rules/move.ts';
 import { CostBound } from './cost-bound.ts';
 import { simulateKubeScheduler } from './kube-scheduler.ts';
+import { lostPreference, metVariantsAround, metVariantsOn } from './met-preferences.ts';
 import { narrowHosts } from './narrow-hosts.ts';
+import { lostSpread, replicaSpreadOf } from './replica-spread.ts';
 
 /*
  * A move takes nodes away, and may buy replacements. An evicted pod's successor is the pod that its controller starts in
@@ -36,6 +39,11 @@ export interface Removal extends Solution {
   /** Those of their pods that would be started again elsewhere. */
   pods: readonly Pod[];
   spareRoom: readonly SpareRoom[];
+}
+
+export interface RemovalOptions {
+  /** Spends nothing, time included, on keeping the replicas on new nodes apart. */
+  cheapest?: boolean;
 }
 
 /** The work of a call of `solve`, apart from its pods and hosts. One unit is about the cost of looking at one pod. */
@@ -116,7 +124,7 @@ export class ClusterSimulation {
 
   /** Gives pods the room that there is on `hosts`. What has to be bought for the rest is left to provisioning. */
   placeOnExisting(pods: readonly Pod[], hosts: readonly string[]): void {
-    if (pods.length > 0) this.#occupy(this.#solve(pods, [], hosts));
+    if (pods.length > 0) this.#occupy(this.#solve({ pods, spareRoom: [], keepsReplicasApart: false }, hosts));
   }
 
   /** Keeps the provisioners' headroom free on `hosts`, and returns how many of its units find no room. */
@@ -149,7 +157,7 @@ export class ClusterSimulation {
   }
 
   /** `hosts` are the nodes that may take pods, the preferred ones first. The cluster is left as it was. */
-  simulateRemoval(leaving: readonly string[], hosts: readonly string[]): Removal {
+  simulateRemoval(leaving: readonly string[], hosts: readonly string[], { cheapest }: RemovalOptions = {}): Removal {
     const pods = leaving.flatMap((name) => this.reschedulablePodsOn(name)).map(({ pod }) => pod);
     const spareRoom = this.#nodesNamed(leaving).flatMap((node) => this.#spareRoomByNode.get(node) ?? []);
     const excluded = pods.flatMap((pod) => {
@@ -159,14 +167,22 @@ export class ClusterSimulation {
     if (excluded.length > 0 || pods.length + spareRoom.length === 0) {
       return { ...NO_PLACEMENTS, unschedulable: excluded, leaving, pods, spareRoom };
     }
-    const solution = this.#without(leaving, () => this.#solve(pods, spareRoom, hosts));
+    const metVariants = metVariantsOn(this.#state, this.#nodesNamed(leaving));
+    const request = { pods, spareRoom, metVariants, keepsReplicasApart: !cheapest };
+    const solution = this.#without(leaving, () => this.#solve(request, hosts));
     this.work += WORK_OF_A_SOLVE + WORK_PER_POD * pods.length;
     return { ...solution, newNodes: this.#nameReplacements(solution.newNodes), leaving, pods, spareRoom };
   }
 
-  /** A pod of a removal that would find no node if kube-scheduler placed the pods. The cluster is left as it was. */
-  podLeftPending({ leaving, pods, placed, newNodes }: Removal, hosts: readonly string[]): Pod | undefined {
-    const { cluster, shapes } = this.#state;
+  /**
+   * What would be wrong once kube-scheduler had placed the pods of a removal: a pod without a node, a preference that is
+   * lost, or else replicas that are gathered. The cluster is left as it was.
+   */
+  objectionTo({ leaving, pods, placed, newNodes }: Removal, hosts: readonly string[]): Blocker | undefined {
+    const state = this.#state;
+    const { cluster, shapes } = state;
+    const preferences = metVariantsAround(state, pods);
+    const spread = replicaSpreadOf(state, pods);
     const onExisting = new Set(placed.map(({ pod }) => pod.pod));
     const successors = pods.map((pod) => ({ pod, shape: shapes.ofSuccessor(pod) }));
     this.work += WORK_PER_POD * pods.length;
@@ -179,10 +195,15 @@ export class ClusterSimulation {
       ];
       // Slack is there to be used when kube-scheduler departs from a plan.
       this.#reserveSlack(others, -1);
-      const pending = simulateKubeScheduler(cluster, successors, [...replacements, ...others], onExisting);
+      const { bound, pending } = simulateKubeScheduler(state, successors, [...replacements, ...others], onExisting);
+      const objection = pending
+        ? tooTight(pending)
+        : (lostPreference(preferences, metVariantsAround(state, pods)) ??
+          lostSpread(spread, replicaSpreadOf(state, pods)));
+      for (const { pod, node } of bound) cluster.unplace(pod, node);
       this.#reserveSlack(others, 1);
       for (const node of replacements) cluster.removeNode(node);
-      return pending;
+      return objection;
     });
   }
 
@@ -206,12 +227,13 @@ export class ClusterSimulation {
     }
   }
 
-  #solve(pods: readonly Pod[], spareRoom: readonly SpareRoom[], hosts: readonly string[]): Solution {
-    const byShape = groupBy(pods, (pod) => this.#state.shapes.ofSuccessor(pod));
+  #solve(request: Omit<SolveRequest, 'addsSlack' | 'hosts'>, hosts: readonly string[]): Solution {
+    const { pods, spareRoom, metVariants } = request;
+    const byShape = groupBy(pods, (pod) => metVariants?.get(pod)?.shape ?? this.#state.shapes.ofSuccessor(pod));
     const wanted = [...[...byShape].map(([shape, { length }]) => ({ shape, count: length })), ...spareRoom];
     const schedulable = this.#nodesNamed(hosts).filter(({ facts }) => !facts.unschedulable);
     const narrowed = narrowHosts(wanted, schedulable, this.#scheduler);
-    return solve(this.#state, { pods, spareRoom, addsSlack: false, hosts: narrowed });
+    return solve(this.#state, { ...request, addsSlack: false, hosts: narrowed });
   }
 
   #occupy({ placed, keptFree }: Pick<Solution, 'placed' | 'keptFree'>): void {
@@ -277,6 +299,11 @@ export class ClusterSimulation {
   #nodesNamed(names: readonly string[]): NodeState[] {
     return names.flatMap((name) => this.#state.cluster.nodes.get(name) ?? []);
   }
+}
+
+function tooTight(pending: Pod): Blocker {
+  const message = `Its pods fit elsewhere too tightly: kube-scheduler would leave no room for ${keyOf(pending)}.`;
+  return { code: 'PodsDoNotFit', message };
 }
 
 const NO_PLACEMENTS: Solution = {
