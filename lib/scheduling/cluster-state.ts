@@ -3,7 +3,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { indexBy } from '../model/values/collections.ts';
 import { factsOf, type NodeFacts } from './node-facts.ts';
 import { NodeState } from './node-state.ts';
-import { ReplicaIndex } from './replica-index.ts';
+import { ReplicaCounts } from './replica-counts.ts';
 import type { PodInfo, PodShapes } from './shapes.ts';
 import { Topology, type TopologyOptions } from './topology.ts';
 
@@ -12,7 +12,7 @@ export class ClusterState {
   readonly topology: Topology;
   readonly #nodes = new Map<string, NodeState>();
   /** Built when it is first needed. */
-  #replicas: ReplicaIndex | undefined;
+  #replicas: ReplicaCounts | undefined;
 
   constructor(options?: TopologyOptions) {
     this.topology = new Topology(options);
@@ -24,7 +24,7 @@ export class ClusterState {
 
   /** By node, how many replicas of a workload it holds. The workload is named as by `replicatedWorkloadOf`. */
   replicasOf(workload: string): ReadonlyMap<NodeState, number> {
-    this.#replicas ??= new ReplicaIndex(this.#nodes.values());
+    this.#replicas ??= new ReplicaCounts(this.#nodes.values());
     return this.#replicas.of(workload);
   }
 

@@ -15,7 +15,7 @@ export interface Location {
 }
 
 /** Where the replicas of one workload are. */
-export class Replicas {
+export class ReplicaLocations {
   readonly total: number;
   readonly byNode = new Map<string, number>();
   readonly byZone = new Map<string, number>();

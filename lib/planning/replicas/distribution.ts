@@ -5,14 +5,14 @@ import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import type { Pricer } from '../cluster/pricer.ts';
 import type { NodeOffering } from '../offerings/node-offering.ts';
 import type { NewNode } from '../placement/new-node.ts';
-import { addTo, billConcentration, type Replicas, type ZoneBills } from './concentration.ts';
+import { addTo, billConcentration, type ReplicaLocations, type ZoneBills } from './concentration.ts';
 import { runningReplicasOf, zoneBillsOf } from './running.ts';
 
 /** How replicas and the bill lie over nodes and zones, in the cluster and on a draft's new nodes together. */
 export class Distribution {
   /** The workloads that have several replicas, of which some are on new nodes. */
-  readonly workloads: Replicas[] = [];
-  readonly #byPod = new Map<Pod, Replicas>();
+  readonly workloads: ReplicaLocations[] = [];
+  readonly #byPod = new Map<Pod, ReplicaLocations>();
   readonly #bills: Map<string, number>;
 
   constructor(newNodes: readonly NewNode[], cluster: ClusterState, pricer: Pricer) {
@@ -37,18 +37,18 @@ export class Distribution {
   }
 
   /** Of the bill and of these workloads. */
-  concentrationOf(workloads: Iterable<Replicas>): number {
+  concentrationOf(workloads: Iterable<ReplicaLocations>): number {
     return this.#weighted(this.#bills) + sumBy(workloads, ({ concentration }) => concentration);
   }
 
   /** Undefined for a pod that has no other replica. */
-  replicasOf(pod: Pod): Replicas | undefined {
+  replicasOf(pod: Pod): ReplicaLocations | undefined {
     return this.#byPod.get(pod);
   }
 
   /** How many replicas of each workload a node holds. */
-  replicasOn({ contents }: NewNode): Map<Replicas, number> {
-    const counts = new Map<Replicas, number>();
+  replicasOn({ contents }: NewNode): Map<ReplicaLocations, number> {
+    const counts = new Map<ReplicaLocations, number>();
     for (const { pods } of contents) {
       for (const pod of pods) {
         const replicas = this.#byPod.get(pod);
@@ -65,14 +65,14 @@ export class Distribution {
   }
 
   /** Counts a node, which holds `held`, as one that is bought from another offering. */
-  changeOffering(from: NodeOffering, to: NodeOffering, held: ReadonlyMap<Replicas, number>): void {
+  changeOffering(from: NodeOffering, to: NodeOffering, held: ReadonlyMap<ReplicaLocations, number>): void {
     for (const [replicas, count] of held) replicas.changeZone(from.zone, to.zone, count);
     addTo(this.#bills, from.zone, -from.cost);
     addTo(this.#bills, to.zone, to.cost);
   }
 
   /** By how much the concentration would fall if a node, which holds `held`, were bought in another zone. */
-  gainOfZone({ offering }: NewNode, held: ReadonlyMap<Replicas, number>, zone: string): number {
+  gainOfZone({ offering }: NewNode, held: ReadonlyMap<ReplicaLocations, number>, zone: string): number {
     const bills = new Map(this.#bills);
     addTo(bills, offering.zone, -offering.cost);
     addTo(bills, zone, offering.cost);

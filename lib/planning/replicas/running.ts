@@ -3,7 +3,7 @@ import { LABEL } from '../../model/values/names.ts';
 import type { ClusterState } from '../../scheduling/cluster-state.ts';
 import type { NodeState } from '../../scheduling/node-state.ts';
 import type { Pricer } from '../cluster/pricer.ts';
-import { addTo, type Location, Replicas } from './concentration.ts';
+import { addTo, type Location, ReplicaLocations } from './concentration.ts';
 
 /** A disruption pass asks for every node's price hundreds of times. */
 const prices = new WeakMap<NodeState, number>();
@@ -13,9 +13,9 @@ export function locationOf({ facts }: NodeState): Location {
 }
 
 /** Where the cluster holds a workload's replicas. `planned` more count towards the total, and are yet to be added. */
-export function runningReplicasOf(cluster: ClusterState, workload: string, planned = 0): Replicas {
+export function runningReplicasOf(cluster: ClusterState, workload: string, planned = 0): ReplicaLocations {
   const running = cluster.replicasOf(workload);
-  const replicas = new Replicas(planned + sumBy(running.values(), (count) => count));
+  const replicas = new ReplicaLocations(planned + sumBy(running.values(), (count) => count));
   for (const [node, count] of running) replicas.add(locationOf(node), count);
   return replicas;
 }

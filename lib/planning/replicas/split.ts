@@ -10,7 +10,7 @@ import type { NewNode } from '../placement/new-node.ts';
 import { cheapestNodes, type PackRequest } from '../placement/packing.ts';
 import { substitutesFor } from '../placement/resizing.ts';
 import type { SpareRoom } from '../placement/spare-room.ts';
-import { addTo, dominantZone, type Replicas, ROUNDING } from './concentration.ts';
+import { addTo, dominantZone, type ReplicaLocations, ROUNDING } from './concentration.ts';
 import type { Distribution } from './distribution.ts';
 import type { ZoneChooser } from './zones.ts';
 
@@ -24,7 +24,7 @@ const LEAST_EXCESS = 0.01;
 /** What a new packing has to keep to. */
 interface Goal {
   /** How many of a workload's replicas one node may hold. */
-  mostPerNode(replicas: Replicas): number;
+  mostPerNode(replicas: ReplicaLocations): number;
   /** Whether no node may cost more than half of the bill. */
   halvesBill?: boolean;
   /** Pods that may run elsewhere leave this zone. */
@@ -33,12 +33,12 @@ interface Goal {
 
 /** Pods that are alike, or spare room, to be packed again. */
 type Load = { shape: PodShape; offerings: OfferingSet } & (
-  | { hardShape: PodShape; pods: Pod[]; replicas?: Replicas }
+  | { hardShape: PodShape; pods: Pod[]; replicas?: ReplicaLocations }
   | { room: SpareRoom }
 );
 
-const half = (replicas: Replicas): number => replicas.half;
-const allButOne = ({ total }: Replicas): number => total - 1;
+const half = (replicas: ReplicaLocations): number => replicas.half;
+const allButOne = ({ total }: ReplicaLocations): number => total - 1;
 
 /** Replaces new nodes that hold too much with more and smaller ones, where swapping pods was not enough. */
 export class NodeSplitter {
@@ -171,7 +171,7 @@ export class NodeSplitter {
 
   #requestsFor(nodes: readonly NewNode[], goal: Goal): PackRequest<Load>[] {
     const mostCost = this.#distribution.totalBill / 2 + ROUNDING;
-    const counterIds = new Map<Replicas, number>();
+    const counterIds = new Map<ReplicaLocations, number>();
     return this.#loadsOn(nodes, goal).map((load) => {
       let { offerings } = load;
       if (goal.halvesBill) offerings = offerings.where(`up to ${mostCost}`, ({ cost }) => cost <= mostCost);
@@ -198,7 +198,7 @@ export class NodeSplitter {
     );
     const loads: Load[] = [];
     const unrestricted: typeof members = [];
-    const addLoads = (some: typeof members, replicas?: Replicas): void => {
+    const addLoads = (some: typeof members, replicas?: ReplicaLocations): void => {
       for (const ofShape of groupBy(some, ({ shape }) => shape).values()) {
         for (const [offerings, alike] of groupBy(ofShape, (member) => member.offerings)) {
           const { shape, hardShape } = alike[0];

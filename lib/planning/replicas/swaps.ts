@@ -6,7 +6,7 @@ import { capsOf } from '../offerings/host-counts.ts';
 import { fitsIn, plus, type Vector } from '../offerings/vectors.ts';
 import type { PlanDraft } from '../placement/draft.ts';
 import type { NewNode, PlacedPods } from '../placement/new-node.ts';
-import { type Replicas, ROUNDING } from './concentration.ts';
+import { type ReplicaLocations, ROUNDING } from './concentration.ts';
 import type { Distribution } from './distribution.ts';
 
 /** A replica is tried from so many of its workload's nodes, on so many others. */
@@ -24,7 +24,7 @@ interface Member {
 
 /** The move of one replica, for which other pods may have to go the other way. */
 interface Swap {
-  replicas: Replicas;
+  replicas: ReplicaLocations;
   from: NewNode;
   to: NewNode;
   /** Of the replica's own move. */
@@ -71,7 +71,7 @@ class Swapper {
   }
 
   /** Says whether a replica moved. */
-  moveOne(replicas: Replicas): boolean {
+  moveOne(replicas: ReplicaLocations): boolean {
     const targetCount = Math.min(this.#targets.length, MOST_TARGETS);
     for (const from of this.#sourcesOf(replicas)) {
       const member = this.#replicaOn(from, replicas);
@@ -94,7 +94,7 @@ class Swapper {
   }
 
   /** The new node that holds too many of the replicas, or else some in a zone that does. */
-  #sourcesOf({ byNode, byZone, half }: Replicas): NewNode[] {
+  #sourcesOf({ byNode, byZone, half }: ReplicaLocations): NewNode[] {
     const sources: NewNode[] = [];
     for (const [hostname, count] of byNode) {
       if (this.stepsLeft-- <= 0) break;
@@ -105,7 +105,7 @@ class Swapper {
     return sources;
   }
 
-  #replicaOn({ contents }: NewNode, replicas: Replicas): Member | undefined {
+  #replicaOn({ contents }: NewNode, replicas: ReplicaLocations): Member | undefined {
     for (const placed of contents) {
       for (const pod of placed.pods) if (this.#distribution.replicasOf(pod) === replicas) return { placed, pod };
     }
@@ -131,7 +131,7 @@ class Swapper {
   #severalInReturn(swap: Swap): Member[] | undefined {
     const { from, to, least, most } = swap;
     const chosen: Member[] = [];
-    const workloads = new Set<Replicas | undefined>();
+    const workloads = new Set<ReplicaLocations | undefined>();
     let room = most;
     for (const placed of to.contents) {
       const { size } = placed;

@@ -6,7 +6,7 @@ import { fitsIn, plus } from '../offerings/vectors.ts';
 import type { PlanDraft } from '../placement/draft.ts';
 import type { NewNode } from '../placement/new-node.ts';
 import { substitutesFor } from '../placement/resizing.ts';
-import { type Replicas, ROUNDING } from './concentration.ts';
+import { type ReplicaLocations, ROUNDING } from './concentration.ts';
 import type { Distribution } from './distribution.ts';
 
 /** Chooses the zones of new nodes whose pods may run in several. */
@@ -109,7 +109,7 @@ export class ZoneChooser {
 interface ZoneOffer {
   node: NewNode;
   /** The replicas on it. */
-  held: ReadonlyMap<Replicas, number>;
+  held: ReadonlyMap<ReplicaLocations, number>;
   offering: NodeOffering;
   /** By how much the concentration falls. */
   gain: number;

@@ -1,14 +1,14 @@
 import type { Pod } from '../../../model/objects/pod.ts';
 import { replicatedWorkloadOf } from '../../../model/pods.ts';
 import { required } from '../../../model/values/assert.ts';
-import { dominantZone, type Replicas, ROUNDING, type ZoneBills } from '../../replicas/concentration.ts';
+import { dominantZone, type ReplicaLocations, ROUNDING, type ZoneBills } from '../../replicas/concentration.ts';
 import { runningReplicasOf, zoneBillsOf } from '../../replicas/running.ts';
 import type { SolverState } from '../../solver-state.ts';
 import type { Blocker } from '../rules/move.ts';
 
 /** Where the replicas of some workloads are, and what each zone costs. */
 export interface ReplicaSpread {
-  byWorkload: ReadonlyMap<string, Replicas>;
+  byWorkload: ReadonlyMap<string, ReplicaLocations>;
   bills: ZoneBills;
 }
 

@@ -5,7 +5,7 @@ import { getOrCreate } from '../model/values/collections.ts';
 import type { NodeState } from './node-state.ts';
 
 /** The nodes that hold each workload's replicas. Pods that are terminating do not count. */
-export class ReplicaIndex {
+export class ReplicaCounts {
   readonly #byWorkload = new Map<string, Map<NodeState, number>>();
 
   constructor(nodes: Iterable<NodeState>) {
