@@ -64,7 +64,7 @@ export function kubernetesObjects(api: ApiClient): Objects {
   };
 }
 
-/** Every kind that is asked for by name has a regular plural. */
+/** Every kind that is asked for by name has a regular English plural, as in `roles` and `policies`. */
 function resourceOf(apiVersion: string, kind: string, namespace?: string): ApiResource {
-  return { apiVersion, plural: `${kind.toLowerCase()}s`, namespaced: namespace !== undefined };
+  return { apiVersion, plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`, namespaced: namespace !== undefined };
 }
