@@ -55,12 +55,12 @@ describe.skipIf(lacks('moto_server'))('the Cloud contract, on moto', () => {
     const [port] = await freePorts(1);
     const endpoint = `http://127.0.0.1:${port}`;
     moto = startProgram('moto_server', ['--host', '127.0.0.1', '--port', String(port)]);
-    await eventually(() => fetch(`${endpoint}/moto-api/`), { timeoutMs: 60_000 });
+    await eventually(() => fetch(`${endpoint}/moto-api/`));
 
     const credentials = { accessKeyId: 'testing', secretAccessKey: 'testing' };
     const clients = createAwsClients({ config: { region: 'us-east-1', endpoint, credentials } });
     // moto loads a service on its first call, which can outlast the client's time-out.
-    await eventually(() => clients.ec2.send(new DescribeImagesCommand({ Owners: ['self'] })), { timeoutMs: 60_000 });
+    await eventually(() => clients.ec2.send(new DescribeImagesCommand({ Owners: ['self'] })));
     const imageID = await seedAccount(clients);
     const cloud = createCloud({
       clients,

@@ -28,7 +28,7 @@ const NODE_POOLS = {
   },
 };
 
-describe.skipIf(lacksControlPlane())('the built command line, against a sandbox', { timeout: 300_000 }, () => {
+describe.skipIf(lacksControlPlane())('the built command line, against a sandbox', () => {
   let plane: ControlPlane;
   /** Stands where the user's own AWS account would. */
   let callsToOwnAccount = 0;

@@ -44,10 +44,10 @@ describe.skipIf(lacksControlPlane())('steering the real kube-scheduler', () => {
     await dovetail.addProvisioner({ requirements: [onlyTypes('m5.xlarge')] });
     // Each node joins only once the one before it is full, while the pods of the later ones are there to take its room.
     for (let full = 1; inTurn && full < 3; full++) {
-      await eventually(() => expect(bound.size).toBe(3 * full), { timeoutMs: 100_000 });
+      await eventually(() => expect(bound.size).toBe(3 * full));
       dovetail.kubelets.boot(await eventually(() => dovetail.instances()[full] ?? expect.fail('Not launched yet')));
     }
-    await eventually(() => expect(bound.size).toBe(6 + large), { timeoutMs: 100_000 });
+    await eventually(() => expect(bound.size).toBe(6 + large));
 
     const nodes = await dovetail.all('Node');
     const small = [...bound.values()].filter(({ metadata }) => metadata.labels?.app === 'small');

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../../lib/model/api/settings.ts';
 import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
+import { GENERAL_PURPOSE } from '../../../lib/model/karpenter/requirements.ts';
 import { conditionOf, keyOf } from '../../../lib/model/objects/meta.ts';
 import { isMarkedUnschedulable, isPodReady } from '../../../lib/model/pods.ts';
 import { snapshotOf } from '../../../lib/model/snapshot.ts';
@@ -14,6 +15,7 @@ import { type ControlPlane, lacksControlPlane, startControlPlane } from '../supp
 import { eventually } from '../support/eventually.ts';
 import { install } from '../support/installation.ts';
 
+const SPEC = { requirements: GENERAL_PURPOSE };
 const REPLICAS = 120;
 const REQUESTS = { web: { cpu: '500m', memory: '1Gi' }, api: { cpu: '750m', memory: '2Gi' } };
 
@@ -35,11 +37,11 @@ describe.skipIf(lacksControlPlane())('with the real kube-scheduler and default s
       expect(pods).toHaveLength(2 * REPLICAS);
       return pods;
     });
-    const snapshot = snapshotOf({ pods: pending, provisioners: [provisioner()], nodeTemplates: [nodeTemplate()] });
+    const snapshot = snapshotOf({ pods: pending, provisioners: [provisioner(SPEC)], nodeTemplates: [nodeTemplate()] });
     const preview = plan(snapshot, builtinCatalog(), DEFAULT_SETTINGS);
 
-    await dovetail.addProvisioner();
-    for (const app of Object.keys(REQUESTS)) await dovetail.untilRunning(app, REPLICAS, { timeoutMs: 3 * MINUTE });
+    await dovetail.addProvisioner(SPEC);
+    for (const app of Object.keys(REQUESTS)) await dovetail.untilRunning(app, REPLICAS);
     const cost = sumBy(await dovetail.all('NodeClaim'), ({ status }) => status.instance?.pricePerHour ?? Number.NaN);
     console.log(
       `plan: ${preview.nodes.length} nodes, $${preview.costPerHour}. Bought: ${dovetail.instances().length}, $${cost}.`,

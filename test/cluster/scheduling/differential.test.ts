@@ -97,7 +97,7 @@ async function awaitVerdicts({ cluster }: ControlPlane, setups: Setup[]) {
     });
   };
   try {
-    return await eventually(verdicts, { timeoutMs: 240_000 });
+    return await eventually(verdicts);
   } finally {
     pods.close();
     claims.close();
@@ -144,7 +144,7 @@ describe.skipIf(lacksControlPlane())('the predicates, against a real kube-schedu
     });
     const placed = results.filter(({ kube }) => kube.node).length;
     process.stdout.write(`${results.length} setups: kube-scheduler placed ${placed}, refused ${SETUPS - placed}\n`);
-  }, 420_000);
+  });
 
   afterAll(async () => {
     await scheduler?.stop();

@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, onTestFailed } from 'vitest';
 import { systemClock } from '../../../lib/adapters/telemetry/system-clock.ts';
 import { builtinCatalog } from '../../../lib/model/catalog/builtin/index.ts';
 import type { Kind } from '../../../lib/model/kinds.ts';
@@ -10,6 +10,7 @@ import { nodeTemplate, type PodOptions, pod, provisioner } from '../../support/b
 import type { ControlPlane } from './control-plane.ts';
 import { eventually } from './eventually.ts';
 
+const PRINTED_LINES = 200;
 const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments';
 export const JOBS = '/apis/batch/v1/namespaces/default/jobs';
 const LEFT_BY_TESTS = [
@@ -45,12 +46,12 @@ export function userOf({ cluster, admin }: ControlPlane) {
       return admin.post(DEPLOYMENTS, { metadata: { name }, spec: { replicas, selector, template } });
     },
     scale: (name: string, replicas: number) => admin.patch(`${DEPLOYMENTS}/${name}`, { spec: { replicas } }),
-    untilRunning: (app: string, count: number, options?: { timeoutMs: number }) =>
+    untilRunning: (app: string, count: number) =>
       eventually(async () => {
         const ready = (await podsOf(app)).filter(isPodReady);
         expect(ready).toHaveLength(count);
         return ready;
-      }, options),
+      }),
   };
 }
 
@@ -60,6 +61,7 @@ export function userOf({ cluster, admin }: ControlPlane) {
  */
 export async function install(plane: ControlPlane, options: Partial<SandboxOptions> = {}) {
   const recording = new Recording(systemClock);
+  onTestFailed(() => printLog(recording));
   const sandbox = await prepareSandbox({
     connection: plane.connection,
     catalog: builtinCatalog(),
@@ -89,6 +91,16 @@ export async function install(plane: ControlPlane, options: Partial<SandboxOptio
   };
 }
 export type Installation = Awaited<ReturnType<typeof install>>;
+
+/** The end of what the functions logged, which is all that is left to explain a failure once the cluster is cleared. */
+function printLog({ lines }: Recording) {
+  const notable = lines.filter(({ level }) => level !== 'debug');
+  const printed = notable.slice(-PRINTED_LINES).map((line) => {
+    const time = new Date(line.at).toISOString().slice(11, 23);
+    return `${time} ${line.function} ${line.level} ${line.message} ${JSON.stringify(line.fields).slice(0, 300)}\n`;
+  });
+  process.stderr.write(printed.join(''));
+}
 
 async function clear({ cluster, admin }: ControlPlane) {
   for (const kind of ['Provisioner', 'NodeClaim', 'Node'] as const) {

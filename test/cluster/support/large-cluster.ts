@@ -138,7 +138,5 @@ export async function fillCluster(plane: ControlPlane, { nodes = 1000, pods = 30
     [NODE, numbered('node', i % nodes)],
   ]);
   // Version 0 is answered from the API server's cache, which has then caught up.
-  await eventually(() => plane.admin.get(`${PODS}/${numbered('pod', pods - 1)}?resourceVersion=0`), {
-    timeoutMs: 300_000,
-  });
+  await eventually(() => plane.admin.get(`${PODS}/${numbered('pod', pods - 1)}?resourceVersion=0`));
 }
