@@ -157,6 +157,34 @@ test.each([
   await world.untilRunning('web', web, 30 * SECOND);
 });
 
+describe('replicas that were planned apart', () => {
+  const labelSelector = { matchLabels: { app: 'web' } };
+  const avoiding = { weight: 100, podAffinityTerm: { topologyKey: LABEL.hostname, labelSelector } };
+  const softSpread = (topologyKey: string) => ({
+    topologySpreadConstraints: [{ maxSkew: 1, topologyKey, whenUnsatisfiable: 'ScheduleAnyway', labelSelector }],
+  });
+
+  test.each([
+    ['an anti-affinity', 12, { podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [avoiding] } }],
+    ['a spread over hosts', 3, undefined, softSpread(LABEL.hostname)],
+    ['a spread over zones', 3, undefined, softSpread(LABEL.zone)],
+  ])('for %s that they prefer do not gather on the first node to be ready', async (_, count, affinity, more = {}) => {
+    const world = await steered('Nominate', booting(15, 20, 25));
+    world.deploy('web', count, { requests: { cpu: '100m' }, affinity, ...more });
+    await world.untilRunning('web', count);
+    expect(new Set(world.all('Pod').map(({ spec }) => spec.nodeName)).size).toBe(count);
+  });
+
+  test('for spreadPremium do not either', async () => {
+    const world = await steered('Nominate', booting(15, 25));
+    await world.act(world.cluster.patch('Settings', { name: 'default' }, { spec: { spreadPremium: 100 } }));
+    world.deploy('web', 2, { requests: { cpu: '100m' } });
+    await world.untilRunning('web', 2);
+    expect(world.instances()).toHaveLength(2);
+    expect(new Set(world.all('Pod').map(({ spec }) => spec.nodeName)).size).toBe(2);
+  });
+});
+
 describe('nodes for a spread', () => {
   test('wait for each other, and say so', async () => {
     const world = await steered('Nominate', booting(30, 40, 50));

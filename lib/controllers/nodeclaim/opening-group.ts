@@ -1,9 +1,13 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
+import type { Node } from '../../model/objects/node.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { hasHardSpread } from '../../model/pods.ts';
+import { hasHardSpread, replicatedWorkloadOf, workloadOf } from '../../model/pods.ts';
+import { podRequests } from '../../model/requests.ts';
 import { groupBy, sumBy } from '../../model/values/collections.ts';
 import { SECOND } from '../../model/values/duration.ts';
 import { LABEL } from '../../model/values/names.ts';
+import { parseResources, type Resources, subtractResources } from '../../model/values/resources.ts';
+import { preferencesOf } from '../../scheduling/preferences.ts';
 import { ageMs } from '../shared/age.ts';
 import { isUnopened, openingOf } from './predicates.ts';
 
@@ -12,6 +16,7 @@ import { isUnopened, openingOf } from './predicates.ts';
  * spread over zones can be scheduled only while its replicas are scheduled in the other zones. On a node that opens
  * alone it fails, loses its `nominatedNodeName`, and other pods take its room. A large batch needs a group too: each
  * node that opens makes the scheduler try every pod, which clears the nominations to the nodes that are still cordoned.
+ * And the free room of a node that opens alone goes to the pods of the others, which undoes a plan to keep them apart.
  */
 
 /** As many nodes as one invocation has the time to open. */
@@ -51,16 +56,46 @@ export function groupOf({ metadata }: NodeClaim): string | undefined {
 /** Whether the claims' pods are too many to stay nominated while the nodes open one by one. Replicas of a single workload can swap places, so they never are. */
 export function isLargeBatch(claims: readonly NodeClaim[]): boolean {
   const assignments = claims.flatMap(({ status }) => status.plannedWorkloads ?? []);
-  return (
-    sumBy(assignments, ({ pods }) => pods) > LARGE_BATCH_PODS &&
-    groupBy(assignments, ({ workload }) => workload).size > 1
-  );
+  return sumBy(assignments, ({ pods }) => pods) > LARGE_BATCH_PODS && hasSeveralWorkloads(claims);
+}
+
+export function hasSeveralWorkloads(claims: readonly NodeClaim[]): boolean {
+  const assignments = claims.flatMap(({ status }) => status.plannedWorkloads ?? []);
+  return groupBy(assignments, ({ workload }) => workload).size > 1;
 }
 
 /** Whether a pod's admission to one node depends on pods that land on others. */
 export function needsOtherNodes({ spec }: Pod): boolean {
   const affinities = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   return hasHardSpread({ spec }) || affinities.some(({ topologyKey }) => topologyKey !== LABEL.hostname);
+}
+
+/**
+ * Whether kube-scheduler could fill a node's free room with pods of the other unopened claims, so that one loses a
+ * preference or the node holds all of a workload's replicas. `pods` has one or more of each workload in `unopened`.
+ */
+export function wouldGatherPods(
+  claim: NodeClaim,
+  node: Node,
+  unopened: readonly NodeClaim[],
+  pods: readonly Pod[],
+): boolean {
+  const free = subtractResources(parseResources(node.status?.allocatable), parseResources(claim.spec.requests));
+  const others = unopened.filter(({ metadata }) => metadata.name !== claim.metadata.name);
+  return [...groupBy(pods, workloadOf)].some(([workload, [pod]]) => {
+    const plannedOn = ({ status }: NodeClaim): number =>
+      status.plannedWorkloads?.find((each) => each.workload === workload)?.pods ?? 0;
+    const [here, elsewhere] = [plannedOn(claim), sumBy(others, plannedOn)];
+    const taken = Math.min(elsewhere, countThatFits(podRequests(pod), free));
+    if (taken === 0) return false;
+    const gathersAll = replicatedWorkloadOf(pod) !== undefined && taken === elsewhere && here + elsewhere > 1;
+    return gathersAll || preferencesOf(pod.spec).length > 0;
+  });
+}
+
+function countThatFits(requests: Resources, free: Resources): number {
+  const wanted = Object.entries(requests).filter(([, amount]) => amount > 0);
+  return Math.min(...wanted.map(([name, amount]) => Math.floor((free[name] ?? 0) / amount)));
 }
 
 /** Since when a claim has waited for its group, if it does. */

@@ -4,7 +4,15 @@ import { LABEL } from '../../model/values/names.ts';
 import type { Context } from '../ports/index.ts';
 import { listAll } from '../shared/listing.ts';
 import { nodeFinder } from './lookup.ts';
-import { groupOf, isLargeBatch, membersToOpen, needsOtherNodes, waitingSince } from './opening-group.ts';
+import {
+  groupOf,
+  hasSeveralWorkloads,
+  isLargeBatch,
+  membersToOpen,
+  needsOtherNodes,
+  waitingSince,
+  wouldGatherPods,
+} from './opening-group.ts';
 import { isUnopened } from './predicates.ts';
 import { updateStatus } from './reconciler.ts';
 import { nextStep } from './state.ts';
@@ -20,9 +28,13 @@ export async function nodesReadyToOpen(
 ): Promise<Opening[] | StepResult> {
   if (waitingSince(claim) !== undefined) return readyGroupMembers(context, claim);
   const unopened = (await readGroup(context, claim)).filter(isUnopened);
-  if (unopened.length <= 1 || !isLargeBatch(unopened)) {
+  if (unopened.length <= 1) return [{ claim, node, pods: await podsAwaiting(context, claim) }];
+  if (!isLargeBatch(unopened)) {
     const pods = await podsAwaiting(context, claim);
-    if (unopened.length <= 1 || !pods.some(needsOtherNodes)) return [{ claim, node, pods }];
+    // Of a single workload there may be thousands of pods, and this node's own stand for all.
+    const examples = hasSeveralWorkloads(unopened) ? unopened.flatMap(await listAwaiting(context)) : pods;
+    if (!pods.some(needsOtherNodes) && !wouldGatherPods(claim, node, unopened, examples))
+      return [{ claim, node, pods }];
   }
   return { claim: await updateStatus(context, claim, { type: 'GroupAwaited' }) };
 }
