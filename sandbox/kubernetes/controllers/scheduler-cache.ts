@@ -7,7 +7,7 @@ import { getOrCreate } from '../../../lib/model/values/collections.ts';
 import { ClusterState } from '../../../lib/scheduling/cluster-state.ts';
 import { factsOf } from '../../../lib/scheduling/node-facts.ts';
 import type { NodeState } from '../../../lib/scheduling/node-state.ts';
-import { type PodInfo, PodShapes } from '../../../lib/scheduling/shapes.ts';
+import { type PodInfo, type PodShape, PodShapes } from '../../../lib/scheduling/shapes.ts';
 import { hasClaims } from '../../../lib/scheduling/volumes.ts';
 import { byNodeName, byUid } from '../indexes.ts';
 import type { ObjectStore, StoreChange } from '../store.ts';
@@ -70,6 +70,11 @@ export class SchedulerCache {
 
   podInfoOf(pod: Pod): PodInfo {
     return { pod, shape: this.#shapes.of(pod) };
+  }
+
+  /** A shape with all its preferences as hard rules, then with ever fewer, and last the shape itself. */
+  variantsOf(shape: PodShape): PodShape[] {
+    return this.#shapes.variantsOf(shape, false).map((variant) => variant.shape);
   }
 
   /** The pods that have the same controller as this one. */

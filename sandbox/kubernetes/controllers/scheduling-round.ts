@@ -55,9 +55,13 @@ export class SchedulingRound {
     const candidates = [...this.#cluster.nodes.values()].filter(
       (node) => !this.#nominees.get(node.facts.name)?.size || this.#fits(podInfo.shape, node),
     );
-    const node = this.#scheduler.bestNode(podInfo, candidates);
-    if (!node) this.#unfit.add(podInfo.shape);
-    return node;
+    // kube-scheduler's scores for preferences outweigh those for free room.
+    for (const shape of this.#cache.variantsOf(podInfo.shape)) {
+      const node = this.#scheduler.bestNode({ pod: podInfo.pod, shape }, candidates);
+      if (node) return node;
+    }
+    this.#unfit.add(podInfo.shape);
+    return undefined;
   }
 
   /** A pod must fit both without and with the node's nominees of its own priority or higher. */
