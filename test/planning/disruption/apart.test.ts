@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { workloadOf } from '../../../lib/model/pods.ts';
 import type { Snapshot } from '../../../lib/model/snapshot.ts';
-import { HOUR } from '../../../lib/model/values/duration.ts';
-import { LABEL } from '../../../lib/model/values/names.ts';
+import { HOUR, SECOND } from '../../../lib/model/values/duration.ts';
+import { ANNOTATION, LABEL } from '../../../lib/model/values/names.ts';
 import { planDisruption } from '../../../lib/planning/disruption/plan-disruption.ts';
 import { planningInput } from '../../../lib/planning/input.ts';
 import { plan } from '../../../lib/planning/provisioning/plan.ts';
@@ -11,7 +11,7 @@ import { onlyTypes } from '../../support/builders.ts';
 import { spreadOf } from '../../support/replica-spread.ts';
 import { among, FAMILY, inputOf, ourNode, preferred, spread, term, type World } from '../support/world.ts';
 import { afterMoves, afterPlan } from './play.ts';
-import { codesOf, disrupt, movesOf, pool, replicas, running } from './support.ts';
+import { ago, codesOf, disrupt, movesOf, pool, replicas, running } from './support.ts';
 
 /** No saving is too recent to be taken. */
 const OLD = { ageMs: 100 * HOUR };
@@ -194,4 +194,33 @@ it('hardly any move follows a launch, and none undoes what it paid to keep repli
   );
   expect(dearer).toBeGreaterThan(15);
   expect(moved).toBeLessThanOrEqual(2);
+});
+
+describe('a node that has just become empty', () => {
+  const fresh = (name: string, type: string, pods = []) => node(name, type, pods, 'zone-a', { ageMs: 10 * SECOND });
+  const lone = () => node('a', 'c.2', replicas(1, '1'));
+
+  it('is given no pods, since it is about to go', () => {
+    const result = disrupt([lone(), fresh('b', 'c.2')]);
+    expect(movesOf(result)).toEqual([]);
+    expect(codesOf(result)).toEqual({ a: 'EmptyNodeFirst', b: 'ConsolidateAfter' });
+  });
+
+  it('nor is one whose last pod is terminating', () => {
+    const stopping = replicas(1, '100m', { app: 'api', metadata: { deletionTimestamp: ago(0) } });
+    expect(movesOf(disrupt([lone(), fresh('b', 'c.2', stopping)]))).toEqual([]);
+  });
+
+  it('holds up a move whose successors kube-scheduler would send to it', () => {
+    const busy = node('busy', 'c.8', replicas(1, '6500m', { app: 'api' }));
+    const provisioners = only('c.2', 'c.8');
+    expect(movesOf(disrupt([lone(), busy], { provisioners }))).toEqual(['Underutilized a']);
+    expect(movesOf(disrupt([lone(), busy, fresh('b', 'c.8')], { provisioners }))).toEqual([]);
+  });
+
+  it('is given pods if it is to stay', () => {
+    const kept = fresh('b', 'c.2');
+    kept.node.metadata.annotations = { [ANNOTATION.doNotDisrupt]: 'true' };
+    expect(movesOf(disrupt([lone(), kept]))).toEqual(['Underutilized a']);
+  });
 });

@@ -34,11 +34,11 @@ export class ConsolidationEvaluator {
   readonly #trials = new Map<string, Trial | Blocker>();
   readonly #chooser: TrialChooser;
 
-  /** `hosts` are the nodes that may take pods, the preferred ones first. */
-  constructor(plan: DisruptionPlanBuilder, hosts: readonly string[]) {
+  /** `hosts` are the nodes that may take pods, the preferred ones first. `emptying` are those about to go as Empty. */
+  constructor(plan: DisruptionPlanBuilder, hosts: readonly string[], emptying: ReadonlySet<string>) {
     this.#plan = plan;
     this.#hosts = hosts;
-    this.#chooser = new TrialChooser(plan, hosts);
+    this.#chooser = new TrialChooser(plan, hosts, emptying);
   }
 
   /** Checks only that the pods fit and that the saving is large enough. No move may be added between two calls. */

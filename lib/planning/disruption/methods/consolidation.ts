@@ -4,6 +4,7 @@ import type { Removal } from '../simulation/cluster-simulation.ts';
 import { ConsolidationEvaluator, type Proposal } from './consolidation-evaluator.ts';
 import { byWaste, groupsOf, rotated } from './consolidation-order.ts';
 import { blockerOfPolicy } from './consolidation-policy.ts';
+import { isAboutToGoEmpty } from './empty.ts';
 import type { Candidate, DisruptionMethod } from './method.ts';
 import { nextPayback } from './payback.ts';
 import { type DisruptionPlanBuilder, NOT_EXAMINED } from './plan-builder.ts';
@@ -24,14 +25,20 @@ export const consolidation: DisruptionMethod = {
     const ranked = byWaste(plan, movable);
     // Pods go first to the nodes that are least likely to leave next.
     const rank = new Map(ranked.map(({ name }, i) => [name, ranked.length - i]));
+    const emptying = new Set(candidates.filter((it) => isAboutToGoEmpty(plan, it)).map(({ name }) => name));
+    for (const name of emptying) rank.set(name, ranked.length + 1);
     const hosts = plan.hosts().sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
-    plan.simulation.keepingSlack(hosts, () => consolidate(plan, ranked, hosts));
+    plan.simulation.keepingSlack(hosts, () =>
+      consolidate(plan, ranked, new ConsolidationEvaluator(plan, hosts, emptying)),
+    );
   },
 };
 
-function consolidate(plan: DisruptionPlanBuilder, ranked: readonly Candidate[], hosts: readonly string[]): void {
-  const evaluator = new ConsolidationEvaluator(plan, hosts);
-
+function consolidate(
+  plan: DisruptionPlanBuilder,
+  ranked: readonly Candidate[],
+  evaluator: ConsolidationEvaluator,
+): void {
   // The sort is stable. Of two that save alike, the smaller was found first and stays first.
   const proposals = search(plan, evaluator, ranked).sort((a, b) => b.savingPerEviction - a.savingPerEviction);
   recordPaybacks(plan, ranked, proposals);

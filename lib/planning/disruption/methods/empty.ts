@@ -1,3 +1,4 @@
+import { isDeleting } from '../../../model/objects/meta.ts';
 import { sumBy } from '../../../model/values/collections.ts';
 import type { Blocker } from '../rules/move.ts';
 import { blockerOfPolicy } from './consolidation-policy.ts';
@@ -25,6 +26,16 @@ export const empty: DisruptionMethod = {
     });
   },
 };
+
+/** Whether a node will go with no eviction, once its pods have stopped and `consolidateAfter` has passed. */
+export function isAboutToGoEmpty(plan: DisruptionPlanBuilder, candidate: Candidate): boolean {
+  return (
+    candidate.workloadPods.every(isDeleting) &&
+    blockerOfPolicy(plan, candidate)?.code !== 'ConsolidationOff' &&
+    plan.blockerOf(candidate, 'Empty')?.code !== 'Headroom' &&
+    !plan.blockerOfMove(candidate, 'Empty')
+  );
+}
 
 function tryToRemove(plan: DisruptionPlanBuilder, candidate: Candidate, hosts: readonly string[]): Blocker | undefined {
   const { pricer } = plan.input;

@@ -31,15 +31,18 @@ type TryRemoval = (hosts: readonly string[], options?: RemovalOptions) => Trial 
 export class TrialChooser {
   readonly #plan: DisruptionPlanBuilder;
   readonly #hosts: readonly string[];
+  /** The hosts that are about to go as Empty. */
+  readonly #emptying: ReadonlySet<string>;
   /** In dollars an hour. */
   readonly #premium: number;
   #forgone: ForgoneSaving[] = [];
 
-  constructor(plan: DisruptionPlanBuilder, hosts: readonly string[]) {
+  constructor(plan: DisruptionPlanBuilder, hosts: readonly string[], emptying: ReadonlySet<string>) {
     const { nodes, settings } = plan.input;
     const bill = sumBy(nodes, ({ provisioner, pricePerHour }) => (provisioner ? pricePerHour : 0));
     this.#plan = plan;
     this.#hosts = hosts;
+    this.#emptying = emptying;
     // The bill includes the premium, which is a percentage of the rest.
     this.#premium = (bill * settings.spreadPremium) / (100 + settings.spreadPremium);
   }
@@ -51,7 +54,7 @@ export class TrialChooser {
     let gathering: Trial | undefined;
     for (const trial of this.#trials(cheapest, tryRemoval)) {
       if ('code' in trial) continue;
-      const objection = this.#plan.simulation.objectionTo(trial.removal, this.#hosts);
+      const objection = this.#plan.simulation.objectionTo(trial.removal, this.#hosts, this.#emptying);
       if (!objection) return gathering && !this.#forgo(gathering, savingOf(trial.replacement)) ? gathering : trial;
       if (objection.code === 'SpreadPremium') {
         if (this.#premium === 0) return trial;

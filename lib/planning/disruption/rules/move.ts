@@ -85,6 +85,7 @@ export type BlockerCode =
   | 'ConsolidateAfter'
   | 'Headroom'
   | 'PodsDoNotFit'
+  | 'EmptyNodeFirst'
   | 'Preference'
   | 'SpreadPremium'
   | 'NoSaving'

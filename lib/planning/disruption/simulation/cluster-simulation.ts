@@ -175,10 +175,14 @@ export class ClusterSimulation {
   }
 
   /**
-   * What would be wrong once kube-scheduler had placed the pods of a removal: a pod without a node, a preference that is
-   * lost, or else replicas that are gathered. The cluster is left as it was.
+   * What would be wrong once kube-scheduler had placed the pods of a removal: a pod without a node, a pod on one of the
+   * `emptying` hosts, a preference that is lost, or else replicas that are gathered. The cluster is left as it was.
    */
-  objectionTo({ leaving, pods, placed, newNodes }: Removal, hosts: readonly string[]): Blocker | undefined {
+  objectionTo(
+    { leaving, pods, placed, newNodes }: Removal,
+    hosts: readonly string[],
+    emptying: ReadonlySet<string>,
+  ): Blocker | undefined {
     const state = this.#state;
     const { cluster, shapes } = state;
     const preferences = metVariantsAround(state, pods);
@@ -198,7 +202,8 @@ export class ClusterSimulation {
       const { bound, pending } = simulateKubeScheduler(state, successors, [...replacements, ...others], onExisting);
       const objection = pending
         ? tooTight(pending)
-        : (lostPreference(preferences, metVariantsAround(state, pods)) ??
+        : (keptFromGoing(bound, emptying) ??
+          lostPreference(preferences, metVariantsAround(state, pods)) ??
           lostSpread(spread, replicaSpreadOf(state, pods)));
       for (const { pod, node } of bound) cluster.unplace(pod, node);
       this.#reserveSlack(others, 1);
@@ -304,6 +309,13 @@ export class ClusterSimulation {
 function tooTight(pending: Pod): Blocker {
   const message = `Its pods fit elsewhere too tightly: kube-scheduler would leave no room for ${keyOf(pending)}.`;
   return { code: 'PodsDoNotFit', message };
+}
+
+/** The saving of such a move is one that would have come with no eviction. */
+function keptFromGoing(bound: readonly { node: NodeState }[], emptying: ReadonlySet<string>): Blocker | undefined {
+  const name = bound.map(({ node }) => node.facts.name).find((name) => emptying.has(name));
+  if (name === undefined) return undefined;
+  return { code: 'EmptyNodeFirst', message: `Its pods would go to node ${name}, which is about to leave as Empty.` };
 }
 
 const NO_PLACEMENTS: Solution = {
