@@ -2,16 +2,13 @@ import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { byCreationTime, isCreatedSince, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { PodDisruptionBudget } from '../../model/objects/workloads.ts';
-import { isDaemonPod, isFinished, isPodReady, isStaticPod } from '../../model/pods.ts';
+import { isPodReady } from '../../model/pods.ts';
 import { isHeldInDrain, terminationGraceMs } from '../../model/protection.ts';
-import { tolerates } from '../../model/taints.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { MINUTE, SECOND } from '../../model/values/duration.ts';
-import { DISRUPTED_TAINT } from '../../model/values/names.ts';
+import { isDrainable, toleratesDrain, waveOf } from '../../planning/disruption/rules/drain-waves.ts';
 import { PdbIndex } from '../../planning/disruption/rules/pdbs.ts';
 
-const CRITICAL_CLASSES = new Set<string | undefined>(['system-cluster-critical', 'system-node-critical']);
-const LAST_WAVE = 4;
 /** A pod this far past its deletion time has a kubelet that will never confirm it. */
 const STUCK_AFTER_MS = MINUTE;
 const FIRST_RETRY_AFTER_MS = 2 * MINUTE;
@@ -85,24 +82,9 @@ export function podsToRetry(groups: readonly (readonly Pod[])[], drainingMs: num
   return [...new Set(rested.flatMap((pods) => pods.toSorted(byCreationTime).slice(0, 1)))];
 }
 
-/** A daemon that tolerates the drain's taint has asked to stay to the end. Any other pod that does is evicted last. */
-function isDrainable(pod: Pod): boolean {
-  return !isFinished(pod) && !isStaticPod(pod) && !(isDaemonPod(pod) && toleratesDrain(pod));
-}
-
 /** A pod gets past the cordon by a toleration, or by setting `nodeName`. The second shows only in its creation time. */
 function ignoredCordon(pod: Pod, startedAt: number): boolean {
   return isCreatedSince(pod, toleratesDrain(pod) ? startedAt : startedAt + CORDON_SEEN_WITHIN_MS + SECOND);
-}
-
-function toleratesDrain(pod: Pod): boolean {
-  return tolerates(pod.spec.tolerations, DISRUPTED_TAINT);
-}
-
-/** Ordinary pods, ordinary daemons, critical pods, critical daemons: each wave may need those after it to shut down. */
-function waveOf(pod: Pod): number {
-  if (toleratesDrain(pod)) return LAST_WAVE;
-  return (CRITICAL_CLASSES.has(pod.spec.priorityClassName) ? 2 : 0) + (isDaemonPod(pod) ? 1 : 0);
 }
 
 function isStuck({ metadata: { deletionTimestamp } }: Pod, now: number): boolean {

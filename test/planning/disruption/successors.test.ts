@@ -216,6 +216,15 @@ describe('for a pod on a draining node', () => {
     ['whose PDB never allows an eviction', 0, replica({}), spent],
     ['whose PDB waits for a replica to start', 1, replica({}), { ...spent, ...sibling(MINUTE) }],
     ['whose PDB has waited for that for an hour', 0, replica({}), { ...spent, ...sibling(HOUR) }],
+    ['whose PDB allows nothing, on a node that is NotReady', 1, replica({}), spent, { ready: false }],
+    ['marked do-not-disrupt, on a node that is NotReady', 1, forGood, {}, { ready: false }],
+    [
+      'that tolerates every taint of a NotReady node',
+      0,
+      replica({ tolerations: [{ operator: 'Exists' }] }),
+      spent,
+      { ready: false },
+    ],
     ['under two PDBs', 0, replica({}), { podDisruptionBudgets: [pdb('web', {}), pdb('web', { name: 'too' })] }],
     ['of a StatefulSet, that has begun to stop', 1, stopping(MINUTE)],
     ['of a StatefulSet, that takes a day to stop', 0, stopping(HOUR)],
@@ -229,6 +238,29 @@ describe('for a pod on a draining node', () => {
   ])('%s, %d nodes are bought', (_, count, subject, world, options) => {
     const { nodes, unschedulable } = plan(...clusterOf([draining(subject, options)], world));
     expect([nodes.length, unschedulable]).toEqual([count, []]);
+  });
+
+  const critical = { priorityClassName: 'system-cluster-critical' };
+  const neighbour = (options: PodOptions = {}, kind = 'ReplicaSet') =>
+    pod({ name: 'api-0', ...cpu('1'), ...options, metadata: { ...ownedBy(kind, 'api'), ...options.metadata } });
+  it.each<[string, number, Pod[], World?]>([
+    ['in the wave of a pod that is held', 1, [forGood, neighbour()]],
+    ['that is critical, behind a pod marked do-not-disrupt', 0, [forGood, neighbour(critical)]],
+    [
+      'that tolerates the drain, behind a PDB',
+      0,
+      [replica({}), neighbour({ tolerations: [{ operator: 'Exists' }] })],
+      spent,
+    ],
+    ['behind a pod that takes a day to stop', 0, [stopping(HOUR), neighbour(critical)]],
+    ['behind a daemon marked do-not-disrupt', 0, [replica(critical), neighbour(protectedFor('true'), 'DaemonSet')]],
+    ['behind a daemon whose PDB allows nothing', 1, [replica({ kind: 'DaemonSet' }), neighbour(critical)], spent],
+    ['ahead of a pod that is held', 1, [replica({ ...protectedFor('true'), ...critical }), neighbour()]],
+    ['behind a pod whose mark ends in two minutes', 1, [replica(protectedFor('62m')), neighbour(critical)]],
+  ])('%s, %d nodes are bought', (_, count, pods, world) => {
+    const member = running('a', 'm.16', pods);
+    member.claim.metadata.deletionTimestamp = ago(HOUR);
+    expect(plan(...clusterOf([member], world)).nodes).toHaveLength(count);
   });
 
   it('the node that is bought holds the successor', () => {

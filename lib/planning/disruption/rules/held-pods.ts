@@ -2,11 +2,14 @@ import { maintenanceTimeOf } from '../../../model/maintenance.ts';
 import { conditionOf, isDeleting } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import { OwnerIndex } from '../../../model/owners.ts';
+import { isDaemonPod } from '../../../model/pods.ts';
 import { drainDeadline, isHeldInDrain, terminationGraceMs } from '../../../model/protection.ts';
 import { indexBy } from '../../../model/values/collections.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
+import { isNotReady } from './budgets.ts';
+import { isDrainable, waveOf } from './drain-waves.ts';
 import { isHealthy, PdbIndex } from './pdbs.ts';
 
 /** A node is bought this long before a pod is sure to need it. */
@@ -32,14 +35,42 @@ export function withoutHeldPods(pods: readonly Pod[], { snapshot, nodes }: Plann
     return pdbs.statusOf(pdb).disruptionsAllowed === 0 && !isRecovering();
   };
 
+  const isHeld = (pod: Pod, node: ClusterNode): boolean => {
+    if (isOutOfTime(pod, node, now)) return false;
+    if (isDeleting(pod)) return !isSettling(pod, now) && deletionTimeOf(pod) > now + LEAD_MS;
+    if (isEvictedByTaint(pod, node)) return false;
+    // A drain does not wait for a DaemonSet's pod that its PDB will not let go.
+    return isHeldInDrain(pod, node.claim, now + LEAD_MS) || (!isDaemonPod(pod) && isRefusedForLong(pod));
+  };
+
+  /** By node name: the wave that its drain cannot get past. The pods of later waves wait too. */
+  const heldWaves = new Map<string, number>();
+  for (const pod of snapshot.pods) {
+    const node = draining.get(pod.spec.nodeName);
+    if (node && isDrainable(pod) && isHeld(pod, node))
+      heldWaves.set(node.name, Math.min(waveOf(pod), heldWaves.get(node.name) ?? Number.POSITIVE_INFINITY));
+  }
+
   return pods.filter((pod) => {
     const node = draining.get(pod.spec.nodeName);
     if (!node) return true;
-    if (!owners.wouldReplace(pod)) return false;
-    if (endOf(node) - terminationGraceMs(pod) <= now + LEAD_MS) return true;
-    if (isDeleting(pod)) return isSettling(pod, now) || deletionTimeOf(pod) <= now + LEAD_MS;
-    return !isHeldInDrain(pod, node.claim, now + LEAD_MS) && !isRefusedForLong(pod);
+    if (!owners.wouldReplace(pod) || isHeld(pod, node)) return false;
+    const isBehindHeldPod = waveOf(pod) > (heldWaves.get(node.name) ?? Number.POSITIVE_INFINITY);
+    return !isBehindHeldPod || isDeleting(pod) || isOutOfTime(pod, node, now) || isEvictedByTaint(pod, node);
   });
+}
+
+/**
+ * Kubernetes deletes the pods of a NotReady node whatever protects them, but only while some other node is Ready. If
+ * nothing were bought for them, a cluster whose nodes have all died would stay down.
+ */
+function isEvictedByTaint({ spec }: Pod, node: ClusterNode): boolean {
+  const toleratesAll = spec.tolerations?.some(({ key, effect }) => !key && (!effect || effect === 'NoExecute'));
+  return isNotReady(node) && !toleratesAll;
+}
+
+function isOutOfTime(pod: Pod, node: ClusterNode, now: number): boolean {
+  return endOf(node) - terminationGraceMs(pod) <= now + LEAD_MS;
 }
 
 function isDraining({ node, claim }: ClusterNode): boolean {
