@@ -2,6 +2,7 @@ import type { CapacityType, InstanceType } from './catalog/catalog.ts';
 import type { Shortage } from './launch-failures.ts';
 import type { Labels } from './objects/meta.ts';
 import { labelValue } from './requirements.ts';
+import { memoize } from './values/memoize.ts';
 import { LABEL } from './values/names.ts';
 
 /** One way to buy an instance from EC2. */
@@ -37,9 +38,14 @@ export function countAppliesTo(count: OfferingCount, { type, zone, capacityType 
 }
 
 /** The labels that a node has because of its instance type. */
-export function typeLabels({ name, arch, labels }: InstanceType): Labels {
-  return { [LABEL.os]: 'linux', ...labels, [LABEL.arch]: arch, [LABEL.instanceType]: name };
-}
+export const typeLabels = memoize(
+  ({ name, arch, labels }: InstanceType): Labels => ({
+    [LABEL.os]: 'linux',
+    ...labels,
+    [LABEL.arch]: arch,
+    [LABEL.instanceType]: name,
+  }),
+);
 
 /** One of `typeLabels`, without building them all. `key` must be a standard key, not a deprecated alias. */
 export function typeLabel(type: InstanceType, key: string): string | undefined {

@@ -1,6 +1,7 @@
 import { isDeleting, type Labels, namespaceOf } from '../model/objects/meta.ts';
 import type { Pod, PodSpec } from '../model/objects/pod.ts';
 import { OwnerIndex } from '../model/owners.ts';
+import { isBound, isDaemonPod } from '../model/pods.ts';
 import { podRequests } from '../model/requests.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { required } from '../model/values/assert.ts';
@@ -183,7 +184,9 @@ export class PodShapes {
     const { spec } = pod;
     const { rules, antiAffinityCounters, key: relations } = this.#relationsOf(pod);
     const volumes = hasClaims(pod) ? this.#volumes.of(pod) : undefined;
-    const selections = requiredSelections(spec).concat(volumes?.selections ?? []);
+    // A DaemonSet pins each pod to a node by name. Once it is bound, that would only give each pod a shape of its own.
+    const selections =
+      isBound(pod) && isDaemonPod(pod) ? [] : requiredSelections(spec).concat(volumes?.selections ?? []);
     const nodeRules = this.#nodeRules.of(selections, spec.tolerations ?? []);
     const requests = withoutZeros(podRequests(pod));
     const hostPorts = hostPortsOf(spec);

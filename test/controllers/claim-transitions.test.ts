@@ -84,6 +84,12 @@ const TRANSITIONS: {
     { phase: 'Open', opening: null, openedAt: at, plannedPods: null, conditions: ['Ready=True Open'] },
   ],
   SteeringEnded: [{}, ['Open'], 'not deleted', { plannedPods: null, plannedWorkloads: null }],
+  PodsChanged: [
+    { podsDigest: 'd', podsChangedAt: earlier },
+    ['Open'],
+    'not deleted',
+    { podsDigest: 'd', podsChangedAt: earlier },
+  ],
   DisruptionBlocked: [
     { blocker, podsDigest: 'd', podsChangedAt: earlier },
     ['Open'],

@@ -45,7 +45,13 @@ export async function recordBlockers(
   const [failure] = await tryEach(seen, async (claim) => {
     const blocker = blockers.get(claim.metadata.name);
     const { phase, move, podsDigest, podsChangedAt } = claim.status;
-    if (!blocker || phase !== 'Open' || move || isDeleting(claim) || isNearDeadline(context)) return;
+    if (phase !== 'Open' || move || isDeleting(claim) || isNearDeadline(context)) return;
+    if (!blocker) {
+      // A search that skips consolidation finds no blocker for most nodes.
+      if (untouched.has(claim)) return;
+      await ignoreConflict(updateStatus(context, claim, { type: 'PodsChanged', podsDigest, podsChangedAt }));
+      return;
+    }
     const event: ClaimEvent = { type: 'DisruptionBlocked', blocker, podsDigest, podsChangedAt };
     const { conditions } = statusAfter(claim, event, context.clock.now());
     const isRecorded = isSameJson([conditions, blocker.payback], [claim.status.conditions, claim.status.payback]);

@@ -18,7 +18,7 @@ export const storedSchedule = new StoredDocument(
     restsUntil: time,
     DisruptionDue: time,
     MoveDue: time,
-    settled: z.object({ digest: z.string(), until: timestampSchema }).optional(),
+    settled: z.object({ notBefore: timestampSchema, digest: z.string(), until: timestampSchema }).optional(),
   }),
 );
 

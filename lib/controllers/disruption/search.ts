@@ -1,7 +1,7 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { indexBy } from '../../model/values/collections.ts';
 import { durationMs } from '../../model/values/duration.ts';
-import { planDisruption } from '../../planning/disruption/plan-disruption.ts';
+import { searchForMoves } from '../../planning/disruption/plan-disruption.ts';
 import type { BlockedNode } from '../../planning/disruption/rules/move.ts';
 import { type PlanningInput, planningInput } from '../../planning/input.ts';
 import { withLastPodEventTime } from './blockers.ts';
@@ -31,12 +31,12 @@ export async function search(pass: DisruptionPass): Promise<SearchResult> {
   const skipsConsolidation = isSettled((await storedSchedule.read(context))?.settled, input);
   // Planning blocks the event loop, and with it the Lease's renewal, so the Lease is renewed just before.
   await lease.confirm();
-  const plan = planDisruption(input, { skipsConsolidation });
+  const { plan, workSpent } = searchForMoves(input, { skipsConsolidation });
   const { moves, blocked, warnings } = plan;
   context.log.debug('Searched for moves', { moves: moves.length, blocked: blocked.length, warnings });
   if (moves.length > 0) await advanceMoves(pass, await proposeMoves(pass, current, moves));
   if (!skipsConsolidation) {
-    const settled = settledAfter(plan, input);
+    const settled = settledAfter(plan, workSpent, input);
     await storedSchedule.update(context, (stored) => ({ ...stored, settled }));
   }
   return { claims: asRead.claims, input, blocked };

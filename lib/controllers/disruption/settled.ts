@@ -7,26 +7,47 @@ import { digest } from '../../planning/disruption/rules/fingerprints.ts';
 import type { DisruptionPlan } from '../../planning/disruption/rules/move.ts';
 import type { PlanningInput } from '../../planning/input.ts';
 
-/* Consolidation is most of a search's work. While nothing changes it gives the same answer, so it is not run again. */
+/*
+ * Consolidation is most of a search's work, so it is left out where it would find little. While nothing changes it gives
+ * the same answer. And a saving has to last before it is taken, so one that is found some minutes late loses little.
+ */
 
-/** Even then it runs this often, for what changes with time alone, such as prices and the end of a do-not-disrupt. */
+/** It runs at least this often, for what changes with time alone, such as prices and the end of a do-not-disrupt. */
 const LONGEST_SETTLED_MS = 15 * MINUTE;
 
-/** The state of the cluster in which consolidation last found no move, and until when that answer holds. */
+/** The pause after a whole pass's work, before the limit above. A cluster of a few nodes gets a pause of seconds. */
+const PAUSE_PER_PASS_MS = 60 * MINUTE;
+
+/** When consolidation has to run again. */
 export interface Settled {
+  /** Not before this, whatever changes. */
+  notBefore: string;
+  /** Nor before `until`, while the cluster has this digest. */
   digest: string;
   until: string;
 }
 
 export function isSettled(settled: Settled | undefined, input: PlanningInput): boolean {
-  return settled !== undefined && Date.parse(settled.until) > input.snapshot.now && settled.digest === digestOf(input);
+  if (!settled) return false;
+  const isAhead = (time: string): boolean => Date.parse(time) > input.snapshot.now;
+  return isAhead(settled.notBefore) || (isAhead(settled.until) && settled.digest === digestOf(input));
 }
 
-/** Undefined if the next search may find a move although nothing has changed. */
-export function settledAfter({ moves, blocked }: DisruptionPlan, input: PlanningInput): Settled | undefined {
-  if (moves.length > 0 || blocked.some(({ code }) => code === 'NotExamined' || code === 'Budget')) return undefined;
-  const until = Math.min(input.snapshot.now + LONGEST_SETTLED_MS, ...blocked.flatMap(({ until }) => until ?? []));
-  return { digest: digestOf(input), until: timestamp(until) };
+/** Undefined if the search has left work for the next. `workSpent` is a share of a pass's work. */
+export function settledAfter(
+  { moves, blocked }: DisruptionPlan,
+  workSpent: number,
+  input: PlanningInput,
+): Settled | undefined {
+  if (blocked.some(({ code }) => code === 'NotExamined' || code === 'Budget')) return undefined;
+  const { now } = input.snapshot;
+  const latest = now + LONGEST_SETTLED_MS;
+  const until = moves.length > 0 ? now : Math.min(latest, ...blocked.flatMap(({ until }) => until ?? []));
+  return {
+    notBefore: timestamp(Math.min(latest, now + workSpent * PAUSE_PER_PASS_MS)),
+    digest: digestOf(input),
+    until: timestamp(until),
+  };
 }
 
 /** Leaves out what a search writes itself, and the status that kubelets and the sweep keep refreshing. */

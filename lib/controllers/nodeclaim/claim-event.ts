@@ -27,6 +27,7 @@ export type ClaimEvent =
   | { type: 'Opened'; pods: string[]; awaited?: string }
   /** The planned pods are bound, or are no longer waited for. */
   | { type: 'SteeringEnded' }
+  | { type: 'PodsChanged'; podsDigest?: string; podsChangedAt?: string }
   | { type: 'DisruptionBlocked'; blocker: BlockedNode; podsDigest?: string; podsChangedAt?: string }
   /** These come from the state machine of a move, in disruption/state.ts. */
   | { type: 'MoveProposed' | 'MoveAdvanced'; move: MoveRecord }

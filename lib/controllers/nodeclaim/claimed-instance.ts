@@ -1,5 +1,5 @@
 import type { ClaimedInstance, NodeClaim } from '../../model/api/node-claim.ts';
-import { type Catalog, listPrice } from '../../model/catalog/catalog.ts';
+import { type Catalog, listPrice, typeNamed } from '../../model/catalog/catalog.ts';
 import { timestamp } from '../../model/values/duration.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { Instance } from '../ports/cloud.ts';
@@ -14,7 +14,7 @@ export function claimedInstance(
   now: number,
 ): ClaimedInstance {
   const { id, instanceType, zone, imageID, subnetID, securityGroupIDs, launchedAt = timestamp(now) } = launched;
-  const type = catalog.instanceTypes.find(({ name }) => name === instanceType);
+  const type = typeNamed(catalog, instanceType);
   const option = status.launch?.options.find((each) => each.instanceType === instanceType);
   const zoneId = catalog.zoneIds?.[zone];
   return {

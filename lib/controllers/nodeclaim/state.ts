@@ -58,6 +58,7 @@ const LEGAL: Record<ClaimEvent['type'], { in: readonly ClaimState[]; deleted?: b
   GroupAwaited: { in: ['Registered'], deleted: false },
   Opened: { in: ['Registered'], deleted: false },
   SteeringEnded: { in: ['Open'], deleted: false },
+  PodsChanged: { in: ['Open'], deleted: false },
   DisruptionBlocked: { in: ['Open'], deleted: false },
   MoveProposed: { in: ['Open'], deleted: false },
   MoveAdvanced: { in: ['Open'], deleted: false },
@@ -144,6 +145,8 @@ export function statusAfter(claim: NodeClaim, event: ClaimEvent, now: number): P
     }
     case 'SteeringEnded':
       return { plannedPods: null, plannedWorkloads: null };
+    case 'PodsChanged':
+      return { podsDigest: event.podsDigest, podsChangedAt: event.podsChangedAt };
     case 'DisruptionBlocked': {
       const { blocker, podsDigest, podsChangedAt } = event;
       const { code, message, due, payback = null } = blocker;

@@ -3,7 +3,7 @@ import { conditionOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { isBound, isDaemonPod, isMarkedUnschedulable } from '../../model/pods.ts';
 import { podRequests } from '../../model/requests.ts';
-import { getOrCreate } from '../../model/values/collections.ts';
+import { memoize } from '../../model/values/memoize.ts';
 
 /** The unbound pods of a cluster, by what is known of them. */
 export interface PendingPods {
@@ -14,8 +14,6 @@ export interface PendingPods {
   /** How many of `provisionable` the scheduler has marked itself. */
   marked: number;
 }
-
-const shapeKeys = new WeakMap<Pod, string>();
 
 export function pendingPodsOf(pods: readonly Pod[]): PendingPods {
   const unbound = pods.filter((pod) => !isBound(pod) && !isDeleting(pod) && !isDaemonPod(pod));
@@ -40,12 +38,10 @@ export function needsPass(provisionable: readonly Pod[], claims: readonly NodeCl
   );
 }
 
-function shapeKeyOf(pod: Pod): string {
-  return getOrCreate(shapeKeys, pod, () => {
-    const { nodeSelector, affinity, tolerations, topologySpreadConstraints, priority, schedulerName } = pod.spec;
-    const ports = pod.spec.containers.flatMap((container) => container.ports ?? []).filter(({ hostPort }) => hostPort);
-    const volumes = pod.spec.volumes?.flatMap((volume) => volume.persistentVolumeClaim ?? volume.ephemeral ?? []);
-    const rules = [nodeSelector, affinity, tolerations, topologySpreadConstraints, ports, volumes];
-    return JSON.stringify([pod.metadata.namespace, podRequests(pod), priority, schedulerName, rules]);
-  });
-}
+const shapeKeyOf = memoize((pod: Pod): string => {
+  const { nodeSelector, affinity, tolerations, topologySpreadConstraints, priority, schedulerName } = pod.spec;
+  const ports = pod.spec.containers.flatMap((container) => container.ports ?? []).filter(({ hostPort }) => hostPort);
+  const volumes = pod.spec.volumes?.flatMap((volume) => volume.persistentVolumeClaim ?? volume.ephemeral ?? []);
+  const rules = [nodeSelector, affinity, tolerations, topologySpreadConstraints, ports, volumes];
+  return JSON.stringify([pod.metadata.namespace, podRequests(pod), priority, schedulerName, rules]);
+});

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { labelsSchema } from '../objects/meta.ts';
+import { indexBy } from '../values/collections.ts';
+import { memoize } from '../values/memoize.ts';
 
 export const capacityTypeSchema = z.enum(['on-demand', 'spot']);
 export type CapacityType = z.infer<typeof capacityTypeSchema>;
@@ -32,6 +34,14 @@ export const catalogSchema = z.object({
   notice: z.string().optional(),
 });
 export type Catalog = z.infer<typeof catalogSchema>;
+
+const typesByName = memoize(({ instanceTypes }: Catalog) =>
+  indexBy(instanceTypes, ({ name }): string | undefined => name),
+);
+
+export function typeNamed(catalog: Catalog, name: string | undefined): InstanceType | undefined {
+  return typesByName(catalog).get(name);
+}
 
 /** The list price of an offering. An unknown spot price counts as the on-demand price. */
 export function listPrice(type: InstanceType, capacityType: CapacityType, zone: string): number {

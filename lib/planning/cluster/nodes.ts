@@ -51,6 +51,9 @@ const STARTING_TAINT_KEYS = new Set<string>([
   'node.cloudprovider.kubernetes.io/uninitialized',
 ]);
 
+/** An invocation joins the same objects several times. What it makes of a claim depends only on its Node and the catalog. */
+const lastJoined = new WeakMap<NodeClaim, { catalog: Catalog; joined: ClusterNode }>();
+
 /** Every Node, and every claim that has or may get an instance, joined by `providerID` and sorted by name. */
 export function clusterNodesOf(
   snapshot: Pick<Snapshot, 'nodes' | 'claims' | 'provisioners'>,
@@ -67,7 +70,11 @@ export function clusterNodesOf(
     if (!phase || phase === 'Failed') continue;
     const node = instance && byProviderId.get(providerIdOf(instance));
     if (node) unclaimed.delete(node);
-    nodes.push(withClaim(claim, node, pricer));
+    const last = lastJoined.get(claim);
+    const joined =
+      last?.catalog === catalog && last.joined.node === node ? last.joined : withClaim(claim, node, pricer);
+    if (joined !== last?.joined) lastJoined.set(claim, { catalog, joined });
+    nodes.push(joined);
   }
   for (const node of unclaimed) nodes.push(withoutClaim(node, provisioners, pricer));
   return nodes.sort((a, b) => (a.name < b.name ? -1 : 1));

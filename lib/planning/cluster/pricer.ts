@@ -1,10 +1,17 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import type { PriceAdjustment, SettingsSpec } from '../../model/api/settings.ts';
-import { type CapacityType, type Catalog, type InstanceType, listPrice } from '../../model/catalog/catalog.ts';
+import {
+  type CapacityType,
+  type Catalog,
+  type InstanceType,
+  listPrice,
+  typeNamed,
+} from '../../model/catalog/catalog.ts';
 import type { Labels } from '../../model/objects/meta.ts';
 import { type OfferingKey, typeLabel } from '../../model/offering.ts';
 import { allows, labelValue } from '../../model/requirements.ts';
-import { getOrCreate, indexBy } from '../../model/values/collections.ts';
+import { getOrCreate } from '../../model/values/collections.ts';
+import { memoize } from '../../model/values/memoize.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { parseQuantity, type Quantity } from '../../model/values/quantity.ts';
 import { labelOf, standardKey } from '../../scheduling/node-facts.ts';
@@ -54,12 +61,15 @@ interface ParsedAdjustment extends Pick<PriceAdjustment, 'requirements' | 'perce
   perNode: number;
 }
 
+const labelsOf = memoize(
+  ({ labels, claim }: PricedNode): Labels => ({ ...labels, ...claim?.spec.labels, ...claim?.status.instance?.labels }),
+);
+
 /** The one source of prices, for offerings and for running nodes. All are in US dollars an hour. */
 export class Pricer {
   readonly #catalog: Catalog;
   readonly #adjustments: readonly ParsedAdjustment[];
   readonly #nodePrices = new WeakMap<PricedNode, NodePrice>();
-  #types: ReadonlyMap<string | undefined, InstanceType> | undefined;
 
   constructor(catalog: Catalog, { priceAdjustments }: Pick<SettingsSpec, 'priceAdjustments'>) {
     this.#catalog = catalog;
@@ -97,9 +107,10 @@ export class Pricer {
     return getOrCreate(this.#nodePrices, node, () => this.#priceOf(node));
   }
 
-  #priceOf({ labels: nodeLabels, claim }: PricedNode): NodePrice {
+  #priceOf(node: PricedNode): NodePrice {
+    const { claim } = node;
     const instance = claim?.status.instance;
-    const labels: Labels = { ...nodeLabels, ...claim?.spec.labels, ...instance?.labels };
+    const labels = labelsOf(node);
     const isSpot = SPOT_LABELS.some((key) => labelValue(labels, key)?.toLowerCase() === 'spot');
     const capacityType = claim?.spec.capacityType ?? (isSpot ? 'spot' : 'on-demand');
     const instanceType =
@@ -122,7 +133,6 @@ export class Pricer {
   }
 
   typeNamed(name: string | undefined): InstanceType | undefined {
-    this.#types ??= indexBy(this.#catalog.instanceTypes, (type) => type.name);
-    return this.#types.get(name);
+    return typeNamed(this.#catalog, name);
   }
 }

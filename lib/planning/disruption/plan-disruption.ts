@@ -30,10 +30,15 @@ const FORCED_METHODS = [sleep, repair];
 const VOLUNTARY_METHODS = [provisionerReplaced, empty, maintenance, drift, expiry, consolidation];
 
 /** Says which nodes should leave next, what replaces them, and what keeps the others. The same input gives the same plan. */
-export function planDisruption(
+export function planDisruption(input: PlanningInput, options?: DisruptionOptions): DisruptionPlan {
+  return searchForMoves(input, options).plan;
+}
+
+/** `planDisruption`, with the share of a pass's work that it took. */
+export function searchForMoves(
   input: PlanningInput,
   { preview = false, skipsConsolidation = false }: DisruptionOptions = {},
-): DisruptionPlan {
+): { plan: DisruptionPlan; workSpent: number } {
   const { snapshot, nodes } = input;
   const protections = new Protections(snapshot);
   for (const leaving of leavingTogether(nodes)) protections.reserveDisruptions(leaving);
@@ -94,7 +99,8 @@ export function planDisruption(
       },
     ];
   });
-  return { moves: plan.moves, blocked, warnings: disruptionWarnings(input, candidates) };
+  const warnings = disruptionWarnings(input, candidates);
+  return { plan: { moves: plan.moves, blocked, warnings }, workSpent: 1 - plan.workLeft };
 }
 
 /** The nodes that are leaving already, those of one move together. */

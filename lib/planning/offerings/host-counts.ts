@@ -1,14 +1,14 @@
-import { getOrCreate } from '../../model/values/collections.ts';
+import { memoize } from '../../model/values/memoize.ts';
 import { type NodeCaps, nodeCaps } from '../../scheduling/node-caps.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
 import { NodeCounters } from '../packer/node-counters.ts';
 
 const NO_CAPS: NodeCaps = { countedBy: [], caps: [] };
-const known = new WeakMap<PodShape, NodeCaps>();
+const memoizedCaps = memoize(nodeCaps);
 
 export function capsOf(shape: PodShape): NodeCaps {
   if (shape.countedBy.length + shape.topologyRules.length + shape.hostPorts.length === 0) return NO_CAPS;
-  return getOrCreate(known, shape, () => nodeCaps(shape));
+  return memoizedCaps(shape);
 }
 
 /**

@@ -2,6 +2,7 @@ import type { Labels } from '../../model/objects/meta.ts';
 import { typeLabel, typeLabels } from '../../model/offering.ts';
 import type { LaunchOption } from '../../model/plan.ts';
 import { getOrCreate, groupBy, indexBy } from '../../model/values/collections.ts';
+import { memoize } from '../../model/values/memoize.ts';
 import { LABEL } from '../../model/values/names.ts';
 import { canHold, type NodeOffering, type SizedInstanceType } from '../offerings/node-offering.ts';
 import type { OfferingSet } from '../offerings/offering-set.ts';
@@ -39,7 +40,6 @@ export function launchPlanner(draft: PlanDraft): (node: NewNode, zoneMatters: bo
     );
     return Math.floor((draft.remainingLimits[i] ?? 0) / Math.max(1, sharing.length));
   });
-  const caches = new Map<OfferingSet, LaunchOptionCache>();
   return ({ offering, allowed, used }, zoneMatters) => {
     const { ownLabels } = offering.placement;
     // EC2 follows a ranking of zones for on-demand only. If a spot zone has no capacity, the next plan takes another.
@@ -49,13 +49,11 @@ export function launchPlanner(draft: PlanDraft): (node: NewNode, zoneMatters: bo
       ownLabels,
       ({ placement }) => placement.ownLabels === ownLabels,
     );
-    return getOrCreate(caches, offerings, () => new LaunchOptionCache(offerings)).launchFor(
-      offering,
-      used,
-      plus(offering.limitUsage, share),
-    );
+    return cacheOf(offerings).launchFor(offering, used, plus(offering.limitUsage, share));
   };
 }
+
+const cacheOf = memoize((offerings: OfferingSet) => new LaunchOptionCache(offerings));
 
 /** Offerings that differ only in type and zone. Nodes with the same options share them. */
 class LaunchOptionCache {
@@ -75,7 +73,7 @@ class LaunchOptionCache {
 
   launchFor(planned: NodeOffering, used: Vector, allowance: Vector): LaunchChoices {
     const id = `${planned.index} ${planned.minValuesAlternatives.map(({ index }) => index)}`;
-    return getOrCreate(this.#byNeed, `${id} ${used}`, () => {
+    return getOrCreate(this.#byNeed, `${id} ${used} ${allowance}`, () => {
       const types = this.#choose(planned, used, allowance);
       return getOrCreate(this.#byChoice, types.map(({ id }) => id).join(' '), () => ({
         options: types.map(optionOf),

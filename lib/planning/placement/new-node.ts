@@ -1,7 +1,8 @@
 import type { Labels } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import { typeLabels } from '../../model/offering.ts';
-import { getOrCreate, sumBy } from '../../model/values/collections.ts';
+import { sumBy } from '../../model/values/collections.ts';
+import { memoize } from '../../model/values/memoize.ts';
 import { LABEL } from '../../model/values/names.ts';
 import type { NodeLike } from '../../scheduling/node-facts.ts';
 import type { PodShape } from '../../scheduling/shapes.ts';
@@ -11,15 +12,13 @@ import type { OfferingSet } from '../offerings/offering-set.ts';
 import { plus, type Vector } from '../offerings/vectors.ts';
 import type { SpareRoom } from './spare-room.ts';
 
-const labelsByOffering = new WeakMap<NodeOffering, Labels>();
-
 /** Made once for each offering that is bought. Its nodes inherit from it, which spares thousands of copies. */
-function labelsOf(offering: NodeOffering): Labels {
-  return getOrCreate(labelsByOffering, offering, () => ({
+const labelsOf = memoize(
+  (offering: NodeOffering): Labels => ({
     ...typeLabels(offering.sized.type),
     ...offering.placement.labels,
-  }));
-}
+  }),
+);
 
 /** Pods of one group on one node. */
 export interface PlacedPods {

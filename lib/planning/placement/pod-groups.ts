@@ -1,7 +1,8 @@
 import { controllerOf, keyOf, namespaceOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Cause } from '../../model/plan.ts';
-import { getOrCreate, groupBy } from '../../model/values/collections.ts';
+import { groupBy } from '../../model/values/collections.ts';
+import { memoize } from '../../model/values/memoize.ts';
 import type { PodShape, PodShapes, ShapeVariant } from '../../scheduling/shapes.ts';
 import type { Holds } from './holds.ts';
 
@@ -137,15 +138,11 @@ function dependenceOf(shape: PodShape): number {
   return hasAffinity(shape) ? 2 : 1;
 }
 
-const firstNames = new WeakMap<PodGroup, string>();
-
 function isBefore(first: Pod, second: Pod): boolean {
   const [a, b] = [first.metadata, second.metadata];
   return a.name < b.name || (a.name === b.name && namespaceOf(first) < namespaceOf(second));
 }
 
-function firstName(group: PodGroup): string {
-  return getOrCreate(firstNames, group, () =>
-    keyOf(group.pods.reduce((first, pod) => (isBefore(pod, first) ? pod : first))),
-  );
-}
+const firstName = memoize((group: PodGroup): string =>
+  keyOf(group.pods.reduce((first, pod) => (isBefore(pod, first) ? pod : first))),
+);

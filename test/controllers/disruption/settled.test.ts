@@ -10,7 +10,7 @@ import { NOW } from '../../planning/support/world.ts';
 
 const nodes = [running('a', 'c.4', replicas(1, '3'))];
 const input = planningInput(...clusterOf(nodes));
-const settled = settledAfter(planDisruption(input), input);
+const settled = settledAfter(planDisruption(input), 0, input);
 const withPod = (metadata) => [
   { ...nodes[0], pods: nodes[0].pods.map((pod) => ({ ...pod, metadata: { ...pod.metadata, ...metadata } })) },
 ];
@@ -28,12 +28,22 @@ describe('consolidation is skipped', () => {
     expect(isSettled(settled, planningInput(...clusterOf(later, world)))).toBe(expected);
   });
 
+  it.each([
+    [0.1, 5, true],
+    [0.1, 6, false],
+    [1, 14, true],
+    [1, 15, false],
+  ])("after %d of a pass's work and %d minutes, although the cluster has changed: %s", (work, minutes, expected) => {
+    const later = planningInput(...clusterOf([...nodes, running('b', 'c.4')], { now: NOW + minutes * MINUTE }));
+    expect(isSettled(settledAfter(planDisruption(input), work, input), later)).toBe(expected);
+  });
+
   it('only until a blocker lapses', () => {
     const blocked = [{ node: 'a', code: 'SavingTooRecent', message: '', until: NOW + MINUTE }];
-    expect(settledAfter({ moves: [], blocked }, input)?.until).toBe(timestamp(NOW + MINUTE));
+    expect(settledAfter({ moves: [], blocked }, 0, input)?.until).toBe(timestamp(NOW + MINUTE));
   });
 
   it.each(['NotExamined', 'Budget'])('never while a node shows %s', (code) => {
-    expect(settledAfter({ moves: [], blocked: [{ node: 'a', code, message: '' }] }, input)).toBeUndefined();
+    expect(settledAfter({ moves: [], blocked: [{ node: 'a', code, message: '' }] }, 1, input)).toBeUndefined();
   });
 });

@@ -56,6 +56,11 @@ describe('an empty node', () => {
     expect(codesOf(disrupt([running('a', 'm.4'), leaving]))).toEqual({ a: 'AwaitingPods', b: 'Leaving' });
   });
 
+  it('is given no pods while it waits to go', () => {
+    const members = [running('a', 'c.4', [], { ageMs: 20 * SECOND }), running('b', 'c.4', replicas(1, '3'))];
+    expect(codesOf(disrupt(members))).toEqual({ a: 'ConsolidateAfter', b: 'NoSaving' });
+  });
+
   it('obeys the policy', () => {
     const members = [running('a', 'm.4'), running('b', 'm.16', replicas(1, '1'))];
     const whenEmpty = disrupt(members, withDisruption({ consolidationPolicy: 'WhenEmpty' }));
@@ -281,5 +286,19 @@ describe('headroom', () => {
     expect(moves).toMatchObject([
       { evictions: 0, destinations: [], replacements: [{ instanceType: 'c.4', pods: [], headroom: { cpu: 3000 } }] },
     ]);
+  });
+});
+
+describe('a large cluster', () => {
+  const daemonOn = (name) => {
+    const matchFields = [{ key: 'metadata.name', operator: 'In', values: [name] }];
+    const affinity = { nodeAffinity: required({ nodeSelectorTerms: [{ matchFields }] }) };
+    return pod({ metadata: ownedBy('DaemonSet'), affinity });
+  };
+
+  it('is examined whole in one pass if its nodes are alike, although each DaemonSet pod names its node', () => {
+    const members = replicas(400, '3').map((it, i) => running(`n${i}`, 'c.4', [it, daemonOn(`n${i}`)]));
+    const plan = disrupt(members, { provisioners: [pool({ requirements: [onlyTypes('c.4')] })] });
+    expect(new Set(Object.values(codesOf(plan)))).toEqual(new Set(['NoSaving']));
   });
 });

@@ -1,8 +1,8 @@
 import type { LaunchIntent } from '../../../controllers/ports/cloud.ts';
 import type { ResolvedTemplate } from '../../../model/api/node-template.ts';
-import type { Catalog, InstanceType } from '../../../model/catalog/catalog.ts';
+import { type InstanceType, typeNamed } from '../../../model/catalog/catalog.ts';
 import { meetsAll } from '../../../model/requirements.ts';
-import { getOrCreate, indexBy } from '../../../model/values/collections.ts';
+import { getOrCreate } from '../../../model/values/collections.ts';
 import { misconfigured } from '../api/template-error.ts';
 
 /** One override of a CreateFleet request: an instance type and subnet that EC2 may choose for a planned node. */
@@ -18,14 +18,11 @@ export interface RankedOverride {
 /** This many make a request of about 100 KB. EC2 has been seen to refuse requests at about 145 KB. */
 const MAX_OVERRIDES = 300;
 
-const typesByName = new WeakMap<Catalog, Map<string, InstanceType>>();
-
 /** The planned instance type first, then its alternatives by price. Those with no image or subnet are left out. */
 export function rankOverrides(intent: LaunchIntent, subnetByZone: ReadonlyMap<string, string>): RankedOverride[] {
   const { node, catalog, resolved } = intent;
-  const types = getOrCreate(typesByName, catalog, () => indexBy(catalog.instanceTypes, ({ name }) => name));
   const bootable = node.options.flatMap((option) => {
-    const imageID = imageFor(types.get(option.instanceType), resolved);
+    const imageID = imageFor(typeNamed(catalog, option.instanceType), resolved);
     return imageID ? [{ ...option, imageID }] : [];
   });
   if (bootable.length === 0) throw misconfigured('amiSelectorTerms', `no image suits ${node.instanceType}`);

@@ -2,10 +2,12 @@ import type { NodeClaim } from '../../../model/api/node-claim.ts';
 import type { NodeTemplate } from '../../../model/api/node-template.ts';
 import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { conditionOf, type Labels } from '../../../model/objects/meta.ts';
-import { typeLabels } from '../../../model/offering.ts';
+import { typeLabel, typeLabels } from '../../../model/offering.ts';
 import { allows, labelValue, meetsAll } from '../../../model/requirements.ts';
+import { memoize } from '../../../model/values/memoize.ts';
 import { LABEL } from '../../../model/values/names.ts';
 import { standardKey } from '../../../scheduling/node-facts.ts';
+import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
 import { labelSourceOf, requirementsOf } from '../../offerings/resolve-provisioner.ts';
 import { fingerprintsOf, SECURITY_GROUPS } from '../rules/fingerprints.ts';
@@ -28,10 +30,10 @@ function driftDetector(provisioner: Provisioner, { snapshot, catalog, pricer }: 
   const isCustom = new Map(requirements.map(({ key }) => [key, labelSourceOf(key, catalog) === 'custom']));
   const fixed = new Set(Object.keys(provisioner.spec.labels).map(standardKey));
 
-  const byRequirements = (labels: Labels): string | undefined => {
+  const byRequirements = (labelOf: (key: string) => string | undefined): string | undefined => {
     for (const requirement of requirements) {
       const { key, operator, values = [] } = requirement;
-      const value = labelValue(labels, key);
+      const value = labelOf(key);
       // `spec.labels` count by their fingerprint, so that a label that someone took off a node does not replace it.
       if (fixed.has(key) || allows(requirement, value) || (value === undefined && !isCustom.get(key))) continue;
       const rule = `${key} ${operator}${values.length > 0 ? ` [${values.join(', ')}]` : ''}`;
@@ -66,19 +68,26 @@ function driftDetector(provisioner: Provisioner, { snapshot, catalog, pricer }: 
     return undefined;
   };
 
-  return ({ claim, labels: own }) => {
-    // The labels that the claim recorded count, not the Node's. Otherwise a tool that labels each new Node would have
-    // every node replaced without end.
-    const launched: Labels = {
-      ...(claim?.spec.fingerprints ? { [LABEL.capacityType]: claim.spec.capacityType } : own),
-      ...claim?.spec.labels,
-      ...claim?.status.instance?.labels,
-    };
+  return (node) => {
+    const { claim } = node;
+    const launched = launchedLabelsOf(node);
     const type = pricer.typeNamed(launched[LABEL.instanceType]);
-    const labels = { ...(type && typeLabels(type)), ...launched };
-    return (claim && bySettings(claim)) ?? byRequirements(labels) ?? (claim && byAccount(claim));
+    const labelOf = (key: string): string | undefined => labelValue(launched, key) ?? (type && typeLabel(type, key));
+    return (claim && bySettings(claim)) ?? byRequirements(labelOf) ?? (claim && byAccount(claim));
   };
 }
+
+/**
+ * The labels that the claim recorded count, not the Node's. Otherwise a tool that labels each new Node would have every
+ * node replaced without end.
+ */
+const launchedLabelsOf = memoize(
+  ({ claim, labels }: ClusterNode): Labels => ({
+    ...(claim?.spec.fingerprints ? { [LABEL.capacityType]: claim.spec.capacityType } : labels),
+    ...claim?.spec.labels,
+    ...claim?.status.instance?.labels,
+  }),
+);
 
 /** Whether a template's status describes its present spec. */
 function isCurrent(template: NodeTemplate): boolean {

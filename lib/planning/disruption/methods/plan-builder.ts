@@ -59,7 +59,7 @@ export class DisruptionPlanBuilder {
 
   /** The share of the pass's work that is still to be spent. */
   get workLeft(): number {
-    return 1 - this.simulation.work / WORK_OF_A_PASS;
+    return 1 - (this.#simulation?.work ?? 0) / WORK_OF_A_PASS;
   }
 
   isInMove({ name }: ClusterNode): boolean {

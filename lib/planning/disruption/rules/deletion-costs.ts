@@ -5,6 +5,7 @@ import { isBound, isFinished, workloadOf } from '../../../model/pods.ts';
 import { required } from '../../../model/values/assert.ts';
 import { groupBy } from '../../../model/values/collections.ts';
 import { SECOND } from '../../../model/values/duration.ts';
+import { memoize } from '../../../model/values/memoize.ts';
 import { GROUP, LABEL } from '../../../model/values/names.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
@@ -76,12 +77,12 @@ function costsOf(pods: readonly Pod[], nodes: ReadonlyMap<string | undefined, Or
   return costs;
 }
 
-function orderedNodeOf({ name, labels, claim }: ClusterNode): OrderedNode {
+const orderedNodeOf = memoize(({ name, labels, claim }: ClusterNode): OrderedNode => {
   const { launchedAt } = required(claim?.status.instance, `the instance of node ${name}`);
   const periods = Math.floor((Date.parse(launchedAt) - EPOCH) / SECOND / PERIOD_SECONDS);
   const tieBreaker = Number.parseInt(digest(name).slice(0, 8), 16) % PERIOD_SECONDS;
   return { zone: labels[LABEL.zone], cost: -(periods * PERIOD_SECONDS + tieBreaker) };
-}
+});
 
 function older(a: Pod, b: Pod): Pod {
   return (byCreationTime(a, b) || a.metadata.name.localeCompare(b.metadata.name)) < 0 ? a : b;

@@ -302,7 +302,8 @@ export class ClusterSimulation {
 
   /** Leaves out the nodes that have been removed. */
   #nodesNamed(names: readonly string[]): NodeState[] {
-    return names.flatMap((name) => this.#state.cluster.nodes.get(name) ?? []);
+    const { nodes } = this.#state.cluster;
+    return names.map((name) => nodes.get(name)).filter((node) => node !== undefined);
   }
 }
 
