@@ -15,7 +15,7 @@ import { placeMissingDaemons } from '../../cluster/expected-state.ts';
 import { exclusionOf, isOnAny, needsSuccessor } from '../../cluster/pods.ts';
 import type { PlanningInput } from '../../input.ts';
 import type { ResolvedProvisioner } from '../../offerings/node-offering.ts';
-import { slackFor } from '../../placement/slack.ts';
+import { type PodsInZone, slackFor } from '../../placement/slack.ts';
 import { fitSpareRoom, type SpareRoom, spaceOn } from '../../placement/spare-room.ts';
 import { type Solution, type SolveRequest, solve } from '../../solve.ts';
 import { type SolverState, solverStateOf } from '../../solver-state.ts';
@@ -132,14 +132,17 @@ export class ClusterSimulation {
     return this.#keepFree(this.#state.headroom, this.#nodesNamed(hosts));
   }
 
-  /** While `run` runs, keeps free as much as there is of the slack that a plan buys for the pods on `hosts`. */
+  /** While `run` runs, keeps free on `hosts` as much as there is of the slack that their plans bought. */
   keepingSlack(hosts: readonly string[], run: () => void): void {
     const { shapes, input } = this.#state;
     const nodes = this.#nodesNamed(hosts);
-    const pods = nodes
-      .filter(({ facts }) => LABEL.provisioner in facts.labels)
-      .flatMap(({ pods, facts }) => pods.map(({ shape }) => ({ shape, count: 1, zone: facts.labels[LABEL.zone] })));
-    this.#keepFree(slackFor(pods, shapes, input.settings), nodes);
+    const names = new Set(hosts);
+    const managed = input.nodes.filter(({ name, provisioner }) => provisioner && names.has(name));
+    const batches = groupBy(managed, ({ claim }) => claim?.metadata.labels?.[LABEL.batch]);
+    const slack = [...batches.values()].flatMap((batch) =>
+      slackFor(this.#nodesNamed(batch.map(({ name }) => name)).flatMap(podsInZoneOf), shapes, input.settings),
+    );
+    this.#keepFree(slack, nodes);
     run();
     this.#reserveSlack(nodes, -1);
     for (const [node, rooms] of this.#spareRoomByNode) {
@@ -305,6 +308,10 @@ export class ClusterSimulation {
     const { nodes } = this.#state.cluster;
     return names.map((name) => nodes.get(name)).filter((node) => node !== undefined);
   }
+}
+
+function podsInZoneOf({ pods, facts }: NodeState): PodsInZone[] {
+  return pods.map(({ shape }) => ({ shape, count: 1, zone: facts.labels[LABEL.zone] }));
 }
 
 function tooTight(pending: Pod): Blocker {
