@@ -47,7 +47,7 @@ const disruptionSchema = z.strictObject({
     .prefault({})
     .describe('What a consolidation must save to be worth its evictions. Both figures must be met.'),
   evictionCost: durationSchema
-    .default('30m')
+    .default('10m')
     .describe(
       'An eviction counts as the cost of running its pod for this long. A saving must first have lasted long enough to repay that.',
     ),

@@ -7,7 +7,7 @@ import { conditionOf, keyOf } from '../../../lib/model/objects/meta.ts';
 import { isMarkedUnschedulable, isPodReady } from '../../../lib/model/pods.ts';
 import { snapshotOf } from '../../../lib/model/snapshot.ts';
 import { sumBy } from '../../../lib/model/values/collections.ts';
-import { MINUTE } from '../../../lib/model/values/duration.ts';
+import { durationMs, MINUTE } from '../../../lib/model/values/duration.ts';
 import { plan } from '../../../lib/planning/provisioning/plan.ts';
 import { nodeTemplate, provisioner } from '../../support/builders.ts';
 import { spreadOverZones } from '../../support/spread.ts';
@@ -16,6 +16,7 @@ import { eventually } from '../support/eventually.ts';
 import { install } from '../support/installation.ts';
 
 const SPEC = { requirements: GENERAL_PURPOSE };
+const EVICTION_COST_MS = durationMs(provisioner().spec.disruption.evictionCost);
 const REPLICAS = 120;
 const REQUESTS = { web: { cpu: '500m', memory: '1Gi' }, api: { cpu: '750m', memory: '2Gi' } };
 
@@ -53,7 +54,13 @@ describe.skipIf(lacksControlPlane())('with the real kube-scheduler and default s
     expect(pods.filter(isPodReady).map(keyOf).sort()).toEqual(pending.map(keyOf).sort());
     // Each node has been judged, and was not merely waiting for its turn.
     for (const claim of await dovetail.all('NodeClaim')) {
-      expect(conditionOf(claim, 'Disruptable')?.reason).toMatch(/^(NoSaving|SavingTooSmall|PodsDoNotFit|Budget)$/);
+      const { reason, message } = conditionOf(claim, 'Disruptable') ?? {};
+      console.log(reason, message);
+      expect(reason).toMatch(/^(NoSaving|SavingTooSmall|SavingTooRecent|PodsDoNotFit|Headroom|SpreadPremium|Budget)$/);
+      // Taking back the slack, by removing a node and buying none, would pay back within `evictionCost`.
+      const { payback } = claim.status;
+      if (payback)
+        expect(Date.parse(payback.until) - Date.parse(payback.since), message).toBeGreaterThan(EVICTION_COST_MS);
     }
   });
 });

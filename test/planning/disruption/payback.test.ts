@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE } from '../../../lib/model/values/duration.ts';
-import { nextPayback } from '../../../lib/planning/disruption/methods/payback.ts';
+import { nextPayback, paybackMsOf } from '../../../lib/planning/disruption/methods/payback.ts';
 import { NOW } from '../support/world.ts';
 import { ago, disrupt, movesOf, pool, replicas, running } from './support.ts';
 
@@ -66,6 +66,25 @@ describe('a saving must have lasted long enough to repay its evictions', () => {
     const { blocked } = disrupt(pair(changed(20), { ...changed(20), payback: payback(10, 60) }), world);
     expect(blocked.map(({ node, payback }) => [node, payback])).toEqual([['b', undefined]]);
   });
+});
+
+it.each([
+  ['in proportion, if the saving exceeds the price of the pods', 1, 4, 10, 2.5],
+  ['evictionCost, if the two are equal', 1, 1, 10, 10],
+  ['with the cube, if the saving is smaller', 1, 0.5, 10, 80],
+  ['a week at most', 1, 0.01, 10, 7 * 24 * 60],
+  ['nothing without an evictionCost', 1, 0.01, 0, 0],
+  ['nothing for pods that request nothing', 0, 1, 10, 0],
+])('a move waits %s', (_, podPrice, saving, evictionCostMinutes, minutes) => {
+  expect(paybackMsOf(podPrice, saving, evictionCostMinutes * MINUTE)).toBe(minutes * MINUTE);
+});
+
+it('a move of many small pods waits longer than one of a large pod that takes as much room', () => {
+  const waitWith = (pods) => {
+    const nodes = [running('a', 'c.4', pods, { status: changed(2) }), pair({}, changed(2))[1]];
+    return blockerOfA(disrupt(nodes, world)).until - NOW;
+  };
+  expect(waitWith(replicas(4, '500m', { app: 'a' }))).toBeGreaterThan(waitWith(replicas(1, '2', { app: 'a' })));
 });
 
 it.each([

@@ -1,10 +1,11 @@
 import { required } from '../../../model/values/assert.ts';
 import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
-import { formatDuration, MINUTE } from '../../../model/values/duration.ts';
+import { durationMs, formatDuration, MINUTE } from '../../../model/values/duration.ts';
 import { plural } from '../../../model/values/text.ts';
 import { formatDollars, roundDollars } from '../../cluster/pricer.ts';
 import type { Blocker } from '../rules/move.ts';
 import type { Removal, RemovalOptions } from '../simulation/cluster-simulation.ts';
+import { EvictedPodPricer } from './evicted-pod-pricer.ts';
 import type { Candidate } from './method.ts';
 import { paidBackAt, paybackMsOf } from './payback.ts';
 import { blockerOfRemoval, type DisruptionPlanBuilder } from './plan-builder.ts';
@@ -33,12 +34,14 @@ export class ConsolidationEvaluator {
   /** What `propose` found, for nodes that differ only by name. */
   readonly #trials = new Map<string, Trial | Blocker>();
   readonly #chooser: TrialChooser;
+  readonly #podPricer: EvictedPodPricer;
 
   /** `hosts` are the nodes that may take pods, the preferred ones first. `emptying` are those about to go as Empty. */
   constructor(plan: DisruptionPlanBuilder, hosts: readonly string[], emptying: ReadonlySet<string>) {
     this.#plan = plan;
     this.#hosts = hosts;
     this.#chooser = new TrialChooser(plan, hosts, emptying);
+    this.#podPricer = new EvictedPodPricer(plan);
   }
 
   /** Checks only that the pods fit and that the saving is large enough. No move may be added between two calls. */
@@ -105,7 +108,9 @@ export class ConsolidationEvaluator {
 
   #payback(leaving: readonly Candidate[], { removal, replacement }: Trial): Pick<Proposal, 'paybackMs' | 'tooRecent'> {
     const saving = savingOf(replacement);
-    const paybackMs = paybackMsOf(this.#plan, leaving, saving);
+    const podPrice = sumBy(leaving, (node) => this.#podPricer.ofNode(node));
+    const { evictionCost } = required(leaving[0], 'a node to move').owner.spec.disruption;
+    const paybackMs = paybackMsOf(podPrice, saving, durationMs(evictionCost));
     const until = paidBackAt(this.#plan, leaving, removal, paybackMs);
     if (until <= this.#plan.input.snapshot.now) return { paybackMs, tooRecent: undefined };
     const subject =

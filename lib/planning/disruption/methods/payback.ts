@@ -1,7 +1,5 @@
 import type { Payback } from '../../../model/api/node-claim.ts';
-import { sumBy } from '../../../model/values/collections.ts';
-import { durationMs, SECOND, timestamp } from '../../../model/values/duration.ts';
-import { type Resources, sumResources } from '../../../model/values/resources.ts';
+import { HOUR, SECOND, timestamp } from '../../../model/values/duration.ts';
 import type { Removal } from '../simulation/cluster-simulation.ts';
 import type { Candidate } from './method.ts';
 import type { DisruptionPlanBuilder } from './plan-builder.ts';
@@ -15,19 +13,18 @@ import type { DisruptionPlanBuilder } from './plan-builder.ts';
 
 /** A claim's record is rewritten only if the time to pay back has changed by more than this share. */
 const TOLERANCE = 0.2;
+/** A saving that has lasted for a week has outlasted both the daily and the weekly cycle. */
+const LONGEST_MS = 7 * 24 * HOUR;
 
-/** How long a saving must last to pay for evicting the pods of these nodes. */
-export function paybackMsOf(
-  { input, simulation }: DisruptionPlanBuilder,
-  leaving: readonly Candidate[],
-  savingPerHour: number,
-): number {
-  const cost = sumBy(leaving, (node) => {
-    const requests = sumResources(simulation.reschedulablePodsOn(node.name).map(({ shape }) => shape.requests));
-    const podsPerHour = largestShare(requests, node.allocatable) * input.pricer.ofNode(node).pricePerHour;
-    return podsPerHour * durationMs(node.owner.spec.disruption.evictionCost);
-  });
-  return cost > 0 ? cost / savingPerHour : 0;
+/**
+ * How long a saving must have lasted for a move that evicts pods of this price. Both are in dollars an hour. Demand rises
+ * and falls each day, so a saving that takes hours to repay its evictions will probably end before it has. The wait for
+ * one that is smaller than the pods' price therefore grows with the cube: only a cluster at rest gets such moves.
+ */
+export function paybackMsOf(podPrice: number, saving: number, evictionCostMs: number): number {
+  if (podPrice === 0 || evictionCostMs === 0) return 0;
+  const ratio = podPrice / saving;
+  return Math.min(LONGEST_MS, evictionCostMs * Math.max(ratio, ratio ** 3));
 }
 
 /** When a removal will have paid for itself, if its saving lasts. That may be in the past. */
@@ -63,10 +60,4 @@ export function nextPayback(recorded: Payback | undefined, paybackMs: number, no
 
 function lengthMsOf({ since, until }: Payback): number {
   return Date.parse(until) - Date.parse(since);
-}
-
-/** The share of a node's price that pods account for: that of the resource of which they request most. */
-function largestShare(requests: Resources, allocatable: Resources): number {
-  const shares = Object.entries(requests).map(([name, amount]) => amount / (allocatable[name] || Infinity));
-  return Math.min(1, Math.max(0, ...shares));
 }
