@@ -87,6 +87,14 @@ describe('consolidation', () => {
     expect(movesWith('Nominate')).toEqual([]);
   });
 
+  test('keeps none for pods that came a few at a time, since no plan bought any', () => {
+    const claims = running.claims.map((claim, i) => ({
+      ...claim,
+      metadata: { ...claim.metadata, labels: { [LABEL.batch]: `batch-${i}` } },
+    }));
+    expect(planDisruption(planningInput({ ...running, claims }, catalog, DEFAULT_SETTINGS)).moves).not.toEqual([]);
+  });
+
   test('takes it back once steering no longer needs it', () => {
     expect(movesWith('Off')).not.toEqual([]);
   });

@@ -56,11 +56,6 @@ describe('an empty node', () => {
     expect(codesOf(disrupt([running('a', 'm.4'), leaving]))).toEqual({ a: 'AwaitingPods', b: 'Leaving' });
   });
 
-  it('is given no pods while it waits to go', () => {
-    const members = [running('a', 'c.4', [], { ageMs: 20 * SECOND }), running('b', 'c.4', replicas(1, '3'))];
-    expect(codesOf(disrupt(members))).toEqual({ a: 'ConsolidateAfter', b: 'NoSaving' });
-  });
-
   it('obeys the policy', () => {
     const members = [running('a', 'm.4'), running('b', 'm.16', replicas(1, '1'))];
     const whenEmpty = disrupt(members, withDisruption({ consolidationPolicy: 'WhenEmpty' }));

@@ -11,10 +11,10 @@ const payback = (sinceMinutesAgo, minutes) => ({
   until: ago((sinceMinutesAgo - minutes) * MINUTE),
 });
 
-/** The pod of `a` takes about half of its node and fits on `b`, so its eviction is repaid in about 15 minutes. */
+/** The pod of `a` is of average size, takes about half of its node and fits on `b`, so its eviction is repaid in about 15 minutes. */
 const pair = (statusOfA, statusOfB) => [
   running('a', 'c.4', replicas(1, '2', { app: 'a' }), { status: statusOfA }),
-  running('b', 'c.16', replicas(1, '13', { app: 'b' }), { status: statusOfB }),
+  running('b', 'c.16', [...replicas(6, '2', { app: 'b' }), ...replicas(1, '1', { app: 'c' })], { status: statusOfB }),
 ];
 const blockerOfA = ({ blocked }) => blocked.find(({ node }) => node === 'a');
 
@@ -40,7 +40,7 @@ describe('a saving must have lasted long enough to repay its evictions', () => {
   it('says what the move would save and how long it waits, and starts a record', () => {
     const blocker = blockerOfA(disrupt(pair(changed(2), changed(2)), world));
     expect(blocker.message).toMatch(
-      /^Moving its pods would save \$0.16 an hour\. That repays 1 eviction only once it has lasted 16m\.$/,
+      /^Moving its pods would save \$0.16 an hour\. That repays 1 eviction only once it has lasted 15m\.$/,
     );
     expect(blocker.payback.since).toBe(ago(0));
     expect(Math.round((blocker.until - NOW) / MINUTE)).toBe(13);

@@ -170,13 +170,14 @@ describe('repair', () => {
   });
 
   it('past the threshold, takes one at a time after twice the wait, and does not wait for one that is stuck', () => {
-    const members = cluster(6, 3, HOUR);
-    const repaired = () => movesOf(disrupt(members, template())).filter((move) => move.startsWith('Unhealthy'));
+    const repaired = (firstDeletedAt?) => {
+      const members = cluster(6, 3, HOUR);
+      members[0]!.claim.metadata.deletionTimestamp = firstDeletedAt;
+      return movesOf(disrupt(members, template())).filter((move) => move.startsWith('Unhealthy'));
+    };
     expect(repaired()).toEqual(['Unhealthy n0']);
-    members[0]!.claim.metadata.deletionTimestamp = ago(MINUTE);
-    expect(repaired()).toEqual([]);
-    members[0]!.claim.metadata.deletionTimestamp = ago(6 * MINUTE);
-    expect(repaired()).toEqual(['Unhealthy n1']);
+    expect(repaired(ago(MINUTE))).toEqual([]);
+    expect(repaired(ago(6 * MINUTE))).toEqual(['Unhealthy n1']);
   });
 
   it('does not slow down for nodes that died young', () => {
