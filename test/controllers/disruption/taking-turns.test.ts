@@ -5,7 +5,7 @@ import { HOUR, MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import { DISRUPTED_TAINT, LABEL, MOVE_TAINT } from '../../../lib/model/values/names.ts';
 import type { WorkloadSpec } from '../../../sandbox/kubernetes/controllers/workloads.ts';
 import type { SimulationOptions } from '../../../sandbox/simulation.ts';
-import { daemonSet } from '../../support/builders.ts';
+import { daemonSet, onlyTypes } from '../../support/builders.ts';
 import { fleet, merging, type Spec, scaledDown, templateOf, type World, withProvisioner } from './support.ts';
 
 const SLOW = { behaviour: () => ({ podStartMs: 30 * SECOND, podStopMs: 5 * SECOND }) };
@@ -84,6 +84,11 @@ describe('replicas that share a node', () => {
       await world.untilNothingIsLeft();
     });
 
+    test('lose no more than a quarter, although a StatefulSet starts no pod after the one that fails', async () => {
+      const world = await sharingANode({ kind: 'StatefulSet', replicas: 12 }, {}, failingLater());
+      expect(await world.fewestServing('web', 40 * MINUTE)).toBe(9);
+    });
+
     test('do not hold the node of a deleted provisioner for ever', async () => {
       const world = await sharingANode({}, NO_SURGE, failingLater());
       await untilEviction(world);
@@ -118,6 +123,36 @@ describe('replicas that share a node', () => {
     await untilEviction(world);
     world.account.interruptions.spotWarning(id);
     await world.until('all are evicted', () => world.evictions() === 3, 5 * SECOND);
+  });
+});
+
+describe('a StatefulSet whose first pod stays unready on a node that cannot leave', () => {
+  async function drifted(podManagementPolicy: 'OrderedReady' | 'Parallel') {
+    const world = await withProvisioner({ requirements: [onlyTypes('c6a.large')] }, SLOW);
+    const template = templateOf('web', { requests: { cpu: '1500m' } });
+    world.workloads.set({ kind: 'StatefulSet', name: 'web', replicas: 3, template, podManagementPolicy });
+    await world.untilRunning('web', 3);
+    await world.clock.run(10 * MINUTE);
+    const first = world.podsOf('web').find(({ metadata }) => metadata.name === 'web-0');
+    world.cluster.store.put('Pod', {
+      ...first,
+      metadata: { ...first.metadata, annotations: { 'karpenter.sh/do-not-disrupt': 'true' } },
+      status: { ...first.status, conditions: [{ type: 'Ready', status: 'False' }] },
+    });
+    await world.editTemplate();
+    await world.clock.run(20 * MINUTE);
+    return world;
+  }
+
+  test('keeps its other pods, which it would not start again', async () => {
+    const world = await drifted('OrderedReady');
+    expect([world.serving('web').length, world.launches()]).toEqual([2, 3]);
+    expect(world.keptBy().sort()).toEqual(['DoNotDisrupt', 'LastReplica', 'LastReplica']);
+  });
+
+  test('has them moved if it starts its pods in parallel', async () => {
+    const world = await drifted('Parallel');
+    expect([world.serving('web').length, world.evictions()]).toEqual([2, 2]);
   });
 });
 

@@ -1,6 +1,7 @@
 import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { isCreatedSince, keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
+import { ordinalOf } from '../../../model/owners.ts';
 import { isBound } from '../../../model/pods.ts';
 import { isSafeToEvict } from '../../../model/protection.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
@@ -23,13 +24,40 @@ interface IntendedMove {
 export function blockerOfReplicas(snapshot: Snapshot, pods: readonly Pod[], move: IntendedMove): Blocker | undefined {
   const stuck = move.hasDeadline ? undefined : whyReturnedPodsWouldStay(snapshot, pods, move);
   if (stuck) return { code: 'PodDisruptionBudget', message: stuck };
-  if (!isForSaving(move.reason)) return undefined;
+  if (move.hasDeadline) return undefined;
   for (const [replicas, here] of replicaIndexOf(snapshot).readyAmong(pods)) {
-    if (here.every(isSafeToEvict)) continue;
-    const message = whyWorkloadWouldBeDown(snapshot, replicas, here, move) ?? whySuccessorsMayFail(snapshot, replicas);
+    const message =
+      whyNoSuccessorWouldStart(snapshot, replicas, here) ?? whyNoneIsSpare(snapshot, replicas, here, move);
     if (message) return { code: 'LastReplica', message };
   }
   return undefined;
+}
+
+/** Unless it is `Parallel`, a StatefulSet creates a pod only while all those with lower ordinals are Ready. */
+function whyNoSuccessorWouldStart(
+  snapshot: Snapshot,
+  { workload, pods, ready }: Replicas,
+  here: readonly [Pod, ...Pod[]],
+): string | undefined {
+  if (ready.length === pods.length) return undefined;
+  const statefulSet = replicaIndexOf(snapshot).owners.statefulSetOf(here[0]);
+  if (!statefulSet || statefulSet.spec.podManagementPolicy === 'Parallel') return undefined;
+  const last = here.reduce((a, b) => (ordinalOf(a) > ordinalOf(b) ? a : b));
+  const stalled = pods.find(
+    (pod) =>
+      ordinalOf(pod) < ordinalOf(last) && !isServing(pod) && !isCreatedSince(pod, snapshot.now - SUCCESSOR_TIMEOUT_MS),
+  );
+  return stalled && `${workload} would not start pod ${keyOf(last)} again while pod ${keyOf(stalled)} is not Ready.`;
+}
+
+function whyNoneIsSpare(
+  snapshot: Snapshot,
+  replicas: Replicas,
+  here: readonly [Pod, ...Pod[]],
+  move: IntendedMove,
+): string | undefined {
+  if (!isForSaving(move.reason) || here.every(isSafeToEvict)) return undefined;
+  return whyWorkloadWouldBeDown(snapshot, replicas, here, move) ?? whySuccessorsMayFail(snapshot, replicas);
 }
 
 function whyWorkloadWouldBeDown(

@@ -1,5 +1,6 @@
 import { isDeleting } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
+import { OwnerIndex } from '../../../model/owners.ts';
 import { isFinished } from '../../../model/pods.ts';
 import { groupReplicas } from '../../../model/replicas.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
@@ -20,11 +21,13 @@ export interface Replicas {
 class ReplicaIndex {
   readonly surge: SurgeSafety;
   readonly pdbs: PdbIndex;
+  readonly owners: OwnerIndex;
   readonly #byPod = new Map<Pod, Replicas>();
 
   constructor(snapshot: Snapshot) {
     this.surge = new SurgeSafety(snapshot);
     this.pdbs = new PdbIndex(snapshot);
+    this.owners = new OwnerIndex(snapshot);
     for (const [workload, pods] of groupReplicas(snapshot.pods.filter((pod) => !isDeleting(pod) && !isFinished(pod)))) {
       const replicas = { workload, pods, ready: pods.filter(isServing) };
       for (const pod of pods) this.#byPod.set(pod, replicas);

@@ -68,10 +68,12 @@ export function decideTurn(due: readonly Pod[], state: WorkloadState, drain: Dra
   const isSuccessor = (pod: Pod): boolean => isCreatedSince(pod, drain.startedAt);
   // A replica that failed before this drain is not waited for. Nor is one without a node, which may need this one gone.
   const abandoned = unready.filter((pod) => !isStarting(pod) && !(isSuccessor(pod) && isBound(pod)));
-  const expected = Math.min(
-    wanted ?? Number.POSITIVE_INFINITY,
-    existing.length + uncreatedSuccessors(state, drain.now),
-  );
+  // A StatefulSet creates no pod after one that is not Ready, so the missing ones are away however old their turns are.
+  const hasFailedSuccessor = unready.some((pod) => !isStarting(pod) && !abandoned.includes(pod));
+  const expected =
+    hasFailedSuccessor && wanted !== undefined
+      ? wanted
+      : Math.min(wanted ?? Number.POSITIVE_INFINITY, existing.length + uncreatedSuccessors(state, drain.now));
   const leastReady = Math.max(1, expected - abandoned.length - mostReplicasAway(expected));
 
   const rankOf = (pod: Pod): number => (taken.has(turnIdOf(pod)) ? 0 : isSurged(pod) ? 1 : 2);
