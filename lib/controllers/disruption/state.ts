@@ -45,6 +45,7 @@ const TRANSIENT_BLOCKERS: readonly BlockerCode[] = ['PodDisruptionBudget', 'Budg
 const BLOCKED_TIMEOUT_MS = 2 * MINUTE;
 /** How long nodes wait for others to drain. They take no new pods meanwhile, and their replacements are billed. */
 const TURN_TIMEOUT_MS = 30 * MINUTE;
+const LONGEST_SURGE_MS = 30 * MINUTE;
 const BLOCKED_RETRY_MS = 10 * SECOND;
 /** Call-offs further apart than this do not count as being in a row. */
 const FORGET_CALL_OFF_AFTER_MS = 24 * HOUR;
@@ -142,10 +143,21 @@ function failureOf(move: ActiveMove, now: number): string | undefined {
     const detail = conditions.find((condition) => condition?.status === 'False')?.message;
     return detail ? `Its replacement ${name} failed. ${detail}` : `Its replacement ${name} failed.`;
   }
-  if (record.stage === 'Surging' && areReplacementsOpen(move) && ageMs(record.since, now) > SUCCESSOR_TIMEOUT_MS) {
-    return "A last replica's successor did not become Ready, or its PDB did not let it go, within 10m.";
+  const timeoutMs = surgeTimeoutMs(move, now);
+  if (record.stage === 'Surging' && areReplacementsOpen(move) && ageMs(record.since, now) > timeoutMs) {
+    return `A last replica's successor did not become Ready, or its PDB did not let it go, within ${timeoutMs / MINUTE}m.`;
   }
   return undefined;
+}
+
+/** It grows with each call-off. Otherwise a pod that is slow to start would fail every try, with a node bought for each. */
+function surgeTimeoutMs({ leaving }: ActiveMove, now: number): number {
+  const callOffs = Math.max(...leaving.map(({ status }) => callOffsInARow(status, now)));
+  return Math.min((1 + callOffs) * SUCCESSOR_TIMEOUT_MS, LONGEST_SURGE_MS);
+}
+
+function callOffsInARow({ calledOff }: NodeClaim['status'], now: number): number {
+  return calledOff && ageMs(calledOff.until, now) < FORGET_CALL_OFF_AFTER_MS ? calledOff.times : 0;
 }
 
 function areReplacementsOpen({ replacements }: ActiveMove): boolean {
@@ -187,8 +199,7 @@ export function enterStage({ metadata, status }: NodeClaim, change: StageChange,
     const isStillSurging = from === 'Surging' && change.stage === 'Surging';
     return { type: 'MoveAdvanced', move: { ...move, ...change, since: isStillSurging ? move.since : since } };
   }
-  const last = status.calledOff;
-  const earlier = last && ageMs(last.until, now) < FORGET_CALL_OFF_AFTER_MS ? last.times : 0;
+  const earlier = callOffsInARow(status, now);
   const until = timestamp(now + backoffMs(earlier, 5 * MINUTE, HOUR));
   const calledOff = { cause: change.cause, times: earlier + 1, until };
   return { type: 'MoveCalledOff', move: { ...move, stage: 'CalledOff', since }, calledOff };

@@ -59,6 +59,14 @@ describe('replicas that share a node', () => {
     expect([world.types(), world.serving('web').length]).toEqual([['c6a.large'], 20]);
   });
 
+  test('leave on the second try if they take over ten minutes to start', async () => {
+    let launched = 0;
+    const behaviour = () => (launched++ > 0 ? { podStartMs: 12 * MINUTE } : {});
+    const world = await sharingANode({ replicas: 1 }, {}, { behaviour });
+    expect(await world.fewestServing('web', 45 * MINUTE)).toBe(1);
+    expect([world.types(), world.causes()]).toEqual([['c6a.large'], [expect.stringContaining('within 10m')]]);
+  });
+
   describe('and whose successors never become Ready', () => {
     const failingLater = () => {
       let launched = 0;
