@@ -164,6 +164,29 @@ describe('a StatefulSet whose first pod stays unready on a node that cannot leav
   });
 });
 
+test.each([
+  ['Deployment', 5, 3],
+  ['StatefulSet', 2, 1],
+] as const)(
+  'drift halts while a %s fails on the new nodes, and goes on once they are mended',
+  async (kind, replicas, left) => {
+    let isBroken = false;
+    const behaviour = () => ({ podStartMs: isBroken ? Infinity : 30 * SECOND });
+    const world = await withProvisioner({ requirements: [onlyTypes('c6a.large')] }, { behaviour });
+    world.workloads.set({ kind, name: 'web', replicas, template: templateOf('web', { requests: { cpu: '1500m' } }) });
+    await world.untilRunning('web', replicas);
+    const first = world.instances().map(({ id }) => id);
+    isBroken = true;
+    await world.editTemplate();
+    expect(await world.fewestServing('web', 45 * MINUTE)).toBe(left);
+    expect(world.keptBy()).toContain('LastReplica');
+    isBroken = false;
+    await world.editTemplate('third');
+    await world.until('the old nodes are gone', () => !world.instances().some(({ id }) => first.includes(id)), HOUR);
+    await world.untilRunning('web', replicas);
+  },
+);
+
 describe('two nodes that drain at once', () => {
   test('take turns with the last two replicas', async () => {
     const world = await fleet(2, ALL_AT_ONCE, SLOW);

@@ -56,6 +56,7 @@ function whyNoneIsSpare(
   here: readonly [Pod, ...Pod[]],
   move: IntendedMove,
 ): string | undefined {
+  if (move.reason === 'Drifted' || move.reason === 'Expired') return whyNewerNodesMayFail(snapshot, replicas, here);
   if (!isForSaving(move.reason) || here.every(isSafeToEvict)) return undefined;
   return whyWorkloadWouldBeDown(snapshot, replicas, here, move) ?? whySuccessorsMayFail(snapshot, replicas);
 }
@@ -86,6 +87,26 @@ function whySuccessorsMayFail({ now }: Snapshot, { workload, pods, ready }: Repl
   return failing.length < most
     ? undefined
     : `${workload} has replicas that run and are not Ready, so it cannot spare a Ready one.`;
+}
+
+/**
+ * A new image may give nodes that are Ready and on which a workload cannot run. Replicas that fail on older nodes hold
+ * nothing up, since the rollout may be what mends them.
+ */
+function whyNewerNodesMayFail(
+  snapshot: Snapshot,
+  { workload, pods, ready }: Replicas,
+  here: readonly [Pod, ...Pod[]],
+): string | undefined {
+  if (ready.length === pods.length) return undefined;
+  const { nodes } = replicaIndexOf(snapshot);
+  const joinedAt = ({ spec }: Pod): number => Date.parse(nodes.get(spec.nodeName)?.metadata.creationTimestamp ?? '');
+  const unready = pods.filter((pod) => pod.status?.conditions && !isServing(pod) && joinedAt(pod) > joinedAt(here[0]));
+  const failing = unready.filter((pod) => !isCreatedSince(pod, snapshot.now - SUCCESSOR_TIMEOUT_MS));
+  const isLast = here.length === ready.length;
+  return failing.length >= mostReplicasAway(pods.length) || (isLast && unready.length > 0)
+    ? `${workload} has replicas on newer nodes that are not Ready, so it cannot spare a Ready one.`
+    : undefined;
 }
 
 /**

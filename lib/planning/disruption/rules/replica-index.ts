@@ -1,11 +1,12 @@
 import { isDeleting } from '../../../model/objects/meta.ts';
+import type { Node } from '../../../model/objects/node.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import { OwnerIndex } from '../../../model/owners.ts';
 import { isFinished } from '../../../model/pods.ts';
 import { groupReplicas } from '../../../model/replicas.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { isServing, isSurged } from '../../../model/surge.ts';
-import { getOrCreate } from '../../../model/values/collections.ts';
+import { getOrCreate, indexBy } from '../../../model/values/collections.ts';
 import { PdbIndex } from './pdbs.ts';
 import { SurgeSafety } from './surge-safety.ts';
 
@@ -22,12 +23,14 @@ class ReplicaIndex {
   readonly surge: SurgeSafety;
   readonly pdbs: PdbIndex;
   readonly owners: OwnerIndex;
+  readonly nodes: ReadonlyMap<string | undefined, Node>;
   readonly #byPod = new Map<Pod, Replicas>();
 
   constructor(snapshot: Snapshot) {
     this.surge = new SurgeSafety(snapshot);
     this.pdbs = new PdbIndex(snapshot);
     this.owners = new OwnerIndex(snapshot);
+    this.nodes = indexBy(snapshot.nodes, ({ metadata }) => metadata.name);
     for (const [workload, pods] of groupReplicas(snapshot.pods.filter((pod) => !isDeleting(pod) && !isFinished(pod)))) {
       const replicas = { workload, pods, ready: pods.filter(isServing) };
       for (const pod of pods) this.#byPod.set(pod, replicas);
