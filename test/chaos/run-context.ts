@@ -1,17 +1,23 @@
 import { EventEmitter } from 'node:events';
-import type { Cluster, Ref } from '../../lib/controllers/ports/cluster.ts';
+import type { Cluster, Query, Ref } from '../../lib/controllers/ports/cluster.ts';
 import type { Kind } from '../../lib/model/kinds.ts';
 import type { ServiceName } from '../../sandbox/aws/core/errors.ts';
-import type { Simulation } from '../../sandbox/simulation.ts';
+import type { FunctionEnvironment, Simulation } from '../../sandbox/simulation.ts';
 import type { Fault } from './faults/profile.ts';
 import type { Invariant } from './invariants/names.ts';
 import { type ChaosScenario, START } from './scenario/generate.ts';
 
 /** One external call of the function `by`. */
 export type ExternalCall = { by: string; isWrite: boolean } & (
-  | { service: 'kubernetes'; action: keyof Cluster; kind: Kind; ref?: Ref }
+  | { service: 'kubernetes'; action: keyof Cluster; kind: Kind; ref?: Ref; query?: Query }
   | { service: ServiceName; action: string; input: Readonly<Record<string, unknown>> }
 );
+
+/** The function instance that made a call, and when. A request that lands late arrives after that. */
+export interface Sender {
+  environment: FunctionEnvironment;
+  sentAt: number;
+}
 
 export interface Violation {
   invariant: Invariant;
@@ -20,7 +26,7 @@ export interface Violation {
 
 interface RunEvents {
   /** A call has reached its service, which has yet to act. */
-  call: [ExternalCall];
+  call: [ExternalCall, Sender];
   /** The service itself turned a call down. */
   refusal: [ExternalCall, unknown];
   /** A line for the story. */
@@ -38,8 +44,12 @@ export class RunContext extends EventEmitter<RunEvents> {
   readonly foreign = new Set<string>();
   /** The instances, claims and provisioners that a user or AWS has given a reason to go, by id and by name. */
   readonly removable = new Set<string>();
+  /** The instances whose claim has vanished at some time. */
+  readonly unclaimed = new Set<string | undefined>();
   /** The provisioners whose nodes a user has given a reason to drift. */
   readonly drifted = new Set<string>();
+  /** How often users, AWS or faults have changed the demand, or taken a node away. */
+  upsets = 0;
   /** The first one. Whatever follows it may be a mere consequence. */
   violation?: Violation;
 

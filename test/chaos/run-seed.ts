@@ -3,12 +3,16 @@ import { startSimulation } from '../../sandbox/simulation.ts';
 import { FaultInjector } from './faults/calls.ts';
 import { forgeEvents, injectQueueFaults } from './faults/events.ts';
 import { interceptBackends } from './faults/links.ts';
-import { behaviourOf, hideInstances } from './faults/machines.ts';
+import { behaviourOf, hideInstances, killNodes } from './faults/machines.ts';
 import { Outages } from './faults/outages.ts';
 import { FaultProfile } from './faults/profile.ts';
 import { checkLog, watchApiUsage } from './invariants/api-usage.ts';
+import { watchAvailability } from './invariants/availability.ts';
+import { watchBill } from './invariants/bill.ts';
 import { checkAllRemoved, checkConverged } from './invariants/convergence.ts';
+import { appOf, lacksProvisioner } from './invariants/facts.ts';
 import { MoveChecker } from './invariants/moves.ts';
+import { PodListings } from './invariants/pod-listings.ts';
 import { watchRemovals } from './invariants/removals.ts';
 import { watchSpending } from './invariants/spending.ts';
 import { Rng } from './random.ts';
@@ -73,9 +77,13 @@ export async function startRun(seed: number, scenario: ChaosScenario, profile: F
   injectQueueFaults(run, profile);
   forgeEvents(run, profile, scenario.faultPeriodMs);
   hideInstances(run, profile);
+  killNodes(run, profile);
   watchSpending(run);
+  watchBill(run);
   watchApiUsage(run);
-  watchRemovals(run, new MoveChecker(run));
+  const listings = new PodListings(run);
+  watchRemovals(run, new MoveChecker(run), listings);
+  watchAvailability(run, listings);
   simulation.runner.start();
   return run;
 }
@@ -115,5 +123,17 @@ async function stopExpiry({ simulation: { cluster } }: RunContext): Promise<void
 async function deleteEverything(run: RunContext): Promise<void> {
   run.emit('line', 'world', 'Every workload and provisioner is deleted');
   for (const app of run.scenario.apps) run.simulation.workloads.scale(app, 0);
-  await Promise.all(run.scenario.provisioners.map(({ name }) => deleteProvisioner(run, name)));
+  const { cluster } = run.simulation;
+  // Slow stops have been tried by now, and waiting them out again would only cost time.
+  run.after(10 * SECOND, () => {
+    const stopping = cluster.store.all('Pod').filter((pod) => appOf(run, pod)?.stopSeconds);
+    return Promise.allSettled(
+      stopping.map(({ metadata }) => cluster.delete('Pod', metadata, { gracePeriodSeconds: 0 })),
+    );
+  });
+  const strays = cluster.store.all('NodeClaim').filter((claim) => lacksProvisioner(run, claim));
+  await Promise.all([
+    ...strays.map(({ metadata }) => cluster.delete('NodeClaim', metadata)),
+    ...run.scenario.provisioners.map(({ name }) => deleteProvisioner(run, name)),
+  ]);
 }

@@ -53,11 +53,12 @@ function statesOf({ kind, before, after }: StoreChange): (string | undefined)[] 
   return kind === 'Provisioner' ? describe([before, after], () => ['stored']) : [];
 }
 
-function claimState({ status: { phase, instance, move, replaces } }: NodeClaim): unknown[] {
+function claimState({ status: { phase, instance, move, replaces, conditions } }: NodeClaim): unknown[] {
   return [
     phase ?? 'draft',
     instance?.id,
     move && `${move.reason} ${move.stage}`,
+    conditions?.find(({ type, status }) => type === 'Disruptable' && status === 'False' && !move)?.reason,
     replaces && `replaces ${replaces.claims}`,
   ];
 }

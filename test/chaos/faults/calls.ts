@@ -29,14 +29,19 @@ export class FaultInjector implements CallInterceptor {
 
   async send<T>(call: ExternalCall, proceed: () => Promise<T>): Promise<T> {
     const { rng } = this.#profile;
+    const { clock } = this.#run.simulation;
+    if (this.#run.elapsedMs() < this.#run.scenario.firstFaultMs) return this.#deliver(call, clock.now(), proceed);
     await this.#crashOrDelay(call, 'crash before a call');
+    const sentAt = clock.now();
     const refusal = this.#injectedErrorOf(call);
     if (refusal) throw refusal;
     if (call.isWrite && this.#inject('request lands late', call, weightOf(call) / 2)) {
-      this.#run.after(rng.int(SECOND, 30 * SECOND), () => this.#deliver(call, proceed).catch(() => undefined));
+      this.#run.after(rng.int(SECOND, 30 * SECOND), () => this.#deliver(call, sentAt, proceed).catch(() => undefined));
       throw noReplyError(call);
     }
-    const reply = await this.#deliver(call, proceed).finally(() => this.#crashOrDelay(call, 'crash after a call'));
+    const reply = await this.#deliver(call, sentAt, proceed).finally(() =>
+      this.#crashOrDelay(call, 'crash after a call'),
+    );
     if (this.#losesReply(call)) throw noReplyError(call);
     return reply;
   }
@@ -45,8 +50,8 @@ export class FaultInjector implements CallInterceptor {
     if (this.#outages.isActive('API server away')) throw new ClusterError('Unavailable', 'The watch cannot be resumed');
   }
 
-  async #deliver<T>(call: ExternalCall, proceed: () => Promise<T>): Promise<T> {
-    this.#run.emit('call', call);
+  async #deliver<T>(call: ExternalCall, sentAt: number, proceed: () => Promise<T>): Promise<T> {
+    this.#run.emit('call', call, { environment: this.#instance, sentAt });
     const isOfLease = call.service === 'kubernetes' && call.kind === 'Lease' && call.isWrite;
     try {
       const reply = await proceed();
@@ -96,6 +101,7 @@ export class FaultInjector implements CallInterceptor {
     }
     if (call.input.NextToken && this.#injectOutage('paged read cut short', call)) return internalError(service);
     if (service === 'ec2' && this.#injectOutage('EC2 throttles', call)) return throttled(service);
+    if (action === 'TerminateInstances' && this.#injectOutage('termination fails', call)) return internalError(service);
     if (service === 'eks' && this.#injectOutage('EKS denies the cluster', call)) {
       return new AwsError('ResourceNotFoundException', 'No cluster found for name: demo.', 404);
     }

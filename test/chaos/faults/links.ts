@@ -30,7 +30,10 @@ export function interceptBackends(
     },
     cluster: {
       get: (kind, ref) => send('get', kind, ref, () => cluster.get(kind, ref)),
-      list: (kind, query) => send('list', kind, undefined, () => cluster.list(kind, query)),
+      list: (kind, query) =>
+        interceptor.send({ by, service: 'kubernetes', action: 'list', kind, query, isWrite: false }, () =>
+          cluster.list(kind, query),
+        ),
       create: (kind, object) => send('create', kind, object.metadata, () => cluster.create(kind, object)),
       patch: (kind, ref, patch) => send('patch', kind, ref, () => cluster.patch(kind, ref, patch)),
       patchStatus: (kind, ref, patch) => send('patchStatus', kind, ref, () => cluster.patchStatus(kind, ref, patch)),

@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
 import type { KubeletBehaviour } from '../../../sandbox/kubelet/kubelets.ts';
 import type { InstanceInfo } from '../../../sandbox/kubelet/node-profile.ts';
+import { claimOf, instanceIdOf, isReady, isRunning, ownNodes } from '../invariants/facts.ts';
 import type { RunContext } from '../run-context.ts';
 import type { FaultProfile } from './profile.ts';
 
@@ -28,6 +29,38 @@ export function hideInstances(run: RunContext, profile: FaultProfile): void {
   });
 }
 
+/** Hangs the kubelets of some nodes while their instances run on: at any time, and in the midst of moves. Some come back. */
+export function killNodes(run: RunContext, profile: FaultProfile): void {
+  const { account, cluster, kubelets } = run.simulation;
+  const { rng } = profile;
+  const dead = new Set<string>();
+  const kill = (fault: 'node dies' | 'node dies in a move', id: string | undefined): void => {
+    const node = ownNodes(run).find((each) => instanceIdOf(each) === id);
+    if (!id || !profile.has(fault) || !node || !isReady(node) || !isRunning(run, id) || dead.has(id)) return;
+    run.recordFault(fault, id);
+    run.upsets++;
+    if (claimOf(run, id)?.status.phase !== 'Open') run.removable.add(id);
+    dead.add(id);
+    kubelets.hang(id);
+    if (!rng.chance(0.3)) return;
+    run.after(rng.int(10 * SECOND, 3 * MINUTE), () => {
+      if (!isRunning(run, id)) return;
+      run.recordEvent('node comes back', id);
+      kubelets.restart(id);
+    });
+  };
+  account.instances.on('launched', ({ id }) => {
+    if (profile.shouldInject('node dies')) run.after(rng.int(20 * SECOND, 4 * MINUTE), () => kill('node dies', id));
+  });
+  cluster.store.subscribe(({ kind, before, after }) => {
+    const stage = kind === 'NodeClaim' && after?.status.move?.stage;
+    if (!stage || stage === before?.status.move?.stage || !profile.shouldInject('node dies in a move')) return;
+    run.after(rng.int(0, 20 * SECOND), () =>
+      kill('node dies in a move', rng.pickFrom(ownNodes(run).map(instanceIdOf))),
+    );
+  });
+}
+
 /** How a new instance boots, if it does. */
 export function behaviourOf(run: RunContext, profile: FaultProfile, { id }: InstanceInfo): Partial<KubeletBehaviour> {
   const { rng } = profile;
@@ -40,6 +73,7 @@ export function behaviourOf(run: RunContext, profile: FaultProfile, { id }: Inst
   const fault = (['node never joins', 'node never Ready'] as const).find((each) => profile.shouldInject(each));
   if (!fault) return behaviour;
   run.recordFault(fault, id);
+  run.upsets++;
   run.removable.add(id);
   return { ...behaviour, [fault === 'node never joins' ? 'bootMs' : 'readyMs']: Number.POSITIVE_INFINITY };
 }

@@ -6,6 +6,7 @@ import type { FaultProfile } from './profile.ts';
 const LONGEST_MS = {
   'API server away': 4 * MINUTE,
   'EC2 throttles': 2 * MINUTE,
+  'termination fails': 4 * MINUTE,
   'paged read cut short': 3 * MINUTE,
   // Two sightings ten minutes apart are proof, so this spell is shorter and comes only once.
   'EKS denies the cluster': 4 * MINUTE,

@@ -13,6 +13,7 @@ const CHANCES = {
   'AWS call fails': 0.03,
   'API server call fails': 0.01,
   'EC2 throttles': 0.25,
+  'termination fails': 0.4,
   'new instance hidden': 0.3,
   'paged read cut short': 0.25,
   'API server away': 0.15,
@@ -24,6 +25,8 @@ const CHANCES = {
   'event forged': 0.8,
   'node never joins': 0.07,
   'node never Ready': 0.04,
+  'node dies': 0.2,
+  'node dies in a move': 0.35,
 };
 
 export type Fault = keyof typeof CHANCES;

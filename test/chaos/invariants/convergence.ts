@@ -1,16 +1,22 @@
+import type { NodeClaim } from '../../../lib/model/api/node-claim.ts';
 import type { InstanceType } from '../../../lib/model/catalog/catalog.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
+import type { Pod } from '../../../lib/model/objects/pod.ts';
 import type { Ec2Instance } from '../../../sandbox/aws/ec2/instances.ts';
 import type { RunContext, Violation } from '../run-context.ts';
 import { type App, DAEMON_CPU, type ProvisionerConfig } from '../scenario/generate.ts';
+import { findIdleNode } from './bill.ts';
 import {
   appOf,
   appPodsOn,
   brokenLimit,
+  claimOf,
+  DO_NOT_DISRUPT,
   instanceIdOf,
   isCordoned,
   isReady,
   isRunning,
+  lacksProvisioner,
   nodeOf,
   ownInstances,
   ownNodes,
@@ -22,19 +28,26 @@ import {
 /** The cluster as its users left it: their pods run, and all else is gone but drains that they block themselves. */
 export function checkConverged(run: RunContext): Violation | undefined {
   const { cluster, runner } = run.simulation;
-  const blocked = cluster.store.all('NodeClaim').filter(({ metadata, status }) => {
-    const node = nodeOf(run, status.instance?.id);
-    return metadata.deletionTimestamp && node && isBlockedByUser(run, node);
+  const blocked = cluster.store.all('NodeClaim').filter((claim) => {
+    const node = nodeOf(run, claim.status.instance?.id);
+    return (
+      node &&
+      (claim.metadata.deletionTimestamp
+        ? isBlockedByUser(run, node) || holdsReturnedPods(run, claim)
+        : isKeptDead(node) || lacksProvisioner(run, claim))
+    );
   });
   const exempt = new Set(
     blocked.flatMap(({ metadata, spec, status }) => [metadata.name, spec.provisioner, status.instance?.id]),
   );
+  const awaitsReturnedPods = blocked.some((claim) => holdsReturnedPods(run, claim));
   // A pod that no limit has room for is looked at by every sweep, and a blocked drain every few seconds.
   const isBusy = blocked.length === 0 && !runner.isQuiet();
   return (
     violationOf('nothing left over', findLeftover(run, exempt)) ??
     violationOf('no node left cordoned', findCordoned(run, exempt)) ??
     violationOf('every placeable pod runs', findPendingPod(run)) ??
+    violationOf('the bill stays bounded', !awaitsReturnedPods && findIdleNode(run, exempt)) ??
     violationOf('the queues go quiet', isBusy && 'a function is running, or a message awaits one')
   );
 }
@@ -51,6 +64,22 @@ export function checkAllRemoved(run: RunContext): Violation | undefined {
 
 function violationOf(invariant: Violation['invariant'], detail: string | false | undefined): Violation | undefined {
   return detail ? { invariant, detail } : undefined;
+}
+
+function isKeptDead(node: Node): boolean {
+  return !isReady(node) && Boolean(node.metadata.annotations?.[DO_NOT_DISRUPT]);
+}
+
+/** Whether more pods that tolerate the cordon are on a node that must go than their PDB can spare. The scheduler may keep choosing it. */
+function holdsReturnedPods(run: RunContext, claim: NodeClaim): boolean {
+  const node = nodeOf(run, claim.status.instance?.id);
+  const { move, removalReason } = claim.status;
+  if (!node || !claim.metadata.deletionTimestamp || (move && move.reason === removalReason)) return false;
+  const apps = appPodsOn(run, node).map((pod) => appOf(run, pod));
+  return run.scenario.apps.some(
+    (app) =>
+      app.tolerates === 'cordon' && apps.filter((each) => each === app).length > (app.maxUnavailable ?? Infinity),
+  );
 }
 
 function isBlockedByUser(run: RunContext, node: Node): boolean {
@@ -88,7 +117,9 @@ function findCordoned(run: RunContext, exempt: ReadonlySet<string | undefined>):
   if (cordoned) return `Node ${cordoned.metadata.name} is shut: ${JSON.stringify(cordoned.spec)}`;
   const moving = store.all('NodeClaim').find(({ metadata, status }) => status.move && !exempt.has(metadata.name));
   if (moving) return `claim ${moving.metadata.name} is still in a move, at the stage ${moving.status.move?.stage}`;
-  const detached = store.all('Pod').find((pod) => appOf(run, pod) && !pod.metadata.labels?.['pod-template-hash']);
+  const isDetached = (pod: Pod): boolean =>
+    (appOf(run, pod)?.controller ?? 'StatefulSet') !== 'StatefulSet' && !pod.metadata.labels?.['pod-template-hash'];
+  const detached = store.all('Pod').find(isDetached);
   const isBlocked = exempt.has(
     store
       .find('Node', { name: detached?.spec.nodeName ?? '' })
@@ -104,11 +135,15 @@ function findPendingPod(run: RunContext): string | undefined {
   for (const pod of run.simulation.cluster.store.all('Pod')) {
     const app = appOf(run, pod);
     if (!app || isReady(pod)) continue;
-    if (pod.spec.nodeName) return `pod ${pod.metadata.name} is not Ready on ${pod.spec.nodeName}`;
+    const node = run.simulation.cluster.store.find('Node', { name: pod.spec.nodeName ?? '' });
+    if (node && isKeptDead(node)) continue;
+    // A pod on a dead node needs another, like a pending one.
+    if (pod.spec.nodeName && (!node || isReady(node)))
+      return `pod ${pod.metadata.name} is not Ready on ${pod.spec.nodeName}`;
     const offer = run.scenario.provisioners
       .map((provisioner) => findFittingOffering(run, app, provisioner))
       .find(Boolean);
-    if (offer) return `pod ${pod.metadata.name} is pending, though ${offer} would hold it within the limits`;
+    if (offer) return `pod ${pod.metadata.name} has no live node, though ${offer} would hold it within the limits`;
   }
   return undefined;
 }
@@ -141,9 +176,9 @@ function findFittingOffering(run: RunContext, app: App, provisioner: Provisioner
 }
 
 /** A spot instance that was bought while spot prices could not be read counts at its on-demand price. */
-function asCharged({ simulation }: RunContext, instance: Ec2Instance): Ec2Instance {
+function asCharged(run: RunContext, instance: Ec2Instance): Ec2Instance {
   const { onDemandPrice } = instance.type;
-  const claim = simulation.cluster.store.all('NodeClaim').find(({ status }) => status.instance?.id === instance.id);
+  const claim = claimOf(run, instance.id);
   return claim?.status.instance?.pricePerHour === onDemandPrice
     ? { ...instance, pricePerHour: onDemandPrice }
     : instance;

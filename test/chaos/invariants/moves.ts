@@ -10,13 +10,17 @@ import {
   isCordoned,
   isReady,
   isRunning,
+  MINUTE,
   nodeOf,
   ownInstances,
   PROVISIONER,
   provisionerConfigOf,
+  ROUNDING_MS,
 } from './facts.ts';
 
 const THE_NODE = 'its Node';
+/** A drain that has gone on for this long holds up no empty node. */
+const STUCK_AFTER_MS = 5 * MINUTE;
 
 /** Judges voluntary disruption. A claim's record says what a move is meant to be; the world says whether it may be. */
 export class MoveChecker {
@@ -26,7 +30,7 @@ export class MoveChecker {
   /** By instance id: what protected its node when that was last shut. Anything later may have come too late. */
   readonly #protection = new Map<string, string[]>();
   /** By instance id, for the nodes whose voluntary drain has begun. */
-  readonly #drained = new Map<string, { provisioner: ProvisionerConfig; reason: string }>();
+  readonly #drained = new Map<string, { provisioner: ProvisionerConfig; reason: string; at: number }>();
   /** The most nodes that each pool has had at once, which a percentage is taken of. */
   readonly #largest = new Map<string | undefined, number>();
 
@@ -62,6 +66,7 @@ export class MoveChecker {
       run.recordViolation('no healthy node removed', `${name} was deleted as ${move.reason}, which it is not`);
       return;
     }
+    if (move.claims.length > 1) run.recordEvent('node drained in a merge', name);
     const unopened = this.#replacementsOf(name, move).find((replacement) => !this.#opened.has(replacement));
     if (unopened)
       run.recordViolation('replacement open before the drain', `${name} was deleted before ${unopened} opened`);
@@ -72,8 +77,8 @@ export class MoveChecker {
       const detail = `${name} was deleted as ${move.reason}, though ${protectedObject} is marked do-not-disrupt`;
       run.recordViolation('no protected pod evicted', detail);
     }
-    this.#drained.set(id, { provisioner, reason: move.reason });
-    this.#checkBudgets(provisioner);
+    this.#drained.set(id, { provisioner, reason: move.reason, at: run.simulation.clock.now() });
+    this.#checkBudgets(provisioner, move.reason);
   }
 
   /** Whether a node was bought for a move, and no pod has come to serve on it. */
@@ -121,9 +126,14 @@ export class MoveChecker {
     );
   }
 
-  #checkBudgets(provisioner: ProvisionerConfig): void {
+  #checkBudgets(provisioner: ProvisionerConfig, latest: string): void {
+    const isStuck = (id: string, at: number): boolean => {
+      const node = nodeOf(this.#run, id);
+      return !node || !isReady(node) || this.#run.simulation.clock.now() - at > STUCK_AFTER_MS - ROUNDING_MS;
+    };
     const draining = [...this.#drained].filter(
-      ([id, drain]) => drain.provisioner === provisioner && isRunning(this.#run, id),
+      ([id, drain]) =>
+        drain.provisioner === provisioner && isRunning(this.#run, id) && !(latest === 'Empty' && isStuck(id, drain.at)),
     );
     for (const { nodes, reasons = ['Empty', 'Underutilized', 'Drifted', 'Expired'] } of provisioner.budgets) {
       const amount = Number.parseInt(nodes, 10);

@@ -7,6 +7,8 @@ export type Invariant =
   | 'no protected pod evicted'
   | 'no budget exceeded'
   | 'replacement open before the drain'
+  | 'no outage by a move'
+  | 'the bill stays bounded'
   | 'no error of our own making'
   | 'every placeable pod runs'
   | 'nothing left over'

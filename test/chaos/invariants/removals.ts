@@ -1,42 +1,46 @@
 import type { NodeClaim } from '../../../lib/model/api/node-claim.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
-import { describeCall, type ExternalCall, type RunContext } from '../run-context.ts';
-import { SLEEP_WINDOW } from '../scenario/generate.ts';
+import { describeCall, type ExternalCall, type RunContext, type Sender } from '../run-context.ts';
 import {
   appOf,
   appPodsOn,
   instanceIdOf,
+  isOverdue,
   isReady,
   isRunning,
+  LONGEST_INVOCATION_MS,
+  MINUTE,
+  mayBeAsleep,
   nodeOf,
   PROVISIONER,
   provisionerConfigOf,
+  ROUNDING_MS,
 } from './facts.ts';
 import type { MoveChecker } from './moves.ts';
-
-const MINUTE = 60_000;
-const LONGEST_INVOCATION_MS = 5 * MINUTE;
-/** A pod is deleted early enough to have its own grace period, and deletion times are kept to the second. */
-const POD_GRACE_MS = 31_000;
+import type { PodListings } from './pod-listings.ts';
 
 /** A node goes only for a reason that the trial knows of, and its pods only by the Eviction API. */
-export function watchRemovals(run: RunContext, moves: MoveChecker): void {
+export function watchRemovals(run: RunContext, moves: MoveChecker, listings: PodListings): void {
   const { cluster, clock } = run.simulation;
   /** By instance id: when the claim was deleted. */
   const claimDeletedAt = new Map<string, number>();
   const deletedClaims = new Map<string, number>();
+  const isDueForRepair = watchNodeHealth(run);
 
   cluster.store.subscribe(({ kind, before, after }) => {
     if (kind === 'NodeClaim' && after?.metadata.deletionTimestamp) {
       const { name } = after.metadata;
       if (!before?.metadata.deletionTimestamp) {
         deletedClaims.set(name, clock.now());
-        checkClaimDeletion(run, moves, after);
+        if (isDueForRepair(after)) run.recordEvent('node repaired', name);
+        else checkClaimDeletion(run, moves, after);
       }
       const id = after.status.instance?.id;
       if (id && !claimDeletedAt.has(id)) claimDeletedAt.set(id, deletedClaims.get(name) ?? clock.now());
     }
+  });
+  cluster.store.subscribe(({ kind, before, after }) => {
     if (
       kind === 'Node' &&
       before &&
@@ -53,18 +57,20 @@ export function watchRemovals(run: RunContext, moves: MoveChecker): void {
     }
   });
 
-  const isPastGracePeriod = (node: Node): boolean => {
-    const graceMs = (provisionerConfigOf(run, node.metadata.labels?.[PROVISIONER])?.graceMinutes ?? Infinity) * MINUTE;
-    return clock.now() >= (claimDeletedAt.get(instanceIdOf(node)) ?? Infinity) + graceMs - POD_GRACE_MS;
-  };
+  const isPastGracePeriod = (node: Node, pod: Pod): boolean =>
+    isOverdue(run, node.metadata.labels?.[PROVISIONER], claimDeletedAt.get(instanceIdOf(node)), pod);
 
-  function checkTermination(call: ExternalCall, id: string): void {
+  function checkTermination(call: ExternalCall, sender: Sender, id: string): void {
     const node = nodeOf(run, id);
     if (!isRunning(run, id)) return;
     if (!claimDeletedAt.has(id) && !run.removable.has(id)) {
       run.recordViolation('no healthy node removed', `${describeCall(call)}, whose claim was never deleted`);
     }
-    const [pod] = node && !isPastGracePeriod(node) ? appPodsOn(run, node).filter(isReady) : [];
+    if (!node) return;
+    // A pod that tolerates the cordon can come back, and become Ready, after the drain's last look.
+    const isUnseen = (pod: Pod): boolean =>
+      appOf(run, pod)?.tolerates === 'cordon' && listings.becameReadyUnseen(pod, node, sender);
+    const pod = appPodsOn(run, node).find((each) => isReady(each) && !isPastGracePeriod(node, each) && !isUnseen(each));
     if (pod)
       run.recordViolation('no PDB bypassed', `${describeCall(call)}, with ${pod.metadata.name} still running on it`);
   }
@@ -74,7 +80,7 @@ export function watchRemovals(run: RunContext, moves: MoveChecker): void {
     if (!node || pod.metadata.deletionTimestamp) return;
     const id = instanceIdOf(node);
     if (call.action === 'delete') {
-      if (!isPastGracePeriod(node))
+      if (!isPastGracePeriod(node, pod))
         run.recordViolation('no PDB bypassed', `${describeCall(call)}, past the Eviction API`);
     } else if (appOf(run, pod)?.isProtected) {
       run.recordViolation('no protected pod evicted', `${describeCall(call)}, which is marked do-not-disrupt`);
@@ -86,10 +92,10 @@ export function watchRemovals(run: RunContext, moves: MoveChecker): void {
     }
   }
 
-  run.on('call', (call) => {
+  run.on('call', (call, sender) => {
     if (call.service !== 'kubernetes') {
       if (call.action === 'TerminateInstances')
-        for (const id of call.input.InstanceIds as string[]) checkTermination(call, id);
+        for (const id of call.input.InstanceIds as string[]) checkTermination(call, sender, id);
     } else if (call.kind === 'Pod' && call.ref && (call.action === 'delete' || call.action === 'evict')) {
       const pod = cluster.store.find('Pod', call.ref);
       if (pod) checkPodRemoval(call, pod);
@@ -97,14 +103,25 @@ export function watchRemovals(run: RunContext, moves: MoveChecker): void {
   });
 }
 
-/** A function that saw the provisioner asleep may act on that for as long as it can run. */
-function mayBeAsleep(run: RunContext, name: string): boolean {
-  const sinceMs = run.elapsedMs() - SLEEP_WINDOW.fromMinute * MINUTE;
-  return (
-    Boolean(provisionerConfigOf(run, name)?.sleeps) &&
-    sinceMs >= 0 &&
-    sinceMs <= SLEEP_WINDOW.minutes * MINUTE + LONGEST_INVOCATION_MS
-  );
+/** Returns a test of whether a claim's Node has been NotReady for as long as its repair supposes. */
+function watchNodeHealth(run: RunContext): (claim: NodeClaim) => boolean {
+  const { cluster, clock } = run.simulation;
+  /** By instance id: the last time that its Node was not Ready. */
+  const notReady = new Map<string | undefined, { from: number; until?: number }>();
+  cluster.store.subscribe(({ kind, before, after }) => {
+    if (kind !== 'Node' || !before || !after || isReady(before) === isReady(after)) return;
+    const spell = notReady.get(instanceIdOf(after));
+    if (!isReady(after)) notReady.set(instanceIdOf(after), { from: clock.now() });
+    else if (spell) spell.until = clock.now();
+  });
+  return ({ spec, status }) => {
+    const spell = notReady.get(status.instance?.id);
+    if (!spell || status.removalReason !== 'Unhealthy') return false;
+    const { from, until = clock.now() } = spell;
+    const repairMs = (provisionerConfigOf(run, spec.provisioner)?.repairMinutes ?? Infinity) * MINUTE;
+    // A function that saw the Node NotReady may act on that for as long as it can run.
+    return until - from >= repairMs - ROUNDING_MS && clock.now() - until <= LONGEST_INVOCATION_MS;
+  };
 }
 
 /** A claim that has not yet heard of its instance may give up: nothing runs there, and the instance is followed. */

@@ -110,4 +110,32 @@ export const SABOTAGES: Record<string, Sabotage> = {
     replacement: "await cluster.delete('Pod', pod.metadata).then(() => ({ outcome: 'Evicted' }))",
     breaks: 'no PDB bypassed',
   },
+  turns: {
+    removes: 'the turns: a drain evicts all replicas at once',
+    file: 'lib/controllers/nodeclaim/drain-turns.ts',
+    find: 'return new InTurn(context, move, provisioner, drain);',
+    replacement: 'return ALL_AT_ONCE;',
+    breaks: 'no outage by a move',
+  },
+  'last-replica': {
+    removes: 'the wait for a successor in the drain of a move for a saving',
+    file: 'lib/planning/disruption/rules/turns.ts',
+    find: 'const leastReady = Math.max(',
+    replacement: 'const leastReady = drain.isForSaving ? 0 : Math.max(',
+    breaks: 'no outage by a move',
+  },
+  'in-flight': {
+    removes: 'the count of nodes in flight: their pods are bought for again',
+    file: 'lib/planning/input.ts',
+    find: 'nodes: clusterNodesOf(snapshot, catalog, settings),',
+    replacement: "nodes: clusterNodesOf(snapshot, catalog, settings).filter(({ state }) => state !== 'InFlight'),",
+    breaks: 'the bill stays bounded',
+  },
+  'held-pods': {
+    removes: 'the rule that no node is bought for a pod that cannot be evicted',
+    file: 'lib/planning/disruption/rules/held-pods.ts',
+    find: 'if (draining.size === 0) return pods;',
+    replacement: 'return pods;',
+    breaks: 'the bill stays bounded',
+  },
 };

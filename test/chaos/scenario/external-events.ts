@@ -7,6 +7,7 @@ import { rebalance, scheduledMaintenance } from '../../support/account-events.ts
 import { instanceIdOf, ownInstances, ownNodes } from '../invariants/facts.ts';
 import type { Rng } from '../random.ts';
 import type { RunContext } from '../run-context.ts';
+import { FILLER } from './generate.ts';
 import { provisionerOf } from './install.ts';
 
 /** Picks its subject and returns its name with the deed, or nothing if the world has no subject for it just now. */
@@ -48,6 +49,7 @@ const EXTERNAL_EVENTS: Record<string, [weight: number, ExternalEvent]> = {
       return [subject, () => sizes.map(({ app, replicas }) => workloads.scale(app, replicas))];
     },
   ],
+  'filler ends': [0, ({ simulation }) => [FILLER, () => simulation.workloads.scale({ name: FILLER }, 0)]],
   'spot warning': [
     3,
     toInstance(
@@ -107,12 +109,14 @@ const EXTERNAL_EVENTS: Record<string, [weight: number, ExternalEvent]> = {
   // As when a cluster is restored from a backup without Dovetail's objects. The node is healthy, and must stay.
   'claim lost': [
     1,
-    ({ simulation: { cluster } }, rng) => {
+    ({ simulation: { cluster }, unclaimed }, rng) => {
       const open = cluster.store
         .all('NodeClaim')
         .filter((claim) => claim.status.phase === 'Open' && !isDeleting(claim));
-      const ref = rng.pickFrom(open)?.metadata;
-      return ref && [ref.name, () => cluster.store.remove('NodeClaim', ref)];
+      const claim = rng.pickFrom(open);
+      if (!claim) return undefined;
+      unclaimed.add(claim.status.instance?.id);
+      return [claim.metadata.name, () => cluster.store.remove('NodeClaim', claim.metadata)];
     },
   ],
   'provisioner deleted': [
@@ -155,20 +159,21 @@ const EXTERNAL_EVENTS: Record<string, [weight: number, ExternalEvent]> = {
 
 /** Spreads some kinds of happening over the storm. */
 export function scheduleExternalEvents(run: RunContext, rng: Rng): void {
-  const { faultPeriodMs, disruptionTrigger } = run.scenario;
+  const { firstFaultMs, faultPeriodMs, disruptionTrigger } = run.scenario;
   const schedule = (name: string | undefined, atMs: number): void =>
     run.after(atMs, async () => {
       const [subject = '', act] = EXTERNAL_EVENTS[name ?? '']?.[1](run, rng) ?? [];
       if (!name || !act) return;
       run.recordEvent(name, subject);
+      run.upsets++;
       await ignoreConflict(Promise.resolve().then(act));
     });
   const names = Object.entries(EXTERNAL_EVENTS)
     .filter(() => rng.chance(0.6))
     .flatMap(([name, [weight]]) => Array.from({ length: weight }, () => name));
-  schedule(disruptionTrigger, rng.int(40 * SECOND, 100 * SECOND));
+  schedule(disruptionTrigger, rng.int(50 * SECOND, 100 * SECOND));
   for (let count = rng.int(1, MAX_EVENTS); count > 0; count--) {
-    schedule(rng.pickFrom(names), rng.int(0, faultPeriodMs - 10 * SECOND));
+    schedule(rng.pickFrom(names), rng.int(firstFaultMs, faultPeriodMs - 10 * SECOND));
   }
 }
 
@@ -176,7 +181,7 @@ export function scheduleExternalEvents(run: RunContext, rng: Rng): void {
 export function protectNodesInMoves(run: RunContext, rng: Rng): void {
   const { cluster } = run.simulation;
   cluster.store.subscribe(({ kind, before, after }) => {
-    if (kind !== 'NodeClaim' || before?.status.move || !after?.status.move || !rng.chance(0.25)) return;
+    if (kind !== 'NodeClaim' || before?.status.move || !after?.status.move || !rng.chance(0.15)) return;
     const { nodeName: name = '' } = after.status;
     run.after(rng.int(0, rng.pick(SECOND, 20 * SECOND)), () => {
       run.recordEvent('move objected to', name);

@@ -27,6 +27,8 @@ export interface ProvisionerConfig {
   graceMinutes?: number;
   consolidation?: 'WhenEmpty' | 'WhenEmptyOrUnderutilized';
   expiryMinutes?: number;
+  evictionCostMinutes: number;
+  repairMinutes: number;
   surge: boolean;
   hasHeadroom: boolean;
   sleeps: boolean;
@@ -36,6 +38,8 @@ export interface ProvisionerConfig {
 
 export interface App {
   name: string;
+  /** `Recreate` is a Deployment with that strategy. Only a `Deployment` may surge. */
+  controller: 'Deployment' | 'Recreate' | 'StatefulSet';
   replicas: number;
   cpu: number;
   memoryGiB: number;
@@ -45,6 +49,11 @@ export interface App {
   isProtected: boolean;
   /** Of its PodDisruptionBudget, if it has one. */
   maxUnavailable?: number;
+  /** With `drain` its pods tolerate a drain's taint. With `cordon` they can come back to a node that is leaving. */
+  tolerates?: 'drain' | 'cordon';
+  /** Its pods' own times, in place of their kubelet's. */
+  startSeconds?: number;
+  stopSeconds?: number;
 }
 
 /** A cluster and its account as one seed starts. */
@@ -53,32 +62,93 @@ export interface ChaosScenario {
   apps: App[];
   clusterLimits: Limits;
   steering: 'Nominate' | 'Bind' | 'Off';
-  hasDaemonSet: boolean;
+  /** `guarded` has a PDB that allows no eviction. */
+  daemonSet?: 'plain' | 'guarded';
   hasWebhook: boolean;
   hasNeighbours: boolean;
   /** Whether it has an instance with no claim, and one from an earlier cluster of its name. */
   hasLeftovers: boolean;
   /** What calls for moves once the first nodes are up. Few worlds would see any by chance. */
-  disruptionTrigger?: 'every app shrinks' | 'template changed';
+  disruptionTrigger?: 'filler ends' | 'every app shrinks' | 'template changed';
+  /** Until then no call is struck, so that there are nodes to move. */
+  firstFaultMs: number;
   /** How long faults and happenings go on. */
   faultPeriodMs: number;
 }
 
 export const DAEMON_CPU = 0.1;
+export const FILLER = 'filler';
 
 export function generateScenario(rng: Rng): ChaosScenario {
   const scenario = generateBaseScenario(rng);
-  if (rng.chance(0.65)) return scenario;
+  if (rng.chance(0.45)) return scenario;
+  const moves = rng.pick(shrinkingNodes, shrinkingNodes, mergingNodes, changingApps)(rng, scenario.apps.slice(0, 2));
+  // A single pod that may not be evicted would keep its node from every move.
+  const unprotected = (app: App): App => ({
+    ...app,
+    isProtected: false,
+    maxUnavailable: app.maxUnavailable === 0 ? 1 : app.maxUnavailable,
+  });
   return {
     ...scenario,
-    disruptionTrigger: rng.pick('every app shrinks', 'every app shrinks', 'template changed'),
+    disruptionTrigger: moves.disruptionTrigger,
+    apps: moves.apps.map((app) => (rng.chance(0.7) ? unprotected(app) : app)),
     provisioners: scenario.provisioners.map((provisioner) => ({
       ...provisioner,
       consolidation: 'WhenEmptyOrUnderutilized',
-      limits: rng.chance(0.3) ? provisioner.limits : {},
+      evictionCostMinutes: rng.pick(0, 0, 0, 1),
+      // A spot replacement needs more cheaper types than this catalog often has.
+      capacityTypes: rng.chance(0.7) ? ['on-demand'] : provisioner.capacityTypes,
+      limits: rng.chance(0.15) ? provisioner.limits : {},
+      budgets: rng.chance(0.7) ? [{ nodes: rng.pick('1', '2', '10%') }] : provisioner.budgets,
     })),
-    apps: scenario.apps.slice(0, 2).map((app) => ({ ...app, replicas: app.replicas + 1 })),
-    faultPeriodMs: Math.max(scenario.faultPeriodMs, 5 * MINUTE),
+    clusterLimits: rng.chance(0.5) ? scenario.clusterLimits : {},
+    firstFaultMs: MINUTE,
+    faultPeriodMs: rng.pick(4, 5, 7) * MINUTE,
+  };
+}
+
+type CauseOfMoves = Pick<ChaosScenario, 'apps' | 'disruptionTrigger'>;
+
+function changingApps(rng: Rng, apps: readonly App[]): CauseOfMoves {
+  return {
+    apps: apps.map((app) => ({ ...app, replicas: app.replicas + 1 })),
+    disruptionTrigger: rng.pick('every app shrinks', 'template changed', 'template changed'),
+  };
+}
+
+/** Small pods in the gaps that large ones leave. Once those have gone, smaller nodes will do. */
+function shrinkingNodes(rng: Rng, apps: readonly App[]): CauseOfMoves {
+  const small = apps.map((app) => ({
+    ...app,
+    cpu: rng.pick(0.25, 0.5),
+    memoryGiB: 0.5,
+    isOnePerNode: app.isOnePerNode && rng.chance(0.3),
+  }));
+  return { apps: [...small, fillerOf(rng.int(1, 2), 3)], disruptionTrigger: 'filler ends' };
+}
+
+/** Three nodes, none with room for another's pod. Once the filler has gone, one larger node holds all three for less. */
+function mergingNodes(rng: Rng): CauseOfMoves {
+  const apps = rng.pick([3], [2, 1], [1, 1, 1]).map((replicas, index) => ({
+    ...generateApp(rng, `app${index}`, undefined),
+    replicas,
+    cpu: 1,
+    memoryGiB: 0.5,
+    isOnePerNode: false,
+  }));
+  return { apps: [...apps, fillerOf(3, 0.5)], disruptionTrigger: 'filler ends' };
+}
+
+function fillerOf(replicas: number, cpu: number): App {
+  return {
+    name: FILLER,
+    controller: 'Deployment',
+    replicas,
+    cpu,
+    memoryGiB: 1,
+    isOnePerNode: true,
+    isProtected: false,
   };
 }
 
@@ -93,10 +163,11 @@ function generateBaseScenario(rng: Rng): ChaosScenario {
       .map((name, index) => generateApp(rng, name, index === 1 ? dedicated?.name : undefined)),
     clusterLimits: rng.chance(0.2) ? generateLimits(rng) : {},
     steering: rng.pick('Nominate', 'Nominate', 'Bind', 'Off'),
-    hasDaemonSet: rng.chance(0.3),
+    daemonSet: rng.chance(0.3) ? rng.pick('plain', 'plain', 'guarded') : undefined,
     hasWebhook: rng.chance(0.85),
     hasNeighbours: rng.chance(0.5),
     hasLeftovers: rng.chance(0.1),
+    firstFaultMs: 0,
     faultPeriodMs: rng.pick(3, 4, 6, 12) * MINUTE,
   };
 }
@@ -111,13 +182,16 @@ function generateProvisioner(rng: Rng, name: string, isDedicated: boolean): Prov
     graceMinutes: rng.chance(0.2) ? 2 : undefined,
     consolidation: rng.pick(undefined, 'WhenEmpty', 'WhenEmptyOrUnderutilized', 'WhenEmptyOrUnderutilized'),
     expiryMinutes: rng.chance(0.1) ? 4 : undefined,
-    surge: rng.chance(0.4),
+    evictionCostMinutes: rng.pick(0, 0, 1, 30),
+    repairMinutes: rng.pick(1, 1, 3, 6),
+    surge: rng.chance(0.75),
     hasHeadroom: rng.chance(0.08),
     sleeps: rng.chance(0.06),
     deletionPolicy: rng.chance(0.15) ? 'Budgeted' : 'Drain',
     budgets: rng.pick<ProvisionerConfig['budgets']>(
       [{ nodes: '1' }],
       [{ nodes: '2' }],
+      [{ nodes: '10%' }],
       [{ nodes: '34%' }],
       [{ nodes: '100%' }, { nodes: '0', reasons: [rng.pick('Empty', 'Underutilized', 'Drifted')] }],
     ),
@@ -139,6 +213,7 @@ function generateApp(rng: Rng, name: string, provisioner: string | undefined): A
   const isOnePerNode = rng.chance(0.3);
   return {
     name,
+    controller: rng.chance(0.75) ? 'Deployment' : rng.pick('Recreate', 'StatefulSet'),
     replicas: rng.int(1, isOnePerNode ? 3 : 4),
     cpu: rng.pick(0.5, 1, 1.5, 3),
     memoryGiB: rng.pick(0.5, 1, 4),
@@ -146,5 +221,8 @@ function generateApp(rng: Rng, name: string, provisioner: string | undefined): A
     isOnePerNode,
     isProtected: rng.chance(0.15),
     maxUnavailable: rng.pick(undefined, undefined, undefined, 1, 1, 0),
+    tolerates: rng.chance(0.2) ? rng.pick('drain', 'cordon', 'cordon') : undefined,
+    startSeconds: rng.pick(undefined, 10, 30),
+    stopSeconds: rng.chance(0.15) ? rng.pick(25, 25, 90, 90, 400) : undefined,
   };
 }

@@ -1,10 +1,16 @@
 import { settingsSchema } from '../../../lib/model/api/settings.ts';
 import type { Labels } from '../../../lib/model/objects/meta.ts';
 import { ANNOTATION, LABEL, TAG } from '../../../lib/model/values/names.ts';
+import { START_SECONDS, STOP_SECONDS } from '../../../sandbox/kubelet/pod-times.ts';
 import { launchForeign } from '../../support/account-events.ts';
 import { daemonSet, node, nodeTemplate, pod, provisioner } from '../../support/builders.ts';
 import type { RunContext } from '../run-context.ts';
 import { type App, DAEMON_CPU, type Limits, type ProvisionerConfig, SLEEP_WINDOW } from './generate.ts';
+
+const TOLERATED = {
+  drain: ['karpenter.sh/disrupted'],
+  cordon: ['karpenter.sh/disrupted', 'dovetail.sh/leaving', 'node.kubernetes.io/unschedulable'],
+};
 
 /** Applies a world's objects, as its user would. */
 export async function install(run: RunContext): Promise<void> {
@@ -14,10 +20,11 @@ export async function install(run: RunContext): Promise<void> {
   await cluster.create('Settings', settingsSchema.parse({ metadata: { name: 'default' }, spec }));
   await cluster.create('NodeTemplate', nodeTemplate());
   for (const config of scenario.provisioners) await cluster.create('Provisioner', provisionerOf(config));
-  if (scenario.hasDaemonSet) {
+  if (scenario.daemonSet) {
     const tolerations = [{ key: 'pool', operator: 'Exists' as const }];
     await cluster.create('DaemonSet', daemonSet({ name: 'agent', requests: { cpu: `${DAEMON_CPU}` }, tolerations }));
   }
+  if (scenario.daemonSet === 'guarded') await addPdb(run, 'agent', 0);
   if (scenario.hasNeighbours) await addNeighbours(run);
   if (scenario.hasLeftovers) addLeftovers(run);
   for (const app of scenario.apps) await deploy(run, app);
@@ -40,6 +47,8 @@ export function provisionerOf(config: ProvisionerConfig): ReturnType<typeof prov
       consolidationPolicy: consolidation,
       consolidateAfter: consolidation ? '30s' : 'Never',
       expireAfter: expiryMinutes ? `${expiryMinutes}m` : 'Never',
+      evictionCost: `${config.evictionCostMinutes}m`,
+      repairAfter: `${config.repairMinutes}m`,
       terminationGracePeriod: graceMinutes ? `${graceMinutes}m` : undefined,
       surge,
       budgets,
@@ -52,26 +61,38 @@ function limitsOf({ memoryGiB, ...others }: Limits): Record<string, string> {
   return memoryGiB ? { ...limits, memory: `${memoryGiB}Gi` } : limits;
 }
 
-async function deploy({ simulation: { cluster, workloads } }: RunContext, app: App): Promise<void> {
-  const { name, replicas, provisioner, maxUnavailable } = app;
+async function addPdb({ simulation: { cluster } }: RunContext, name: string, maxUnavailable: number): Promise<void> {
   const selector = { matchLabels: { app: name } };
-  const apart = [{ topologyKey: LABEL.hostname, labelSelector: selector }];
+  await cluster.create('PodDisruptionBudget', { metadata: { name }, spec: { selector, maxUnavailable } });
+}
+
+async function deploy(run: RunContext, app: App): Promise<void> {
+  const { name, controller, replicas, provisioner, maxUnavailable, tolerates, startSeconds, stopSeconds } = app;
+  const labels = { app: name };
+  const apart = [{ topologyKey: LABEL.hostname, labelSelector: { matchLabels: labels } }];
   const { spec } = pod({
     name,
     requests: { cpu: `${app.cpu}`, memory: `${app.memoryGiB}Gi` },
-    ...(provisioner && {
-      nodeSelector: { [LABEL.provisioner]: provisioner },
-      tolerations: [{ key: 'pool', value: provisioner }],
-    }),
+    tolerations: [
+      ...(provisioner ? [{ key: 'pool', value: provisioner }] : []),
+      ...(tolerates ? TOLERATED[tolerates] : []).map((key) => ({ key, operator: 'Exists' as const })),
+    ],
+    ...(provisioner && { nodeSelector: { [LABEL.provisioner]: provisioner } }),
+    ...(stopSeconds && { terminationGracePeriodSeconds: stopSeconds }),
     ...(app.isOnePerNode && {
       affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: apart } },
     }),
   });
-  const annotations = app.isProtected ? { [ANNOTATION.doNotDisrupt]: 'true' } : undefined;
-  if (maxUnavailable !== undefined) {
-    await cluster.create('PodDisruptionBudget', { metadata: { name }, spec: { selector, maxUnavailable } });
-  }
-  workloads.set({ name, replicas, template: { metadata: { labels: selector.matchLabels, annotations }, spec } });
+  const annotations = {
+    ...(app.isProtected && { [ANNOTATION.doNotDisrupt]: 'true' }),
+    ...(startSeconds && { [START_SECONDS]: `${startSeconds}` }),
+    ...(stopSeconds && { [STOP_SECONDS]: `${stopSeconds}` }),
+  };
+  if (maxUnavailable !== undefined) await addPdb(run, name, maxUnavailable);
+  const workload = { name, replicas, template: { metadata: { labels, annotations }, spec } };
+  const { workloads } = run.simulation;
+  if (controller === 'StatefulSet') workloads.set({ ...workload, kind: controller, podManagementPolicy: 'Parallel' });
+  else workloads.set({ ...workload, strategy: { type: controller === 'Recreate' ? controller : 'RollingUpdate' } });
 }
 
 /** Instances that look as much like ours as somebody else's can, and Nodes that invite cleaning up. */
