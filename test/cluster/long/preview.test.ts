@@ -44,9 +44,6 @@ describe.skipIf(lacksControlPlane())('with the real kube-scheduler and default s
     await dovetail.addProvisioner(SPEC);
     for (const app of Object.keys(REQUESTS)) await dovetail.untilRunning(app, REPLICAS);
     const cost = sumBy(await dovetail.all('NodeClaim'), ({ status }) => status.instance?.pricePerHour ?? Number.NaN);
-    console.log(
-      `plan: ${preview.nodes.length} nodes, $${preview.costPerHour}. Bought: ${dovetail.instances().length}, $${cost}.`,
-    );
     expect(Math.abs(cost / preview.costPerHour - 1)).toBeLessThanOrEqual(0.02);
 
     await setTimeout(5 * MINUTE);
@@ -55,7 +52,6 @@ describe.skipIf(lacksControlPlane())('with the real kube-scheduler and default s
     // Each node has been judged, and was not merely waiting for its turn.
     for (const claim of await dovetail.all('NodeClaim')) {
       const { reason, message } = conditionOf(claim, 'Disruptable') ?? {};
-      console.log(reason, message);
       expect(reason).toMatch(/^(NoSaving|SavingTooSmall|SavingTooRecent|PodsDoNotFit|Headroom|SpreadPremium|Budget)$/);
       // Taking back the slack, by removing a node and buying none, would pay back within `evictionCost`.
       const { payback } = claim.status;

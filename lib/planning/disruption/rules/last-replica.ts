@@ -22,9 +22,9 @@ interface IntendedMove {
 
 /** What keeps a node whose drain would leave a workload with no Ready pod, or could not end. `pods` are the node's. */
 export function blockerOfReplicas(snapshot: Snapshot, pods: readonly Pod[], move: IntendedMove): Blocker | undefined {
-  const stuck = move.hasDeadline ? undefined : whyReturnedPodsWouldStay(snapshot, pods, move);
-  if (stuck) return { code: 'PodDisruptionBudget', message: stuck };
   if (move.hasDeadline) return undefined;
+  const stuck = whyReturnedPodsWouldStay(snapshot, pods, move);
+  if (stuck) return { code: 'PodDisruptionBudget', message: stuck };
   for (const [replicas, here] of replicaIndexOf(snapshot).readyAmong(pods)) {
     const message =
       whyNoSuccessorWouldStart(snapshot, replicas, here) ?? whyNoneIsSpare(snapshot, replicas, here, move);
