@@ -102,6 +102,7 @@ describe.skipIf(lacksControlPlane())('disruption on a real control plane', () =>
     await dovetail.addProvisioner();
     await dovetail.deploy('web', 2);
     await dovetail.untilRunning('web', 2);
+    const nodes = dovetail.instances().length;
 
     const sleep = [{ schedule: '* * * * *', duration: '1h' }];
     await plane.cluster.patch('Provisioner', DEFAULT, { spec: { sleep } });
@@ -111,7 +112,7 @@ describe.skipIf(lacksControlPlane())('disruption on a real control plane', () =>
       const told = (await dovetail.all('Event')).filter(({ reason }) => reason === 'FailedProvisioning');
       expect(told.map(({ message }) => message)).toContainEqual(expect.stringMatching(/sleep/));
     });
-    expect(dovetail.count('Launched instance')).toBe(1);
+    expect(dovetail.count('Launched instance')).toBe(nodes);
 
     await plane.cluster.patch('Provisioner', DEFAULT, { spec: { sleep: [] } });
     await dovetail.runner.invoke('sweep');
