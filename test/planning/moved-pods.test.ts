@@ -52,7 +52,7 @@ describe('the destinations of a move', () => {
     ['do not go to another workload', [pod({ nodeName: 'old' })], {}],
     ['run out', [successor('c'), replica('a', 'old'), replica('b', 'old')], { a: 'kept', b: 'new' }],
   ])('%s', (_, pods, expected) => {
-    const destinations = [...moveDestinations(pods, nodesAt('Draining'))].map(([{ metadata }, node]) => [
+    const destinations = [...moveDestinations(pods, nodesAt('Draining'), 0)].map(([{ metadata }, node]) => [
       metadata.name,
       node,
     ]);
@@ -61,7 +61,7 @@ describe('the destinations of a move', () => {
 
   test('are not used up by a new replica while nothing has been evicted', () => {
     const pods = [successor('c', 'kept'), replica('a', 'old'), replica('b', 'old')];
-    expect([...moveDestinations(pods, nodesAt('Replacing')).values()]).toEqual(['kept', 'new']);
+    expect([...moveDestinations(pods, nodesAt('Replacing'), 0).values()]).toEqual(['kept', 'new']);
   });
 });
 

@@ -1,8 +1,8 @@
 import { isCreatedSince, isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { isBound, isFinished, workloadOf } from '../../model/pods.ts';
+import { isBound, isDaemonPod, isFinished, isStaticPod, workloadOf } from '../../model/pods.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
-import { type ClusterNode, isMoving } from './nodes.ts';
+import { type ClusterNode, isDrainStalled, isMoving } from './nodes.ts';
 
 /* A move records its destinations by workload, because nobody knows the name of an evicted pod's successor in advance. */
 
@@ -19,9 +19,9 @@ interface ReservedSlot {
  * The destination of each pod on a moving node, and of each pending successor of such a pod. A successor that already
  * runs on a destination has used up one of its slots.
  */
-export function moveDestinations(pods: readonly Pod[], nodes: readonly ClusterNode[]): Map<Pod, string> {
+export function moveDestinations(pods: readonly Pod[], nodes: readonly ClusterNode[], now: number): Map<Pod, string> {
   const destinations = new Map<Pod, string>();
-  const slotsByWorkload = groupBy(slotsOf(nodes), ({ workload }) => workload);
+  const slotsByWorkload = groupBy(heldSlots(pods, nodes, now), ({ workload }) => workload);
   if (slotsByWorkload.size === 0) return destinations;
 
   const active = pods.filter((pod) => !isFinished(pod) && !isDeleting(pod) && slotsByWorkload.has(workloadOf(pod)));
@@ -41,6 +41,16 @@ export function moveDestinations(pods: readonly Pod[], nodes: readonly ClusterNo
     }
   }
   return destinations;
+}
+
+/** A stalled drain gives up its room on nodes that are empty. Its pods are then placed like those of any other drain. */
+function heldSlots(pods: readonly Pod[], nodes: readonly ClusterNode[], now: number): ReservedSlot[] {
+  const slots = slotsOf(nodes);
+  const stalled = new Set(nodes.filter((node) => isDrainStalled(node, now)).map(({ name }) => name));
+  if (stalled.size === 0) return slots;
+  const workloadPods = pods.filter((pod) => !isFinished(pod) && !isDaemonPod(pod) && !isStaticPod(pod));
+  const occupied = new Set(workloadPods.map(({ spec }) => spec.nodeName));
+  return slots.filter(({ from, to }) => !stalled.has(from) || occupied.has(to));
 }
 
 function slotsOf(nodes: readonly ClusterNode[]): ReservedSlot[] {

@@ -7,6 +7,7 @@ import { type Node, providerIdOf, type Taint } from '../../model/objects/node.ts
 import type { Snapshot } from '../../model/snapshot.ts';
 import { hasLeavingTaint, hasTaint } from '../../model/taints.ts';
 import { indexBy } from '../../model/values/collections.ts';
+import { MINUTE } from '../../model/values/duration.ts';
 import { CORDON_TAINT, GATE_TAINT, LABEL } from '../../model/values/names.ts';
 import { MIB } from '../../model/values/quantity.ts';
 import {
@@ -95,6 +96,16 @@ export function usageOf(nodes: readonly ClusterNode[], provisioner?: string): Us
 export function isMoving({ claim }: Pick<ClusterNode, 'claim'>): boolean {
   const stage = claim?.status.move?.stage;
   return stage !== undefined && stage !== 'CalledOff';
+}
+
+/** Longer than a PDB or a turn holds a drain that is going well. */
+const STALLED_AFTER_MS = 10 * MINUTE;
+
+/** Whether a node's drain has gone on for long, and is blocked by something that may never end. */
+export function isDrainStalled({ claim }: Pick<ClusterNode, 'claim'>, now: number): boolean {
+  const startedAt = claim?.status.drainStartedAt;
+  if (!claim || !startedAt) return false;
+  return conditionOf(claim, 'Drained')?.reason === 'Blocked' && now - Date.parse(startedAt) > STALLED_AFTER_MS;
 }
 
 function withClaim(claim: NodeClaim, node: Node | undefined, pricer: Pricer): ClusterNode {

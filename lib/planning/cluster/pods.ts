@@ -18,12 +18,12 @@ export interface SortedPods {
   excluded: { pod: Pod; cause: Cause }[];
 }
 
-export function sortPods({ pods, claims }: Snapshot, nodes: readonly ClusterNode[]): SortedPods {
+export function sortPods({ pods, claims, now }: Snapshot, nodes: readonly ClusterNode[]): SortedPods {
   const sorted: SortedPods = { settled: new Map(), assigned: new Map(), unassigned: [], excluded: [] };
   const leaving = new Set(nodes.filter(({ state }) => state === 'Leaving').map(({ name }) => name));
   const planned = new Set(claims.flatMap(({ status }) => status.plannedPods ?? []));
   const assignments = assignmentsOf(nodes);
-  const destinations = moveDestinations(pods, nodes);
+  const destinations = moveDestinations(pods, nodes, now);
 
   const sortPending = (pod: Pod): void => {
     const isPlanned = planned.size > 0 && planned.has(keyOf(pod));

@@ -1,7 +1,7 @@
 import { formatLocalTime } from '../../model/schedule.ts';
 import { isAsleep } from '../../model/sleep.ts';
 import { groupBy } from '../../model/values/collections.ts';
-import type { ClusterNode } from '../cluster/nodes.ts';
+import { type ClusterNode, isDrainStalled } from '../cluster/nodes.ts';
 import type { PlanningInput } from '../input.ts';
 import type { Candidate, DisruptionMethod } from './methods/method.ts';
 import { isNotReady } from './rules/budgets.ts';
@@ -50,18 +50,27 @@ export function findCandidates({ input, protections, methods, preview }: Candida
 }
 
 /** What keeps a node from any voluntary move for the time being. */
-export function temporaryBlocker(candidate: Candidate, now: number): Blocker | undefined {
+export function temporaryBlocker(candidate: Candidate, input: PlanningInput): Blocker | undefined {
+  const { now } = input.snapshot;
   if (isNotReady(candidate)) {
     const { repairAfter } = candidate.owner.spec.disruption;
     const next = repairAfter === 'Never' ? 'and repairAfter is Never' : `and is replaced after ${repairAfter} of that`;
     return { code: 'NotReady', message: `It is NotReady, ${next}.` };
   }
   const { replaces, calledOff } = candidate.claim?.status ?? {};
-  if (replaces) return { code: 'AwaitingPods', message: 'It was bought for a move that is still under way.' };
+  if (replaces && !(candidate.workloadPods.length === 0 && hasStalled(replaces.move, input))) {
+    return { code: 'AwaitingPods', message: 'It was bought for a move that is still under way.' };
+  }
   const until = calledOff && Date.parse(calledOff.until);
   if (!until || until <= now) return undefined;
   const message = `Its last move was called off, so it is left alone until ${formatLocalTime(until)}: ${calledOff.cause}`;
   return { code: 'CalledOff', message, until };
+}
+
+/** Whether all that is left of a move is stalled drains. */
+function hasStalled(move: string, { nodes, snapshot }: PlanningInput): boolean {
+  const left = nodes.filter(({ claim }) => claim?.status.move?.id === move);
+  return left.length > 0 && left.every((node) => isDrainStalled(node, snapshot.now));
 }
 
 function whyNoCandidate(

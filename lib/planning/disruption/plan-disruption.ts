@@ -72,7 +72,7 @@ export function searchForMoves(
   const notForced = unprotected.filter(({ due }) => !due || !isForced(due.reason));
   run(
     VOLUNTARY_METHODS.filter((method) => !skipsConsolidation || method !== consolidation),
-    withoutBlocked(notForced, (it) => temporaryBlocker(it, snapshot.now)),
+    withoutBlocked(notForced, (it) => temporaryBlocker(it, input)),
   );
 
   for (const candidate of candidates.filter((it) => !plan.isInMove(it))) {

@@ -286,6 +286,43 @@ describe('nothing stays billed', () => {
     expect(world.events('FailedDraining')).toEqual([]);
   });
 
+  describe('but the node of a blocked drain,', () => {
+    async function expectOnlyItsNode(world: World, serving: number) {
+      expect(await world.fewestServing('web', 15 * MINUTE)).toBe(serving);
+      expect([world.types(), drainedOf(world)]).toMatchObject([['c6a.4xlarge'], [{ reason: 'Blocked' }]]);
+      await world.clock.run(30 * MINUTE);
+      expect(world.launches()).toBe(2);
+    }
+
+    test('if a scale-down leaves a last replica that cannot surge', async () => {
+      const world = await sharingANode({ strategy: { type: 'Recreate' } });
+      await untilEviction(world);
+      world.workloads.scale({ name: 'web' }, 1);
+      await expectOnlyItsNode(world, 1);
+
+      world.deploy('other', 1);
+      await world.untilRunning('other', 1);
+      world.workloads.scale({ name: 'other' }, 0);
+      await world.until('the empty node is gone', () => world.instances().length === 1, 5 * MINUTE);
+
+      world.workloads.scale({ name: 'web' }, 2);
+      expect(await world.fewestServing('web', 10 * MINUTE)).toBe(1);
+      expect([world.types(), world.serving('web').length]).toEqual([['c6a.large'], 2]);
+    });
+
+    test('if a PDB comes to allow no eviction', async () => {
+      const world = await sharingANode({}, NO_SURGE);
+      await untilEviction(world);
+      world.workloads.scale({ name: 'web' }, 2);
+      await world.protect('web', { minAvailable: 2 });
+      await expectOnlyItsNode(world, 2);
+
+      await world.act(world.cluster.delete('PodDisruptionBudget', { name: 'web' }));
+      expect(await world.fewestServing('web', 10 * MINUTE)).toBe(1);
+      expect([world.types(), world.serving('web').length]).toEqual([['c6a.large'], 2]);
+    });
+  });
+
   describe('for three replicas that tolerate everything, under maxUnavailable: 1:', () => {
     test('no node is bought for a saving', async () => {
       const world = await sharingANode({ template: TOLERANT });

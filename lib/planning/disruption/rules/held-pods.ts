@@ -3,14 +3,16 @@ import { conditionOf, isDeleting } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import { OwnerIndex } from '../../../model/owners.ts';
 import { isDaemonPod } from '../../../model/pods.ts';
-import { drainDeadline, isHeldInDrain, terminationGraceMs } from '../../../model/protection.ts';
+import { drainDeadline, isHeldInDrain, isSafeToEvict, terminationGraceMs } from '../../../model/protection.ts';
 import { indexBy } from '../../../model/values/collections.ts';
 import { MINUTE } from '../../../model/values/duration.ts';
-import type { ClusterNode } from '../../cluster/nodes.ts';
+import { type ClusterNode, isDrainStalled } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
 import { isNotReady } from './budgets.ts';
 import { isDrainable, waveOf } from './drain-waves.ts';
+import { isForSaving } from './move.ts';
 import { isHealthy, PdbIndex } from './pdbs.ts';
+import { replicaIndexOf } from './replica-index.ts';
 
 /** A node is bought this long before a pod is sure to need it. */
 const LEAD_MS = 5 * MINUTE;
@@ -35,10 +37,19 @@ export function withoutHeldPods(pods: readonly Pod[], { snapshot, nodes }: Plann
     return pdbs.statusOf(pdb).disruptionsAllowed === 0 && !isRecovering();
   };
 
+  /** A drain for a saving leaves a last Ready replica alone. One that could surge would not have stalled it. */
+  const isKeptAsLastReplica = (pod: Pod, node: ClusterNode): boolean => {
+    const reason = node.claim?.status.move?.reason;
+    if (!reason || !isForSaving(reason) || !isDrainStalled(node, now) || isSafeToEvict(pod)) return false;
+    const [replicas] = replicaIndexOf(snapshot).readyAmong([pod]).keys();
+    return replicas?.ready.length === 1 && !replicas.pods.some((each) => each !== pod && isSettling(each, now));
+  };
+
   const isHeld = (pod: Pod, node: ClusterNode): boolean => {
     if (isOutOfTime(pod, node, now)) return false;
     if (isDeleting(pod)) return !isSettling(pod, now) && deletionTimeOf(pod) > now + LEAD_MS;
     if (isEvictedByTaint(pod, node)) return false;
+    if (isKeptAsLastReplica(pod, node)) return true;
     // A drain does not wait for a DaemonSet's pod that its PDB will not let go.
     return isHeldInDrain(pod, node.claim, now + LEAD_MS) || (!isDaemonPod(pod) && isRefusedForLong(pod));
   };
