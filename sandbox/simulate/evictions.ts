@@ -34,6 +34,7 @@ export function countingEvictions(cluster: Cluster, store: Store, ledger: PodLed
     async patch(kind, ref, patch) {
       const before = kind === 'Pod' ? store.find('Pod', ref) : undefined;
       const after = await cluster.patch(kind, ref, patch);
+      if (before && controllerOf(before) && !controllerOf(after)) ledger.noteSurge(before);
       const isGivenBack = before && !controllerOf(before) && controllerOf(after) && !isDeleting(after);
       if (isGivenBack) ledger.countSurplus(before, 'CalledOff');
       return after;

@@ -25,6 +25,7 @@ interface Wait {
 interface WorkloadState extends WorkloadRecord {
   wanted: number;
   ready: number;
+  hasSurged?: boolean;
 }
 
 interface PodState {
@@ -94,9 +95,17 @@ export class PodLedger {
    */
   prepareEviction(stored: Pod, reason: string): () => void {
     const pod = this.#pods.get(stored.metadata.uid);
+    // The successor of a surge that is called off goes with its node. `countSurplus` counts it.
+    const isSurplus = reason === 'MoveCalledOff' && pod?.owner.hasSurged && !pod.isReady;
     return () => {
-      if (pod && this.#end(pod, stored)) pod.owner.evictions.push({ at: this.#clock.now(), reason });
+      if (pod && this.#end(pod, stored) && !isSurplus) pod.owner.evictions.push({ at: this.#clock.now(), reason });
     };
+  }
+
+  /** Dovetail took this pod from its ReplicaSet, which so starts a successor. */
+  noteSurge({ metadata }: Pod): void {
+    const pod = this.#pods.get(metadata.uid);
+    if (pod) pod.owner.hasSurged = true;
   }
 
   /** Dovetail gave this pod back to its ReplicaSet, which so has one too many and deletes whichever it likes. */

@@ -130,3 +130,17 @@ describe('the intervals of a timeline', () => {
     expect(intervals.counts([0, MINUTE - 1, 2.5 * MINUTE])).toEqual([2, 0, 1]);
   });
 });
+
+describe('a surge that is called off', () => {
+  function withSlowSuccessor() {
+    const annotations = { 'sandbox.dovetail.sh/start-seconds': '900' };
+    const template = { metadata: { labels: { app: 'web' }, annotations }, spec: podSpec('500m') };
+    const items = [workload('Deployment', 'web', { template }), workload('Deployment', 'large', { cpu: '14' })];
+    return simulated(items, ['1000,large,0'], { hours: 0.6 });
+  }
+
+  it('counts as one eviction', async () => {
+    const { evictionsByReason, movesCalledOffByReason } = await withSlowSuccessor();
+    expect([evictionsByReason, movesCalledOffByReason]).toEqual([{ CalledOff: 1 }, { Underutilized: 1 }]);
+  });
+});
