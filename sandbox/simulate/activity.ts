@@ -14,6 +14,8 @@ export class Activity {
   readonly terminations: Counts = new Map();
   /** By function and message: what was logged as a warning or an error, and the invocations that failed. */
   readonly complaints: Counts = new Map();
+  /** By the keys of `complaints`: the latest `cause` that was logged with each. */
+  readonly causes = new Map<string, string>();
   readonly #recording: Simulation['recording'];
 
   constructor({ runner, recording }: Simulation) {
@@ -37,7 +39,11 @@ export class Activity {
       const counts = byMetric[name];
       if (counts) count(counts, reason);
     }
-    for (const line of this.#recording.complaints()) count(this.complaints, `${line.function}: ${line.message}`);
+    for (const line of this.#recording.complaints()) {
+      const key = `${line.function}: ${line.message}`;
+      count(this.complaints, key);
+      if (typeof line.fields.cause === 'string') this.causes.set(key, line.fields.cause);
+    }
     this.#recording.lines.length = 0;
   }
 }

@@ -80,7 +80,10 @@ function notesOn({ instances, activity }: History, options: SimulateOptions): st
     spotInterruptions && spot.length === 0 && 'No spot instance was launched, so --spot-interruptions had no effect',
     spot.some(({ type, zone }) => listed.get(type.name)?.[zone] === undefined) &&
       'Spot prices that the catalog lacks are simulated, at 30% to 60% of the on-demand price',
-    ...[...activity.complaints].map(([message, times]) => `Logged ${plural(times, 'time')} by ${message}`),
+    ...[...activity.complaints].map(([message, times]) => {
+      const cause = activity.causes.get(message);
+      return `Logged ${plural(times, 'time')} by ${message}${cause ? `. Latest cause: ${cause}` : ''}`;
+    }),
     catalog.notice,
   ];
   return notes.filter((note) => typeof note === 'string');

@@ -41,5 +41,8 @@ export async function recordGauges(
   recordIfAny('OpenBreakers', openBreakers.length);
   const stuck = stuckNodes(clusterNodes, provisioners, clock.now());
   recordIfAny('StuckNodes', stuck.length);
-  if (stuck.length > 0) log.warn('Nodes are stuck', { count: stuck.length, first: stuck.slice(0, STUCK_NODES_LOGGED) });
+  const [first] = stuck;
+  if (!first) return;
+  const cause = `${first.node}: ${first.message}`;
+  log.warn('Nodes are stuck', { count: stuck.length, cause, first: stuck.slice(0, STUCK_NODES_LOGGED) });
 }

@@ -143,4 +143,9 @@ describe('a surge that is called off', () => {
     const { evictionsByReason, movesCalledOffByReason } = await withSlowSuccessor();
     expect([evictionsByReason, movesCalledOffByReason]).toEqual([{ CalledOff: 1 }, { Underutilized: 1 }]);
   });
+
+  it('has its cause in a note', async () => {
+    const { warnings } = await withSlowSuccessor();
+    expect(warnings).toContainEqual(expect.stringMatching(/Called off a move\. Latest cause: .*within 10m/));
+  });
 });
