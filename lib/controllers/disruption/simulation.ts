@@ -21,7 +21,7 @@ export function simulateMove(current: DisruptionInput, move: ActiveMove): MoveSi
   const validation = current.validator.check({ reason: move.record.reason, claims });
   if (validation.kind !== 'clear') return validation;
   const turn = move.leaving.filter(({ metadata }) => validation.turn.includes(metadata.name));
-  return { ...validation, toSurge: podsToSurge(current.input.snapshot, turn) };
+  return { ...validation, toSurge: podsToSurge(current.input.snapshot, turn, move.record.reason) };
 }
 
 function whyInvalid({ input, unreadablePods }: DisruptionInput, { leaving }: ActiveMove): string | undefined {

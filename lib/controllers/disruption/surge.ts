@@ -27,7 +27,7 @@ export type SurgeProgress = (typeof PROGRESS)[number];
  * One pod of each Deployment that needs a successor before these claims' nodes drain: it has no Ready replica on a node
  * that stays, or several here whose successors could come back and then be held by their PDB.
  */
-export function podsToSurge(snapshot: Snapshot, claims: readonly NodeClaim[]): Pod[] {
+export function podsToSurge(snapshot: Snapshot, claims: readonly NodeClaim[], reason: string): Pod[] {
   const provisioner = snapshot.provisioners.find(({ metadata }) => metadata.name === claims[0]?.spec.provisioner);
   if (!provisioner?.spec.disruption.surge) return [];
   const index = replicaIndexOf(snapshot);
@@ -38,7 +38,7 @@ export function podsToSurge(snapshot: Snapshot, claims: readonly NodeClaim[]): P
     const isNeeded =
       ready.every((each) => isOnAny(each, leaving)) ||
       (here.length > 1 && mayComeBack(pod) && index.pdbs.covering(pod).length > 0);
-    return isNeeded && isDetachable(pod) && !index.surge.obstacleTo(pod) ? pod : [];
+    return isNeeded && isDetachable(pod) && !index.obstacleToSurge(pod, reason) ? pod : [];
   });
 }
 

@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { SURGE_MARK, TEMPLATE_HASH } from '../../../lib/model/surge.ts';
 import { MINUTE, SECOND } from '../../../lib/model/values/duration.ts';
-import { ANNOTATION } from '../../../lib/model/values/names.ts';
+import { ANNOTATION, LABEL } from '../../../lib/model/values/names.ts';
+import { required, term } from '../../planning/support/world.ts';
 import { onlyTypes } from '../../support/builders.ts';
+import { spreadOverZones } from '../../support/spread.ts';
 import { fleet, scaledDown, templateOf, withProvisioner } from './support.ts';
 
 const SURGE = { disruption: { surge: true } };
@@ -11,6 +13,20 @@ const SLOW = { behaviour: () => ({ podStartMs: 20_000 }) };
 describe('a lone replica', () => {
   test('has a Ready pod throughout a move, with default settings', async () => {
     const world = await scaledDown({}, SLOW);
+    expect(await world.fewestServing('web', 10 * MINUTE)).toBe(1);
+    expect([world.types(), world.podsOf('web').length, world.launches()]).toEqual([['c6a.large'], 1, 2]);
+    world.expectNoTraceOfMoves();
+  });
+
+  test.each([
+    ['a hard spread', spreadOverZones('web')],
+    ['a required anti-affinity', { affinity: { podAntiAffinity: required([term('web', LABEL.zone)]) } }],
+  ])('with %s over zones has a Ready pod throughout, and one replacement', async (_, rule) => {
+    const world = await withProvisioner({}, SLOW);
+    world.deploy('web', 1, { requests: { cpu: '1' }, ...rule });
+    world.deploy('job', 1, { requests: { cpu: '12' } });
+    await world.untilRunning('web', 1);
+    world.workloads.scale({ name: 'job', namespace: 'default' }, 0);
     expect(await world.fewestServing('web', 10 * MINUTE)).toBe(1);
     expect([world.types(), world.podsOf('web').length, world.launches()]).toEqual([['c6a.large'], 1, 2]);
     world.expectNoTraceOfMoves();

@@ -79,8 +79,6 @@ describe('a node that would leave for a saving', () => {
     ['maxSurge is 0', [web()], deployment({ rollingUpdate: { maxSurge: 0 } })],
     ['maxSurge is 0', [web()], deployment({ rollingUpdate: { maxSurge: '0%' } })],
     ['only one node can mount its volume claim data', [web(mounting)], volume('ReadWriteOnce')],
-    [`rule on ${LABEL.zone}`, [web(apart(LABEL.zone))]],
-    [`rule on ${LABEL.zone}`, [web(spread())]],
     ['default/team has too little pods', [web()], quota('pods', '1', '1')],
     ['too little cpu', [web()], quota('cpu', '950m', '1')],
     ['too little limits.cpu', [web(limited)], quota('limits.cpu', '1', '1500m')],
@@ -119,5 +117,30 @@ describe('three replicas that tolerate the cordon', () => {
     const pods = [web(tolerant), web(tolerant), web(tolerant)];
     const blocker = blockerOf(pods, { ...world, podDisruptionBudgets: [pdb('web', { maxUnavailable })] }, options);
     expect(blocker).toEqual(isKept ? expect.stringMatching(/^PodDisruptionBudget: .*may come back/) : undefined);
+  });
+});
+
+describe.each([
+  ['a hard spread over zones', spread()],
+  ['a required anti-affinity over zones', apart(LABEL.zone)],
+])('a lone replica with %s', (name, rule) => {
+  const planOf = (world?: World) => {
+    const member = running('a', 'm.16', [web(rule)]);
+    return { zone: member.node.metadata.labels![LABEL.zone], ...disrupt([member], world) };
+  };
+
+  it('moves to another zone, where its successor may run beside it', () => {
+    const { zone, moves } = planOf();
+    const zones = moves[0]!.replacements.flatMap(({ options }) =>
+      options.flatMap((it) => Object.keys(it.pricePerHourByZone)),
+    );
+    expect(zones).not.toEqual([]);
+    expect(zones).not.toContain(zone);
+  });
+
+  it('moves within its only zone just if the rule allows two there', () => {
+    const requirements = [{ key: LABEL.zone, operator: 'In' as const, values: [planOf().zone] }];
+    const { moves } = planOf({ provisioners: [pool({ requirements })] });
+    expect(moves).toHaveLength(name.includes('spread') ? 1 : 0);
   });
 });

@@ -1,9 +1,11 @@
+import type { Pod } from '../../../model/objects/pod.ts';
 import { required } from '../../../model/values/assert.ts';
 import { getOrCreate, sumBy } from '../../../model/values/collections.ts';
 import { durationMs, formatDuration, MINUTE } from '../../../model/values/duration.ts';
 import { plural } from '../../../model/values/text.ts';
 import { formatDollars, roundDollars } from '../../cluster/pricer.ts';
 import type { Blocker } from '../rules/move.ts';
+import { replicaIndexOf } from '../rules/replica-index.ts';
 import type { Removal, RemovalOptions } from '../simulation/cluster-simulation.ts';
 import { EvictedPodPricer } from './evicted-pod-pricer.ts';
 import type { Candidate } from './method.ts';
@@ -77,16 +79,15 @@ export class ConsolidationEvaluator {
 
   #try(leaving: readonly Candidate[], hosts: readonly string[], options?: RemovalOptions): Trial | Blocker {
     const { simulation, input } = this.#plan;
-    const removal = simulation.simulateRemoval(
-      leaving.map(({ name }) => name),
-      hosts,
-      options,
-    );
+    const { minSaving, surge } = required(leaving[0], 'a node to consolidate').owner.spec.disruption;
+    const isSurged = (pod: Pod): boolean => surge && replicaIndexOf(input.snapshot).limitsItsSuccessor(pod);
+    const names = leaving.map(({ name }) => name);
+    const removal = simulation.simulateRemoval(names, hosts, { ...options, isSurged });
     const replacement = {
       oldNodes: leaving.map((node) => input.pricer.ofNode(node)),
       newNodes: removal.newNodes,
       evictions: removal.pods.length,
-      minSaving: required(leaving[0], 'a node to consolidate').owner.spec.disruption.minSaving,
+      minSaving,
     };
     const blocker = blockerOfRemoval(removal) ?? checkMinSaving(replacement);
     if (blocker?.code === 'NoSaving' && removal.spareRoom.some(({ kind }) => kind === 'Headroom')) {

@@ -127,9 +127,9 @@ function whyReturnedPodsWouldStay(snapshot: Snapshot, pods: readonly Pod[], move
   return undefined;
 }
 
-function obstacleToSurge(snapshot: Snapshot, pod: Pod, { provisioner }: IntendedMove): string | undefined {
+function obstacleToSurge(snapshot: Snapshot, pod: Pod, { provisioner, reason }: IntendedMove): string | undefined {
   if (!provisioner.spec.disruption.surge) return `provisioner ${provisioner.metadata.name} has surge: false`;
-  return replicaIndexOf(snapshot).surge.obstacleTo(pod);
+  return replicaIndexOf(snapshot).obstacleToSurge(pod, reason);
 }
 
 /** Whether a pod's successor can be scheduled on the very node that is being drained. */

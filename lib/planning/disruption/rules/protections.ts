@@ -68,7 +68,7 @@ export class Protections {
     for (const pod of pods.filter(isWorkloadPod)) {
       // Only one such drain waits for a PDB at a time. Several would reach their deadlines together, and stop all its pods.
       if (hasDeadline && !this.#pdbs.covering(pod).some((pdb) => this.#reservedDisruptions.has(pdb))) continue;
-      const message = this.#evictionRefusal(pod, provisioner);
+      const message = this.#evictionRefusal(pod, provisioner, reason);
       if (message) return { code: 'PodDisruptionBudget', message };
     }
     return blockerOfReplicas(this.#snapshot, pods, { provisioner, reason, hasDeadline });
@@ -124,7 +124,7 @@ export class Protections {
   }
 
   /** Why the Eviction API would refuse a pod. */
-  #evictionRefusal(pod: Pod, { spec }: Provisioner): string | undefined {
+  #evictionRefusal(pod: Pod, { spec }: Provisioner, reason: string): string | undefined {
     const [pdb, second] = this.#pdbs.guarding(pod);
     if (!pdb) return undefined;
     if (second) {
@@ -132,7 +132,8 @@ export class Protections {
     }
     const { disruptionsAllowed, isMet } = this.#pdbs.statusOf(pdb);
     if (disruptionsAllowed > (this.#reservedDisruptions.get(pdb) ?? 0)) return undefined;
-    if (isMet && spec.disruption.surge && replicaIndexOf(this.#snapshot).isSurgeableLoneReplica(pod)) return undefined;
+    if (isMet && spec.disruption.surge && replicaIndexOf(this.#snapshot).isSurgeableLoneReplica(pod, reason))
+      return undefined;
     const meanwhile = this.#reservedDisruptions.has(pdb) ? ' while other nodes with its pods are leaving' : '';
     return `PDB ${keyOf(pdb)} allows no eviction of pod ${keyOf(pod)}${meanwhile}.`;
   }

@@ -8,7 +8,7 @@ import type { Snapshot } from '../../../model/snapshot.ts';
 import { isServing, isSurged } from '../../../model/surge.ts';
 import { getOrCreate, indexBy } from '../../../model/values/collections.ts';
 import { PdbIndex } from './pdbs.ts';
-import { SurgeSafety } from './surge-safety.ts';
+import { obstacleInTopology, SurgeSafety } from './surge-safety.ts';
 
 /** One workload's pods, but for those that are terminating or finished. */
 export interface Replicas {
@@ -20,14 +20,14 @@ export interface Replicas {
 
 /** A snapshot's pods by workload, with what decides how they may leave. */
 class ReplicaIndex {
-  readonly surge: SurgeSafety;
   readonly pdbs: PdbIndex;
   readonly owners: OwnerIndex;
   readonly nodes: ReadonlyMap<string | undefined, Node>;
+  readonly #surge: SurgeSafety;
   readonly #byPod = new Map<Pod, Replicas>();
 
   constructor(snapshot: Snapshot) {
-    this.surge = new SurgeSafety(snapshot);
+    this.#surge = new SurgeSafety(snapshot);
     this.pdbs = new PdbIndex(snapshot);
     this.owners = new OwnerIndex(snapshot);
     this.nodes = indexBy(snapshot.nodes, ({ metadata }) => metadata.name);
@@ -35,6 +35,19 @@ class ReplicaIndex {
       const replicas = { workload, pods, ready: pods.filter(isServing) };
       for (const pod of pods) this.#byPod.set(pod, replicas);
     }
+  }
+
+  /** A clause that says why a move for this reason cannot surge a pod, or undefined if it can. */
+  obstacleToSurge(pod: Pod, reason: string): string | undefined {
+    return reason === 'Underutilized' && this.limitsItsSuccessor(pod) ? undefined : this.#surge.obstacleTo(pod);
+  }
+
+  /**
+   * Whether a pod is a lone Ready replica that could surge, but for a rule that may keep its successor out of its zone.
+   * Consolidation plans that successor with the pod still in place. Other moves must go ahead even if no such place exists.
+   */
+  limitsItsSuccessor(pod: Pod): boolean {
+    return this.#isLone(pod) && obstacleInTopology(pod) !== undefined && !this.#surge.obstacleBesidesTopologyTo(pod);
   }
 
   /** Each workload that has a Ready replica among `pods`, with those replicas. Detached pods are left out. */
@@ -47,9 +60,13 @@ class ReplicaIndex {
     return found;
   }
 
-  isSurgeableLoneReplica(pod: Pod): boolean {
+  isSurgeableLoneReplica(pod: Pod, reason: string): boolean {
+    return this.#isLone(pod) && !this.obstacleToSurge(pod, reason);
+  }
+
+  #isLone(pod: Pod): boolean {
     const ready = this.#byPod.get(pod)?.ready;
-    return ready?.length === 1 && ready[0] === pod && !this.surge.obstacleTo(pod);
+    return ready?.length === 1 && ready[0] === pod;
   }
 }
 

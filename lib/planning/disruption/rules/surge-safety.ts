@@ -30,7 +30,12 @@ export class SurgeSafety {
 
   /** A clause that says why a pod cannot be surged, or undefined if it can. */
   obstacleTo(pod: Pod): string | undefined {
-    return this.#inController(pod) ?? this.#inVolumes(pod) ?? inTopology(pod) ?? this.#inQuotas(pod);
+    return this.obstacleBesidesTopologyTo(pod) ?? obstacleInTopology(pod);
+  }
+
+  /** The same, for a pod whose successor has been given a place where its rules let the two run side by side. */
+  obstacleBesidesTopologyTo(pod: Pod): string | undefined {
+    return this.#inController(pod) ?? this.#inVolumes(pod) ?? this.#inQuotas(pod);
   }
 
   /** A pod that is known only by the name of its ReplicaSet is taken to be a Deployment's, with the default strategy. */
@@ -85,7 +90,7 @@ function quotaUsageOf(pod: Pod): Resources {
 }
 
 /** The detached pod still counts in its zone, where it could keep its own successor out. */
-function inTopology({ metadata, spec }: Pod): string | undefined {
+export function obstacleInTopology({ metadata, spec }: Pod): string | undefined {
   const detachedLabels: Labels = Object.fromEntries(
     Object.entries(metadata.labels ?? {}).filter(([key]) => key !== TEMPLATE_HASH),
   );

@@ -38,12 +38,16 @@ export interface Removal extends Solution {
   leaving: readonly string[];
   /** Those of their pods that would be started again elsewhere. */
   pods: readonly Pod[];
+  /** Those of `pods` that were counted in their old place while their successors were placed. */
+  surged: readonly Pod[];
   spareRoom: readonly SpareRoom[];
 }
 
 export interface RemovalOptions {
   /** Spends nothing, time included, on keeping the replicas on new nodes apart. */
   cheapest?: boolean;
+  /** Whether a pod will run beside its successor for a while, so that it counts for their spreads and anti-affinities. */
+  isSurged?: (pod: Pod) => boolean;
 }
 
 /** The work of a call of `solve`, apart from its pods and hosts. One unit is about the cost of looking at one pod. */
@@ -160,21 +164,26 @@ export class ClusterSimulation {
   }
 
   /** `hosts` are the nodes that may take pods, the preferred ones first. The cluster is left as it was. */
-  simulateRemoval(leaving: readonly string[], hosts: readonly string[], { cheapest }: RemovalOptions = {}): Removal {
+  simulateRemoval(
+    leaving: readonly string[],
+    hosts: readonly string[],
+    { cheapest, isSurged }: RemovalOptions = {},
+  ): Removal {
     const pods = leaving.flatMap((name) => this.reschedulablePodsOn(name)).map(({ pod }) => pod);
     const spareRoom = this.#nodesNamed(leaving).flatMap((node) => this.#spareRoomByNode.get(node) ?? []);
+    const surged = isSurged ? pods.filter(isSurged) : [];
     const excluded = pods.flatMap((pod) => {
       const cause = exclusionOf(pod);
       return cause ? { pod: keyOf(pod), reasons: [{ provisioner: '', ...cause }] } : [];
     });
     if (excluded.length > 0 || pods.length + spareRoom.length === 0) {
-      return { ...NO_PLACEMENTS, unschedulable: excluded, leaving, pods, spareRoom };
+      return { ...NO_PLACEMENTS, unschedulable: excluded, leaving, pods, surged, spareRoom };
     }
     const metVariants = metVariantsOn(this.#state, this.#nodesNamed(leaving));
     const request = { pods, spareRoom, metVariants, keepsReplicasApart: !cheapest };
-    const solution = this.#without(leaving, () => this.#solve(request, hosts));
+    const solution = this.#without(leaving, surged, () => this.#solve(request, hosts));
     this.work += WORK_OF_A_SOLVE + WORK_PER_POD * pods.length;
-    return { ...solution, newNodes: this.#nameReplacements(solution.newNodes), leaving, pods, spareRoom };
+    return { ...solution, newNodes: this.#nameReplacements(solution.newNodes), leaving, pods, surged, spareRoom };
   }
 
   /**
@@ -182,7 +191,7 @@ export class ClusterSimulation {
    * `emptying` hosts, a preference that is lost, or else replicas that are gathered. The cluster is left as it was.
    */
   objectionTo(
-    { leaving, pods, placed, newNodes }: Removal,
+    { leaving, pods, surged, placed, newNodes }: Removal,
     hosts: readonly string[],
     emptying: ReadonlySet<string>,
   ): Blocker | undefined {
@@ -193,7 +202,7 @@ export class ClusterSimulation {
     const onExisting = new Set(placed.map(({ pod }) => pod.pod));
     const successors = pods.map((pod) => ({ pod, shape: shapes.ofSuccessor(pod) }));
     this.work += WORK_PER_POD * pods.length;
-    return this.#without(leaving, () => {
+    return this.#without(leaving, surged, () => {
       const replacements = newNodes.map((node) => cluster.addNode(this.#factsOf(node)));
       for (const node of replacements) placeMissingDaemons(cluster, node, shapes);
       // The hosts that are preferred least are the emptiest, and so the ones that kube-scheduler favours.
@@ -272,11 +281,21 @@ export class ClusterSimulation {
     }
   }
 
-  #without<Result>(names: readonly string[], run: () => Result): Result {
+  /** While `run` runs, the nodes are gone. Each of their `surged` pods stays, on a cordoned copy of its node. */
+  #without<Result>(names: readonly string[], surged: readonly Pod[], run: () => Result): Result {
+    const { cluster } = this.#state;
     const nodes = this.#nodesNamed(names);
-    for (const node of nodes) this.#state.cluster.removeNode(node);
+    for (const node of nodes) cluster.removeNode(node);
+    const copies = nodes.flatMap(({ facts, pods }) => {
+      const staying = pods.filter(({ pod }) => surged.includes(pod));
+      if (staying.length === 0) return [];
+      const copy = cluster.addNode({ ...facts, name: `${facts.name}-cordoned`, unschedulable: true });
+      for (const { pod, shape } of staying) cluster.place({ pod: { ...pod }, shape }, copy);
+      return copy;
+    });
     const result = run();
-    for (const node of nodes) this.#state.cluster.restoreNode(node);
+    for (const copy of copies) cluster.removeNode(copy);
+    for (const node of nodes) cluster.restoreNode(node);
     return result;
   }
 
