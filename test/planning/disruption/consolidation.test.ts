@@ -276,6 +276,19 @@ describe('headroom', () => {
     expect(movesOf(disrupt(members, keeping(1, '100m')))).toEqual(['Underutilized a']);
   });
 
+  it('is not left where kube-scheduler would fill it, to be bought again', () => {
+    const members = [
+      running('a', 'c.2', replicas(2, '500m', { app: 'web' })),
+      running('b', 'c.2'),
+      running('c', 'c.2', replicas(1, '1400m', { app: 'api' })),
+    ];
+    const plan = disrupt(members, {
+      provisioners: [pool({ ...keeping(1, '1').provisioners[0]!.spec, requirements: [onlyTypes('c.2')] })],
+    });
+    expect(movesOf(plan)).toEqual([]);
+    expect(plan.blocked.find(({ node }) => node === 'a')?.message).toMatch(/would then be bought again/);
+  });
+
   it('moves to a smaller node, which lists no pods for it', () => {
     const { moves } = disrupt([running('a', 'c.16')], keeping(1, '3'));
     expect(moves).toMatchObject([

@@ -148,7 +148,7 @@ export class ClusterSimulation {
     );
     this.#keepFree(slack, nodes);
     run();
-    this.#reserveSlack(nodes, -1);
+    this.#reserveSpareRoom(nodes, -1, 'Slack');
     for (const [node, rooms] of this.#spareRoomByNode) {
       const headroom = rooms.filter(({ kind }) => kind === 'Headroom');
       this.#spareRoomByNode.set(node, headroom);
@@ -188,10 +188,10 @@ export class ClusterSimulation {
 
   /**
    * What would be wrong once kube-scheduler had placed the pods of a removal: a pod without a node, a pod on one of the
-   * `emptying` hosts, a preference that is lost, or else replicas that are gathered. The cluster is left as it was.
+   * `emptying` hosts, headroom that is taken, a preference that is lost, or else replicas that are gathered. The cluster is left as it was.
    */
   objectionTo(
-    { leaving, pods, surged, placed, newNodes }: Removal,
+    { leaving, pods, surged, spareRoom, placed, newNodes }: Removal,
     hosts: readonly string[],
     emptying: ReadonlySet<string>,
   ): Blocker | undefined {
@@ -209,16 +209,19 @@ export class ClusterSimulation {
       const others = [
         ...new Set([...placed.map(({ node }) => node), ...this.#nodesNamed(hosts.slice(-EMPTIEST_HOSTS))]),
       ];
-      // Slack is there to be used when kube-scheduler departs from a plan.
-      this.#reserveSlack(others, -1);
+      // kube-scheduler knows nothing of spare room. Slack is there for it to use, but headroom would be bought again.
+      const displaced = [...spareRoom, ...others.flatMap((node) => this.#spareRoomByNode.get(node) ?? [])];
+      const headroom = displaced.filter(({ kind }) => kind === 'Headroom');
+      this.#reserveSpareRoom(others, -1);
       const { bound, pending } = simulateKubeScheduler(state, successors, [...replacements, ...others], onExisting);
       const objection = pending
         ? tooTight(pending)
         : (keptFromGoing(bound, emptying) ??
+          (this.#fits(headroom, replacements, hosts) ? undefined : HEADROOM_TAKEN) ??
           lostPreference(preferences, metVariantsAround(state, pods)) ??
           lostSpread(spread, replicaSpreadOf(state, pods)));
       for (const { pod, node } of bound) cluster.unplace(pod, node);
-      this.#reserveSlack(others, 1);
+      this.#reserveSpareRoom(others, 1);
       for (const node of replacements) cluster.removeNode(node);
       return objection;
     });
@@ -273,10 +276,18 @@ export class ClusterSimulation {
     return sumBy(missing, ({ count }) => count);
   }
 
-  #reserveSlack(nodes: readonly NodeState[], sign: 1 | -1): void {
+  #fits(rooms: readonly SpareRoom[], replacements: readonly NodeState[], hosts: readonly string[]): boolean {
+    if (rooms.length === 0) return true;
+    const { dimensions } = this.#state.index;
+    const nodes = [...replacements, ...this.#nodesNamed(hosts)];
+    const spaces = nodes.map((node) => spaceOn(node, this.#scheduler, dimensions));
+    return fitSpareRoom(rooms, spaces, dimensions).missing.length === 0;
+  }
+
+  #reserveSpareRoom(nodes: readonly NodeState[], sign: 1 | -1, only?: SpareRoom['kind']): void {
     for (const node of nodes) {
       for (const { kind, shape, count } of this.#spareRoomByNode.get(node) ?? []) {
-        if (kind === 'Slack') node.reserve(shape.requests, sign * count);
+        if (!only || kind === only) node.reserve(shape.requests, sign * count);
       }
     }
   }
@@ -332,6 +343,11 @@ export class ClusterSimulation {
 function podsInZoneOf({ pods, facts }: NodeState): PodsInZone[] {
   return pods.map(({ shape }) => ({ shape, count: 1, zone: facts.labels[LABEL.zone] }));
 }
+
+const HEADROOM_TAKEN: Blocker = {
+  code: 'Headroom',
+  message: 'kube-scheduler would put its pods into the headroom, which would then be bought again.',
+};
 
 function tooTight(pending: Pod): Blocker {
   const message = `Its pods fit elsewhere too tightly: kube-scheduler would leave no room for ${keyOf(pending)}.`;
