@@ -6,14 +6,12 @@ import { isPodReady } from '../../model/pods.ts';
 import { isHeldInDrain, terminationGraceMs } from '../../model/protection.ts';
 import { groupBy } from '../../model/values/collections.ts';
 import { MINUTE, SECOND } from '../../model/values/duration.ts';
-import { isDrainable, toleratesDrain, waveOf } from '../../planning/disruption/rules/drain-waves.ts';
+import { ignoredCordon, isDrainable, waveOf } from '../../planning/disruption/rules/drain-waves.ts';
 import { PdbIndex } from '../../planning/disruption/rules/pdbs.ts';
 
 /** A pod this far past its deletion time has a kubelet that will never confirm it. */
 const STUCK_AFTER_MS = MINUTE;
 const FIRST_RETRY_AFTER_MS = 2 * MINUTE;
-/** A scheduler that has not yet seen the cordon can still bind a pod, so no drain is shorter than this. */
-export const CORDON_SEEN_WITHIN_MS = 5 * SECOND;
 
 export interface DrainPlan {
   /** The pods that must be gone before the instance is terminated. */
@@ -80,11 +78,6 @@ export function podsToRetry(groups: readonly (readonly Pod[])[], drainingMs: num
   const lastTryBefore = now - Math.max(FIRST_RETRY_AFTER_MS, drainingMs / 2);
   const rested = groups.filter((pods) => !pods.some((pod) => isCreatedSince(pod, lastTryBefore)));
   return [...new Set(rested.flatMap((pods) => pods.toSorted(byCreationTime).slice(0, 1)))];
-}
-
-/** A pod gets past the cordon by a toleration, or by setting `nodeName`. The second shows only in its creation time. */
-function ignoredCordon(pod: Pod, startedAt: number): boolean {
-  return isCreatedSince(pod, toleratesDrain(pod) ? startedAt : startedAt + CORDON_SEEN_WITHIN_MS + SECOND);
 }
 
 function isStuck({ metadata: { deletionTimestamp } }: Pod, now: number): boolean {

@@ -8,6 +8,7 @@ import { groupReplicas } from '../../model/replicas.ts';
 import { withoutLeavingTaints } from '../../model/taints.ts';
 import { HOUR, MINUTE, timestamp } from '../../model/values/duration.ts';
 import { DISRUPTED_TAINT, LABEL } from '../../model/values/names.ts';
+import { CORDON_SEEN_WITHIN_MS } from '../../planning/disruption/rules/drain-waves.ts';
 import { evictionWaves } from '../../planning/disruption/rules/eviction-order.ts';
 import { ClusterError, type Eviction } from '../ports/cluster.ts';
 import type { Context } from '../ports/index.ts';
@@ -18,14 +19,7 @@ import { recordEvents } from '../shared/events.ts';
 import { listAll } from '../shared/listing.ts';
 import { readPauseState } from '../shared/settings.ts';
 import { ignoreConflict, isConflict, preconditionsOf } from '../shared/writes.ts';
-import {
-  CORDON_SEEN_WITHIN_MS,
-  type Drain,
-  type DrainPlan,
-  pdbViolations,
-  planDrain,
-  podsToRetry,
-} from './drain-plan.ts';
+import { type Drain, type DrainPlan, pdbViolations, planDrain, podsToRetry } from './drain-plan.ts';
 import { type Turns, turnsFor } from './drain-turns.ts';
 import { updateStatus } from './reconciler.ts';
 import type { StepResult } from './step.ts';

@@ -263,6 +263,17 @@ describe('for a pod on a draining node', () => {
     expect(plan(...clusterOf([member], world)).nodes).toHaveLength(count);
   });
 
+  it('nothing is bought for one that came back in spite of the cordon, while another is held', () => {
+    const tolerations = [{ operator: 'Exists' as const }];
+    const returned = neighbour({ tolerations });
+    returned.metadata.creationTimestamp = ago(HOUR / 2);
+    const held = replica({ ...protectedFor('true'), tolerations });
+    held.metadata.creationTimestamp = ago(2 * HOUR);
+    const member = running('a', 'm.16', [held, returned], { status: { drainStartedAt: ago(HOUR) } });
+    member.claim.metadata.deletionTimestamp = ago(HOUR);
+    expect(plan(...clusterOf([member])).nodes).toEqual([]);
+  });
+
   it('the node that is bought holds the successor', () => {
     const { nodes } = plan(...clusterOf([draining(replica(cpu('500m')))], replicaSet(cpu('3'))));
     expect(nodes.map(({ instanceType }) => instanceType)).toEqual(['c.4']);

@@ -9,7 +9,7 @@ import { MINUTE } from '../../../model/values/duration.ts';
 import { type ClusterNode, isDrainStalled } from '../../cluster/nodes.ts';
 import type { PlanningInput } from '../../input.ts';
 import { isNotReady } from './budgets.ts';
-import { isDrainable, waveOf } from './drain-waves.ts';
+import { ignoredCordon, isDrainable, waveOf } from './drain-waves.ts';
 import { isForSaving } from './move.ts';
 import { isHealthy, PdbIndex } from './pdbs.ts';
 import { replicaIndexOf } from './replica-index.ts';
@@ -66,7 +66,9 @@ export function withoutHeldPods(pods: readonly Pod[], { snapshot, nodes }: Plann
     const node = draining.get(pod.spec.nodeName);
     if (!node) return true;
     if (!owners.wouldReplace(pod) || isHeld(pod, node)) return false;
-    const isBehindHeldPod = waveOf(pod) > (heldWaves.get(node.name) ?? Number.POSITIVE_INFINITY);
+    // A pod that came back in spite of the cordon is evicted after all the waves.
+    const wave = cameBackTo(node, pod) ? Number.POSITIVE_INFINITY : waveOf(pod);
+    const isBehindHeldPod = wave > (heldWaves.get(node.name) ?? Number.POSITIVE_INFINITY);
     return !isBehindHeldPod || isDeleting(pod) || isOutOfTime(pod, node, now) || isEvictedByTaint(pod, node);
   });
 }
@@ -78,6 +80,11 @@ export function withoutHeldPods(pods: readonly Pod[], { snapshot, nodes }: Plann
 function isEvictedByTaint({ spec }: Pod, node: ClusterNode): boolean {
   const toleratesAll = spec.tolerations?.some(({ key, effect }) => !key && (!effect || effect === 'NoExecute'));
   return isNotReady(node) && !toleratesAll;
+}
+
+function cameBackTo({ claim }: ClusterNode, pod: Pod): boolean {
+  const startedAt = claim?.status.drainStartedAt;
+  return startedAt !== undefined && ignoredCordon(pod, Date.parse(startedAt));
 }
 
 function isOutOfTime(pod: Pod, node: ClusterNode, now: number): boolean {
