@@ -9,7 +9,7 @@ import { type ChaosScenario, START } from './scenario/generate.ts';
 
 /** One external call of the function `by`. */
 export type ExternalCall = { by: string; isWrite: boolean } & (
-  | { service: 'kubernetes'; action: keyof Cluster; kind: Kind; ref?: Ref; query?: Query }
+  | { service: 'kubernetes'; action: keyof Cluster; kind: Kind; ref?: Ref & { uid?: string }; query?: Query }
   | { service: ServiceName; action: string; input: Readonly<Record<string, unknown>> }
 );
 

@@ -14,6 +14,7 @@ import {
   isServing,
   mayBeAsleep,
   nodeOf,
+  podTargetedBy,
   provisionerConfigOf,
   wantedReplicasOf,
 } from './facts.ts';
@@ -81,7 +82,7 @@ export function watchAvailability(run: RunContext, listings: PodListings): void 
       if (call.action === 'TerminateInstances')
         for (const id of call.input.InstanceIds as string[]) checkTermination(call, sender, nodeOf(run, id));
     } else if (call.kind === 'Pod' && call.ref && (call.action === 'evict' || call.action === 'delete')) {
-      noteRequest(call, sender, cluster.store.find('Pod', call.ref));
+      noteRequest(call, sender, podTargetedBy(run, call.ref));
     }
   });
 

@@ -27,14 +27,15 @@ export function watchBill(run: RunContext): void {
   const headroom = provisioners.filter(({ hasHeadroom }) => hasHeadroom).length;
   let mostPods = 0;
   let launches = 0;
+  const countPods = (): void => {
+    const pods = apps.reduce((sum, app) => sum + wantedReplicasOf(run, app), headroom);
+    mostPods = Math.max(mostPods, pods);
+  };
   cluster.store.subscribe(({ kind }) => {
-    if (kind !== 'Deployment' && kind !== 'StatefulSet') return;
-    mostPods = Math.max(
-      mostPods,
-      apps.reduce((sum, app) => sum + wantedReplicasOf(run, app), headroom),
-    );
+    if (kind === 'Deployment' || kind === 'StatefulSet') countPods();
   });
   account.instances.on('launched', ({ id }) => {
+    countPods();
     const most = NODES_PER_POD * mostPods;
     const sound = ownInstances(run).filter((instance) => isSound(run, instance)).length;
     const upsets = upsetsOf(run);

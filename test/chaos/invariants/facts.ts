@@ -1,3 +1,4 @@
+import type { Ref } from '../../../lib/controllers/ports/cluster.ts';
 import type { NodeClaim } from '../../../lib/model/api/node-claim.ts';
 import type { Node } from '../../../lib/model/objects/node.ts';
 import type { Pod } from '../../../lib/model/objects/pod.ts';
@@ -62,6 +63,12 @@ export function isCordoned({ spec }: Node): boolean {
 
 export function isServing(pod: Pod): boolean {
   return isReady(pod) && !pod.metadata.deletionTimestamp;
+}
+
+/** The pod that an eviction or deletion would stop. The API server refuses one that names an earlier pod of that name. */
+export function podTargetedBy({ simulation }: RunContext, ref: Ref & { uid?: string }): Pod | undefined {
+  const pod = simulation.cluster.store.find('Pod', ref);
+  return !ref.uid || pod?.metadata.uid === ref.uid ? pod : undefined;
 }
 
 export function appOf({ scenario }: RunContext, { metadata }: Pod): App | undefined {

@@ -14,6 +14,7 @@ import {
   mayBeAsleep,
   nodeOf,
   PROVISIONER,
+  podTargetedBy,
   provisionerConfigOf,
   ROUNDING_MS,
 } from './facts.ts';
@@ -97,7 +98,7 @@ export function watchRemovals(run: RunContext, moves: MoveChecker, listings: Pod
       if (call.action === 'TerminateInstances')
         for (const id of call.input.InstanceIds as string[]) checkTermination(call, sender, id);
     } else if (call.kind === 'Pod' && call.ref && (call.action === 'delete' || call.action === 'evict')) {
-      const pod = cluster.store.find('Pod', call.ref);
+      const pod = podTargetedBy(run, call.ref);
       if (pod) checkPodRemoval(call, pod);
     }
   });
