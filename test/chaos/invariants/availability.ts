@@ -108,7 +108,7 @@ function isPastGracePeriod(run: RunContext, { metadata, spec }: NodeClaim, pod: 
 }
 
 /** A node that is due has to leave, so there the promise holds only for pods whose successors can start first elsewhere. */
-function canSurge(run: RunContext, { spec }: NodeClaim, app: App): boolean {
+export function canSurge(run: RunContext, { spec }: NodeClaim, app: App): boolean {
   return (
     Boolean(provisionerConfigOf(run, spec.provisioner)?.surge) &&
     app.controller === 'Deployment' &&

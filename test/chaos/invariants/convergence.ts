@@ -5,6 +5,7 @@ import type { Pod } from '../../../lib/model/objects/pod.ts';
 import type { Ec2Instance } from '../../../sandbox/aws/ec2/instances.ts';
 import type { RunContext, Violation } from '../run-context.ts';
 import { type App, DAEMON_CPU, type ProvisionerConfig } from '../scenario/generate.ts';
+import { canSurge } from './availability.ts';
 import { findIdleNode } from './bill.ts';
 import {
   appOf,
@@ -21,6 +22,7 @@ import {
   ownInstances,
   ownNodes,
   PROVISIONER,
+  wantedReplicasOf,
 } from './facts.ts';
 
 /* What must come true once faults have stopped. Each check says what is not true yet. */
@@ -33,7 +35,7 @@ export function checkConverged(run: RunContext): Violation | undefined {
     return (
       node &&
       (claim.metadata.deletionTimestamp
-        ? isBlockedByUser(run, node) || holdsReturnedPods(run, claim)
+        ? isBlockedByUser(run, node) || holdsReturnedPods(run, claim) || holdsLastReplica(run, claim, node)
         : isKeptDead(node) || lacksProvisioner(run, claim))
     );
   });
@@ -80,6 +82,15 @@ function holdsReturnedPods(run: RunContext, claim: NodeClaim): boolean {
     (app) =>
       app.tolerates === 'cordon' && apps.filter((each) => each === app).length > (app.maxUnavailable ?? Infinity),
   );
+}
+
+/** Whether a user has scaled a workload down to one replica that cannot surge, while a move for a saving drained its node. */
+function holdsLastReplica(run: RunContext, claim: NodeClaim, node: Node): boolean {
+  if (claim.status.removalReason !== 'Underutilized') return false;
+  return appPodsOn(run, node).some((pod) => {
+    const app = appOf(run, pod);
+    return app && isReady(pod) && app.replicas > 1 && wantedReplicasOf(run, app) === 1 && !canSurge(run, claim, app);
+  });
 }
 
 function isBlockedByUser(run: RunContext, node: Node): boolean {
