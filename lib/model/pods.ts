@@ -52,3 +52,8 @@ export function hasHardSpread({ spec }: Pick<Pod, 'spec'>): boolean {
     spec.topologySpreadConstraints?.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule') ?? false
   );
 }
+
+/** Whether a pod is a reason to keep its node, as those of DaemonSets are not. One that is terminating still is. */
+export function isWorkloadPod(pod: Pod): boolean {
+  return !isFinished(pod) && !isDaemonPod(pod) && !isStaticPod(pod);
+}

@@ -1,10 +1,9 @@
 import type { NodeClaim } from '../../model/api/node-claim.ts';
 import { DEFAULT_SETTINGS } from '../../model/api/settings.ts';
 import type { Backoff } from '../../model/launch-failures.ts';
-import { workloadOf } from '../../model/pods.ts';
+import { isWorkloadPod, workloadOf } from '../../model/pods.ts';
 import { formatDuration, MINUTE } from '../../model/values/duration.ts';
 import { clusterNodesOf } from '../../planning/cluster/nodes.ts';
-import { isWorkloadPod } from '../../planning/cluster/pods.ts';
 import { isNotReady, notReadyForMs } from '../../planning/disruption/rules/budgets.ts';
 import { diedYoung, YOUNG_MS } from '../../planning/disruption/rules/node-health.ts';
 import type { Context } from '../ports/index.ts';

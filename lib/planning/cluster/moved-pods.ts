@@ -1,6 +1,6 @@
 import { isCreatedSince, isDeleting } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
-import { isBound, isDaemonPod, isFinished, isStaticPod, workloadOf } from '../../model/pods.ts';
+import { isBound, isFinished, isWorkloadPod, workloadOf } from '../../model/pods.ts';
 import { groupBy, indexBy } from '../../model/values/collections.ts';
 import { type ClusterNode, isDrainStalled, isMoving } from './nodes.ts';
 
@@ -48,7 +48,7 @@ function heldSlots(pods: readonly Pod[], nodes: readonly ClusterNode[], now: num
   const slots = slotsOf(nodes);
   const stalled = new Set(nodes.filter((node) => isDrainStalled(node, now)).map(({ name }) => name));
   if (stalled.size === 0) return slots;
-  const workloadPods = pods.filter((pod) => !isFinished(pod) && !isDaemonPod(pod) && !isStaticPod(pod));
+  const workloadPods = pods.filter(isWorkloadPod);
   const occupied = new Set(workloadPods.map(({ spec }) => spec.nodeName));
   return slots.filter(({ from, to }) => !stalled.has(from) || occupied.has(to));
 }

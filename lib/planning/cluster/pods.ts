@@ -1,7 +1,7 @@
 import { controllerOf, isDeleting, keyOf } from '../../model/objects/meta.ts';
 import type { Pod } from '../../model/objects/pod.ts';
 import type { Cause } from '../../model/plan.ts';
-import { isBound, isDaemonPod, isFinished, isStaticPod } from '../../model/pods.ts';
+import { isBound, isFinished, isWorkloadPod } from '../../model/pods.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { moveDestinations } from './moved-pods.ts';
 import type { ClusterNode } from './nodes.ts';
@@ -48,11 +48,6 @@ export function sortPods({ pods, claims, now }: Snapshot, nodes: readonly Cluste
     else if (nodeName ? needsSuccessor(pod) : !isDeleting(pod) && isWorkloadPod(pod)) sortPending(pod);
   }
   return sorted;
-}
-
-/** Whether a pod is a reason to keep its node, as those of DaemonSets are not. One that is terminating still is. */
-export function isWorkloadPod(pod: Pod): boolean {
-  return !isFinished(pod) && !isDaemonPod(pod) && !isStaticPod(pod);
 }
 
 /**

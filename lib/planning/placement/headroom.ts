@@ -1,6 +1,7 @@
 import type { Provisioner } from '../../model/api/provisioner.ts';
 import { isDeleting } from '../../model/objects/meta.ts';
 import type { Cause } from '../../model/plan.ts';
+import { isWorkloadPod } from '../../model/pods.ts';
 import { isAsleep } from '../../model/sleep.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { groupBy, sumBy } from '../../model/values/collections.ts';
@@ -9,7 +10,7 @@ import { parseResources } from '../../model/values/resources.ts';
 import { labelSelection } from '../../scheduling/node-rules.ts';
 import type { PodShapes } from '../../scheduling/shapes.ts';
 import type { ClusterNode } from '../cluster/nodes.ts';
-import { isWorkloadPod, type SortedPods } from '../cluster/pods.ts';
+import type { SortedPods } from '../cluster/pods.ts';
 import type { SpareRoom } from './spare-room.ts';
 
 /** A provisioner stops buying headroom once it has this many more empty nodes than its headroom could ever need. */

@@ -2,13 +2,12 @@ import type { Provisioner } from '../../../model/api/provisioner.ts';
 import { isCreatedSince, keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
 import { ordinalOf } from '../../../model/owners.ts';
-import { isBound } from '../../../model/pods.ts';
+import { isBound, isWorkloadPod } from '../../../model/pods.ts';
 import { isSafeToEvict } from '../../../model/protection.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { isServing } from '../../../model/surge.ts';
 import { toleratesLeaving } from '../../../model/taints.ts';
 import { groupBy } from '../../../model/values/collections.ts';
-import { isWorkloadPod } from '../../cluster/pods.ts';
 import { type Blocker, isForSaving } from './move.ts';
 import { type Replicas, replicaIndexOf } from './replica-index.ts';
 import { mostReplicasAway, SUCCESSOR_TIMEOUT_MS } from './turns.ts';
@@ -43,10 +42,7 @@ function whyNoSuccessorWouldStart(
   const statefulSet = replicaIndexOf(snapshot).owners.statefulSetOf(here[0]);
   if (!statefulSet || statefulSet.spec.podManagementPolicy === 'Parallel') return undefined;
   const last = here.reduce((a, b) => (ordinalOf(a) > ordinalOf(b) ? a : b));
-  const stalled = pods.find(
-    (pod) =>
-      ordinalOf(pod) < ordinalOf(last) && !isServing(pod) && !isCreatedSince(pod, snapshot.now - SUCCESSOR_TIMEOUT_MS),
-  );
+  const stalled = pods.find((pod) => ordinalOf(pod) < ordinalOf(last) && isLongUnready(pod, snapshot.now));
   return stalled && `${workload} would not start pod ${keyOf(last)} again while pod ${keyOf(stalled)} is not Ready.`;
 }
 
@@ -80,10 +76,7 @@ function whyWorkloadWouldBeDown(
 function whySuccessorsMayFail({ now }: Snapshot, { workload, pods, ready }: Replicas): string | undefined {
   const most = mostReplicasAway(pods.length);
   if (pods.length - ready.length < most) return undefined;
-  const failing = pods.filter(
-    (pod) =>
-      isBound(pod) && pod.status?.conditions && !isServing(pod) && !isCreatedSince(pod, now - SUCCESSOR_TIMEOUT_MS),
-  );
+  const failing = pods.filter((pod) => isBound(pod) && pod.status?.conditions && isLongUnready(pod, now));
   return failing.length < most
     ? undefined
     : `${workload} has replicas that run and are not Ready, so it cannot spare a Ready one.`;
@@ -102,7 +95,7 @@ function whyNewerNodesMayFail(
   const { nodes } = replicaIndexOf(snapshot);
   const joinedAt = ({ spec }: Pod): number => Date.parse(nodes.get(spec.nodeName)?.metadata.creationTimestamp ?? '');
   const unready = pods.filter((pod) => pod.status?.conditions && !isServing(pod) && joinedAt(pod) > joinedAt(here[0]));
-  const failing = unready.filter((pod) => !isCreatedSince(pod, snapshot.now - SUCCESSOR_TIMEOUT_MS));
+  const failing = unready.filter((pod) => isLongUnready(pod, snapshot.now));
   const isLast = here.length === ready.length;
   return failing.length >= mostReplicasAway(pods.length) || (isLast && unready.length > 0)
     ? `${workload} has replicas on newer nodes that are not Ready, so it cannot spare a Ready one.`
@@ -125,6 +118,11 @@ function whyReturnedPodsWouldStay(snapshot: Snapshot, pods: readonly Pod[], move
     }
   }
   return undefined;
+}
+
+/** Whether a pod is not Ready, though it is old enough to be. */
+function isLongUnready(pod: Pod, now: number): boolean {
+  return !isServing(pod) && !isCreatedSince(pod, now - SUCCESSOR_TIMEOUT_MS);
 }
 
 function obstacleToSurge(snapshot: Snapshot, pod: Pod, { provisioner, reason }: IntendedMove): string | undefined {

@@ -1,7 +1,7 @@
 import { isDeleting, keyOf } from '../../../model/objects/meta.ts';
 import type { Pod } from '../../../model/objects/pod.ts';
+import { isWorkloadPod } from '../../../model/pods.ts';
 import type { ClusterNode } from '../../cluster/nodes.ts';
-import { isWorkloadPod } from '../../cluster/pods.ts';
 import { digest } from './fingerprints.ts';
 
 /** Changes whenever a pod comes to a node or goes from it, DaemonSets aside. */

@@ -6,7 +6,8 @@ import { isFinished } from '../../../model/pods.ts';
 import { groupReplicas } from '../../../model/replicas.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { isServing, isSurged } from '../../../model/surge.ts';
-import { getOrCreate, indexBy } from '../../../model/values/collections.ts';
+import { indexBy } from '../../../model/values/collections.ts';
+import { memoize } from '../../../model/values/memoize.ts';
 import { PdbIndex } from './pdbs.ts';
 import { obstacleInTopology, SurgeSafety } from './surge-safety.ts';
 
@@ -70,8 +71,4 @@ class ReplicaIndex {
   }
 }
 
-const indexes = new WeakMap<Snapshot, ReplicaIndex>();
-
-export function replicaIndexOf(snapshot: Snapshot): ReplicaIndex {
-  return getOrCreate(indexes, snapshot, () => new ReplicaIndex(snapshot));
-}
+export const replicaIndexOf = memoize((snapshot: Snapshot) => new ReplicaIndex(snapshot));

@@ -188,7 +188,8 @@ export class ClusterSimulation {
 
   /**
    * What would be wrong once kube-scheduler had placed the pods of a removal: a pod without a node, a pod on one of the
-   * `emptying` hosts, headroom that is taken, a preference that is lost, or else replicas that are gathered. The cluster is left as it was.
+   * `emptying` hosts, headroom that is taken, a preference that is lost, or else replicas that are gathered. The cluster is
+   * left as it was.
    */
   objectionTo(
     { leaving, pods, surged, spareRoom, placed, newNodes }: Removal,
@@ -269,19 +270,20 @@ export class ClusterSimulation {
 
   #keepFree(rooms: readonly SpareRoom[], hosts: readonly NodeState[]): number {
     if (rooms.length === 0) return 0;
-    const { dimensions } = this.#state.index;
-    const spaces = hosts.map((node) => spaceOn(node, this.#scheduler, dimensions));
-    const { kept, missing } = fitSpareRoom(rooms, spaces, dimensions);
+    const { kept, missing } = this.#fitOn(hosts, rooms);
     this.#occupy({ placed: [], keptFree: kept });
     return sumBy(missing, ({ count }) => count);
   }
 
   #fits(rooms: readonly SpareRoom[], replacements: readonly NodeState[], hosts: readonly string[]): boolean {
     if (rooms.length === 0) return true;
+    return this.#fitOn([...replacements, ...this.#nodesNamed(hosts)], rooms).missing.length === 0;
+  }
+
+  #fitOn(nodes: readonly NodeState[], rooms: readonly SpareRoom[]): ReturnType<typeof fitSpareRoom<NodeState>> {
     const { dimensions } = this.#state.index;
-    const nodes = [...replacements, ...this.#nodesNamed(hosts)];
     const spaces = nodes.map((node) => spaceOn(node, this.#scheduler, dimensions));
-    return fitSpareRoom(rooms, spaces, dimensions).missing.length === 0;
+    return fitSpareRoom(rooms, spaces, dimensions);
   }
 
   #reserveSpareRoom(nodes: readonly NodeState[], sign: 1 | -1, only?: SpareRoom['kind']): void {
